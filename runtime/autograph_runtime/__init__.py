@@ -1,0 +1,1 @@
+"""The runtime: graphs, tracing, optimisation and engines. It knows nothing of syntax trees."""
