@@ -1,0 +1,17 @@
+"""The library's own errors and warnings."""
+
+
+class AutographError(Exception):
+    """The base of every error that autograph raises on its own account."""
+
+
+class FallbackError(AutographError):
+    """An element needed the original function, and `fallback="error"` forbids that."""
+
+
+class InvalidContextError(AutographError):
+    """A value was used outside the branch or loop that made it, or in another graph."""
+
+
+class FallbackWarning(UserWarning):
+    """Many elements went through the original function, so the call was slow."""

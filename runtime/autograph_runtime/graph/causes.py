@@ -1,0 +1,44 @@
+"""Why a lane leaves the vectorized program."""
+
+from collections.abc import Callable, Hashable
+from typing import Any, NamedTuple
+
+
+class Source(NamedTuple):
+    """A line of the user's code."""
+
+    file: str
+    line: int
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}"
+
+
+class Cause(NamedTuple):
+    """What stopped a lane.
+
+    `exception` is the class that CPython is certain to raise for the element, when that is known.
+    `hints` name assumptions of the trace: traced again with them, the lane would not have stopped.
+    `internal` marks a fault in autograph itself.
+    """
+
+    reason: str
+    source: Source | None = None
+    exception: type[BaseException] | None = None
+    hints: frozenset[Hashable] = frozenset()
+    internal: bool = False
+
+
+class Check(NamedTuple):
+    """A condition under which the machine operation is not Python's.
+
+    `fails(result, *operands)` uses operators and `abs` only, so that it runs on numbers, arrays,
+    symbols and an engine's own values alike. It ignores `result` unless `reads_result` is set.
+    A failing lane bails, except under `patch`: there it takes its result from the Python function.
+    """
+
+    reason: str
+    fails: Callable[..., Any]
+    exception: type[Exception] | None = None
+    reads_result: bool = False
+    patch: bool = False

@@ -1,0 +1,59 @@
+"""Meanings and array forms that are more than one library call."""
+
+import math
+import struct
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+
+def comparable(a: int, b: float) -> float:
+    """A float that compares with `b` as the int `a` does."""
+    if float(a) != b or a == b:
+        return float(a)
+    return math.nextafter(b, math.inf if a > b else -math.inf)
+
+
+def float_bits(a: float) -> int:
+    return int(struct.unpack("q", struct.pack("d", a))[0])
+
+
+def round_decimals(a: float, scale: float) -> float:
+    """`round(a, n)`, where `scale` is the exactly representable 10**n."""
+    return round(a, round(math.log10(scale)))
+
+
+def cast(a: Any, *_: Any, out: Any) -> None:
+    np.copyto(out, a, casting="unsafe")
+
+
+def float_bits_array(a: Any, out: Any) -> None:
+    np.copyto(out.view(np.float64), a)
+
+
+def to_int(rounding: np.ufunc) -> Callable[..., None]:
+    def array(a: Any, out: Any) -> None:
+        rounding(a, out=out, casting="unsafe")
+
+    return array
+
+
+def isqrt_array(a: Any, out: Any) -> None:
+    np.sqrt(a, out=out, casting="unsafe")
+
+
+def power_array(a: Any, b: Any, out: Any) -> None:
+    np.power(a, np.maximum(b, 0), out=out)
+
+
+def round_decimals_array(a: Any, scale: Any, out: Any) -> None:
+    np.divide(np.rint(a * scale), scale, out=out)
+
+
+def max_array(a: Any, b: Any, out: Any) -> None:
+    np.copyto(out, np.where(b > a, b, a))
+
+
+def min_array(a: Any, b: Any, out: Any) -> None:
+    np.copyto(out, np.where(b < a, b, a))

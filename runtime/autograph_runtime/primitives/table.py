@@ -1,0 +1,142 @@
+"""One row for each operation: its Python meaning, kinds, array form and checks.
+
+A row whose meaning is a function of `math` is that function's overload too.
+"""
+
+import math
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from autograph_runtime.graph import Check, Kind
+from autograph_runtime.primitives import checks as c
+from autograph_runtime.primitives import composites
+from autograph_runtime.primitives.row import Primitive
+
+_KINDS = {"b": Kind.BOOL, "i": Kind.INT, "f": Kind.FLOAT}
+
+
+def _exact(
+    name: str,
+    signatures: str,
+    python: Callable[..., Any],
+    array: Callable[..., Any] | None,
+    *checks: Check,
+) -> list[Primitive]:
+    """Rows for signatures such as "ii>b ff>b"."""
+    return [
+        Primitive(name, tuple(_KINDS[k] for k in s[:-2]), _KINDS[s[-1]], python, array, checks)
+        for s in signatures.split()
+    ]
+
+
+def _inexact(*row: Any) -> list[Primitive]:
+    return [primitive._replace(inexact=True) for primitive in _exact(*row)]
+
+
+_ORDERED = "ii>b ff>b"
+
+PRIMITIVES: list[Primitive] = [
+    # Arithmetic
+    *_exact("Add", "ii>i", operator.add, np.add, c.ADD_OVERFLOW),
+    *_exact("Add", "ff>f", operator.add, np.add),
+    *_exact("Sub", "ii>i", operator.sub, np.subtract, c.SUB_OVERFLOW),
+    *_exact("Sub", "ff>f", operator.sub, np.subtract),
+    *_exact("Mul", "ii>i", operator.mul, np.multiply, c.MUL_OVERFLOW),
+    *_exact("Mul", "ff>f", operator.mul, np.multiply),
+    *_exact("Div", "ii>f", operator.truediv, np.divide, c.ZERO_DIVISOR, c.WIDE_OPERANDS),
+    *_exact("Div", "ff>f", operator.truediv, np.divide, c.ZERO_DIVISOR),
+    *_exact("FloorDiv", "ii>i", operator.floordiv, np.floor_divide, c.ZERO_DIVISOR, c.DIV_OVERFLOW),
+    *_exact("FloorDiv", "ff>f", operator.floordiv, np.floor_divide, c.ZERO_DIVISOR),
+    *_exact("Mod", "ii>i ff>f", operator.mod, np.remainder, c.ZERO_DIVISOR),
+    # The tracer keeps negative exponents from the first, and complex results from the second.
+    *_exact("Pow", "ii>i", operator.pow, composites.power_array, c.POW_OVERFLOW),
+    *_inexact("Pow", "ff>f", operator.pow, np.power, c.ZERO_BASE, c.RANGE),
+    *_exact("Neg", "i>i", operator.neg, np.negative, c.NEG_OVERFLOW),
+    *_exact("Neg", "f>f", operator.neg, np.negative),
+    *_exact("Abs", "i>i", abs, np.absolute, c.NEG_OVERFLOW),
+    *_exact("Abs", "f>f", abs, np.absolute),
+    *_exact("Max", "ii>i", max, np.maximum),
+    *_exact("Max", "ff>f", max, composites.max_array),
+    *_exact("Min", "ii>i", min, np.minimum),
+    *_exact("Min", "ff>f", min, composites.min_array),
+    # Bits and logic
+    *_exact("And", "bb>b ii>i", operator.and_, np.bitwise_and),
+    *_exact("Or", "bb>b ii>i", operator.or_, np.bitwise_or),
+    *_exact("Xor", "bb>b ii>i", operator.xor, np.bitwise_xor),
+    *_exact("Not", "b>b", operator.not_, np.logical_not),
+    *_exact("Invert", "i>i", operator.invert, np.invert),
+    *_exact("LShift", "ii>i", operator.lshift, np.left_shift, c.NEGATIVE_SHIFT, c.SHIFT_OVERFLOW),
+    *_exact("RShift", "ii>i", operator.rshift, np.right_shift, c.NEGATIVE_SHIFT),
+    # Comparisons
+    *_exact("Equal", _ORDERED, operator.eq, np.equal),
+    *_exact("NotEqual", _ORDERED, operator.ne, np.not_equal),
+    *_exact("Less", _ORDERED, operator.lt, np.less),
+    *_exact("LessEqual", _ORDERED, operator.le, np.less_equal),
+    *_exact("Greater", _ORDERED, operator.gt, np.greater),
+    *_exact("GreaterEqual", _ORDERED, operator.ge, np.greater_equal),
+    # Conversions
+    *_exact("ToFloat", "b>f i>f", float, composites.cast),
+    *_exact("ToInt", "b>i", int, composites.cast),
+    *_exact("ToInt", "f>i", math.trunc, composites.cast, *c.TO_INT),
+    *_exact("Floor", "f>i", math.floor, composites.to_int(np.floor), *c.TO_INT),
+    *_exact("Ceil", "f>i", math.ceil, composites.to_int(np.ceil), *c.TO_INT),
+    *_exact("Round", "f>i", round, composites.to_int(np.rint), *c.TO_INT),
+    *_exact(
+        "RoundDecimals",
+        "ff>f",
+        composites.round_decimals,
+        composites.round_decimals_array,
+        c.DECIMAL_TIE,
+    ),
+    *_exact("Comparable", "if>f", composites.comparable, composites.cast, c.WIDE_INT),
+    *_exact("FloatBits", "f>i", composites.float_bits, composites.float_bits_array),
+    # math, exactly
+    *_exact("Gcd", "ii>i", math.gcd, np.gcd, c.GCD_OVERFLOW),
+    *_exact("Isqrt", "i>i", math.isqrt, composites.isqrt_array, c.NEGATIVE, c.LARGE_ROOT),
+    *_exact("Sqrt", "f>f", math.sqrt, np.sqrt, c.NEGATIVE),
+    *_exact("Copysign", "ff>f", math.copysign, np.copysign),
+    *_exact(
+        "Fmod",
+        "ff>f",
+        math.fmod,
+        np.fmod,
+        c.domain(lambda r, a, b: ((abs(a) == math.inf) | (b == 0)) & (a == a) & (b == b)),
+    ),
+    *_exact("IsNan", "f>b", math.isnan, np.isnan),
+    *_exact("IsInf", "f>b", math.isinf, np.isinf),
+    *_exact("IsFinite", "f>b", math.isfinite, np.isfinite),
+    *_exact("Erf", "f>f", math.erf, None),
+    *_exact("Erfc", "f>f", math.erfc, None),
+    # math, within the allowance
+    *_inexact("Exp", "f>f", math.exp, np.exp, c.RANGE),
+    *_inexact("Exp2", "f>f", math.exp2, np.exp2, c.RANGE),
+    *_inexact("Expm1", "f>f", math.expm1, np.expm1, c.RANGE),
+    *_inexact("Log", "f>f", math.log, np.log, c.NOT_POSITIVE),
+    *_inexact("Log2", "f>f", math.log2, np.log2, c.NOT_POSITIVE),
+    *_inexact("Log10", "f>f", math.log10, np.log10, c.NOT_POSITIVE),
+    *_inexact("Log1p", "f>f", math.log1p, np.log1p, c.domain(lambda r, a: a <= -1)),
+    *_inexact("Cbrt", "f>f", math.cbrt, np.cbrt),
+    *_inexact("Hypot", "ff>f", math.hypot, np.hypot),
+    *_inexact("Sin", "f>f", math.sin, np.sin, c.INFINITE),
+    *_inexact("Cos", "f>f", math.cos, np.cos, c.INFINITE),
+    *_inexact("Tan", "f>f", math.tan, np.tan, c.INFINITE),
+    *_inexact("Asin", "f>f", math.asin, np.arcsin, c.BEYOND_ONE),
+    *_inexact("Acos", "f>f", math.acos, np.arccos, c.BEYOND_ONE),
+    *_inexact("Atan", "f>f", math.atan, np.arctan),
+    *_inexact("Atan2", "ff>f", math.atan2, np.arctan2),
+    *_inexact("Sinh", "f>f", math.sinh, np.sinh, c.RANGE),
+    *_inexact("Cosh", "f>f", math.cosh, np.cosh, c.RANGE),
+    *_inexact("Tanh", "f>f", math.tanh, np.tanh),
+    *_inexact("Asinh", "f>f", math.asinh, np.arcsinh),
+    *_inexact("Acosh", "f>f", math.acosh, np.arccosh, c.domain(lambda r, a: a < 1)),
+    *_inexact("Atanh", "f>f", math.atanh, np.arctanh, c.domain(lambda r, a: abs(a) >= 1)),
+]
+
+_BY_SIGNATURE = {(row.name, *row.operands): row for row in PRIMITIVES}
+
+
+def find(name: str, *operands: Kind) -> Primitive | None:
+    return _BY_SIGNATURE.get((name, *operands))

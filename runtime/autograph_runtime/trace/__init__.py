@@ -1,0 +1,1 @@
+"""Tracing: runs functional code on symbolic values to build a graph."""
