@@ -8,10 +8,11 @@ from autograph_runtime.graph import Check
 from autograph_runtime.graph.kinds import EXACT_INT, INT_MIN
 
 _WORD = 2.0**63
+TOO_WIDE = "an integer does not fit in 64 bits"
 
 
 def _overflow(fails: Callable[..., Any], reads_result: bool = False) -> Check:
-    return Check("an integer does not fit in 64 bits", fails, reads_result=reads_result)
+    return Check(TOO_WIDE, fails, reads_result=reads_result)
 
 
 def domain(fails: Callable[..., Any]) -> Check:
@@ -37,7 +38,7 @@ MUL_OVERFLOW = _overflow(lambda r, a, b: abs(1.0 * a * b - 1.0 * r) > _WORD, rea
 POW_OVERFLOW = _overflow(lambda r, a, b: abs((1.0 * a) ** b - 1.0 * r) > _WORD, reads_result=True)
 NEG_OVERFLOW = _overflow(lambda r, a: a == INT_MIN)
 DIV_OVERFLOW = _overflow(lambda r, a, b: (a == INT_MIN) & (b == -1))
-GCD_OVERFLOW = _overflow(lambda r, a, b: (a == INT_MIN) | (b == INT_MIN))
+GCD_OVERFLOW = _overflow(lambda r, a, b: (a | b) == INT_MIN)
 SHIFT_OVERFLOW = _overflow(lambda r, a, b: (r >> b) != a, reads_result=True)
 INT_OVERFLOW = _overflow(lambda r, a: (a >= _WORD) | (a < -_WORD))
 

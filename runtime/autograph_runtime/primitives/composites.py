@@ -51,9 +51,23 @@ def round_decimals_array(a: Any, scale: Any, out: Any) -> None:
     np.divide(np.rint(a * scale), scale, out=out)
 
 
-def max_array(a: Any, b: Any, out: Any) -> None:
-    np.copyto(out, np.where(b > a, b, a))
+def float_power_array(a: Any, b: Any, out: Any) -> None:
+    """`np.power`, without the shortcuts that it takes when the exponent has no stride."""
+    if not np.ndim(b):
+        (np.float_power if float(b) in (-1, 0, 0.5, 1, 2) else np.power)(a, b, out=out)
+    elif len(out) == 1:
+        out[:] = np.power(a, b.repeat(2))[0]
+    else:
+        np.power(a, b, out=out)
 
 
-def min_array(a: Any, b: Any, out: Any) -> None:
-    np.copyto(out, np.where(b < a, b, a))
+def extreme(ufunc: np.ufunc) -> Callable[..., None]:
+    """Python's `max` or `min`, which keep the first operand where neither is the greater."""
+
+    def array(a: Any, b: Any, out: Any) -> None:
+        ufunc(a, b, out=out)
+        if not out[out.argmin()] > 0:  # only a zero or a NaN can be wrong
+            ties = np.equal(a < b, a > b).nonzero()[0]
+            out[ties] = a[ties] if np.ndim(a) else a
+
+    return array

@@ -12,7 +12,8 @@ class Primitive(NamedTuple):
     `python` is its meaning and the oracle for every engine. `array` is the same on arrays, called
     like a ufunc with `out=`; without one, `python` is called for each lane. The array form is total:
     lanes that fail a check get an arbitrary value. An `inexact` one may be up to 4 ULP off, except
-    in an operation with `attrs["exact"]`.
+    in an operation with `attrs["exact"]`. Only a ufunc's `out` may be one of its operands.
+    `cost` is roughly the nanoseconds that the array form takes for each lane.
     """
 
     name: str
@@ -22,3 +23,4 @@ class Primitive(NamedTuple):
     array: Callable[..., Any] | None
     checks: tuple[Check, ...] = ()
     inexact: bool = False
+    cost: float = 0.3

@@ -24,16 +24,18 @@ def _exact(
     python: Callable[..., Any],
     array: Callable[..., Any] | None,
     *checks: Check,
+    cost: float = 0.3,
 ) -> list[Primitive]:
     """Rows for signatures such as "ii>b ff>b"."""
+    kinds = [[_KINDS[letter] for letter in s.replace(">", "")] for s in signatures.split()]
     return [
-        Primitive(name, tuple(_KINDS[k] for k in s[:-2]), _KINDS[s[-1]], python, array, checks)
-        for s in signatures.split()
+        Primitive(name, tuple(operands), result, python, array, checks, cost=cost)
+        for *operands, result in kinds
     ]
 
 
 def _inexact(*row: Any) -> list[Primitive]:
-    return [primitive._replace(inexact=True) for primitive in _exact(*row)]
+    return [primitive._replace(inexact=True) for primitive in _exact(*row, cost=8)]
 
 
 _ORDERED = "ii>b ff>b"
@@ -46,27 +48,35 @@ PRIMITIVES: list[Primitive] = [
     *_exact("Sub", "ff>f", operator.sub, np.subtract),
     *_exact("Mul", "ii>i", operator.mul, np.multiply, c.MUL_OVERFLOW),
     *_exact("Mul", "ff>f", operator.mul, np.multiply),
-    *_exact("Div", "ii>f", operator.truediv, np.divide, c.ZERO_DIVISOR, c.WIDE_OPERANDS),
-    *_exact("Div", "ff>f", operator.truediv, np.divide, c.ZERO_DIVISOR),
-    *_exact("FloorDiv", "ii>i", operator.floordiv, np.floor_divide, c.ZERO_DIVISOR, c.DIV_OVERFLOW),
-    *_exact("FloorDiv", "ff>f", operator.floordiv, np.floor_divide, c.ZERO_DIVISOR),
-    *_exact("Mod", "ii>i ff>f", operator.mod, np.remainder, c.ZERO_DIVISOR),
+    *_exact("Div", "ii>f", operator.truediv, np.divide, c.ZERO_DIVISOR, c.WIDE_OPERANDS, cost=0.6),
+    *_exact("Div", "ff>f", operator.truediv, np.divide, c.ZERO_DIVISOR, cost=0.6),
+    *_exact(
+        "FloorDiv",
+        "ii>i",
+        operator.floordiv,
+        np.floor_divide,
+        c.ZERO_DIVISOR,
+        c.DIV_OVERFLOW,
+        cost=3,
+    ),
+    *_exact("FloorDiv", "ff>f", operator.floordiv, np.floor_divide, c.ZERO_DIVISOR, cost=3),
+    *_exact("Mod", "ii>i ff>f", operator.mod, np.remainder, c.ZERO_DIVISOR, cost=4),
     # The tracer keeps negative exponents from the first, and complex results from the second.
-    *_exact("Pow", "ii>i", operator.pow, composites.power_array, c.POW_OVERFLOW),
-    *_inexact("Pow", "ff>f", operator.pow, np.power, c.ZERO_BASE, c.RANGE),
+    *_exact("Pow", "ii>i", operator.pow, composites.power_array, c.POW_OVERFLOW, cost=5),
+    *_inexact("Pow", "ff>f", operator.pow, composites.float_power_array, c.ZERO_BASE, c.RANGE),
     *_exact("Neg", "i>i", operator.neg, np.negative, c.NEG_OVERFLOW),
     *_exact("Neg", "f>f", operator.neg, np.negative),
     *_exact("Abs", "i>i", abs, np.absolute, c.NEG_OVERFLOW),
     *_exact("Abs", "f>f", abs, np.absolute),
-    *_exact("Max", "ii>i", max, np.maximum),
-    *_exact("Max", "ff>f", max, composites.max_array),
-    *_exact("Min", "ii>i", min, np.minimum),
-    *_exact("Min", "ff>f", min, composites.min_array),
+    *_exact("Max", "ii>i", max, np.maximum, cost=0.6),
+    *_exact("Max", "ff>f", max, composites.extreme(np.maximum), cost=0.6),
+    *_exact("Min", "ii>i", min, np.minimum, cost=0.6),
+    *_exact("Min", "ff>f", min, composites.extreme(np.minimum), cost=0.6),
     # Bits and logic
-    *_exact("And", "bb>b ii>i", operator.and_, np.bitwise_and),
-    *_exact("Or", "bb>b ii>i", operator.or_, np.bitwise_or),
-    *_exact("Xor", "bb>b ii>i", operator.xor, np.bitwise_xor),
-    *_exact("Not", "b>b", operator.not_, np.logical_not),
+    *_exact("And", "bb>b ii>i", operator.and_, np.bitwise_and, cost=0.1),
+    *_exact("Or", "bb>b ii>i", operator.or_, np.bitwise_or, cost=0.1),
+    *_exact("Xor", "bb>b ii>i", operator.xor, np.bitwise_xor, cost=0.1),
+    *_exact("Not", "b>b", operator.not_, np.logical_not, cost=0.05),
     *_exact("Invert", "i>i", operator.invert, np.invert),
     *_exact("LShift", "ii>i", operator.lshift, np.left_shift, c.NEGATIVE_SHIFT, c.SHIFT_OVERFLOW),
     *_exact("RShift", "ii>i", operator.rshift, np.right_shift, c.NEGATIVE_SHIFT),
@@ -81,22 +91,23 @@ PRIMITIVES: list[Primitive] = [
     *_exact("ToFloat", "b>f i>f", float, composites.cast),
     *_exact("ToInt", "b>i", int, composites.cast),
     *_exact("ToInt", "f>i", math.trunc, composites.cast, *c.TO_INT),
-    *_exact("Floor", "f>i", math.floor, composites.to_int(np.floor), *c.TO_INT),
-    *_exact("Ceil", "f>i", math.ceil, composites.to_int(np.ceil), *c.TO_INT),
-    *_exact("Round", "f>i", round, composites.to_int(np.rint), *c.TO_INT),
+    *_exact("Floor", "f>i", math.floor, composites.to_int(np.floor), *c.TO_INT, cost=1),
+    *_exact("Ceil", "f>i", math.ceil, composites.to_int(np.ceil), *c.TO_INT, cost=1),
+    *_exact("Round", "f>i", round, composites.to_int(np.rint), *c.TO_INT, cost=1),
     *_exact(
         "RoundDecimals",
         "ff>f",
         composites.round_decimals,
         composites.round_decimals_array,
         c.DECIMAL_TIE,
+        cost=2,
     ),
     *_exact("Comparable", "if>f", composites.comparable, composites.cast, c.WIDE_INT),
     *_exact("FloatBits", "f>i", composites.float_bits, composites.float_bits_array),
     # math, exactly
-    *_exact("Gcd", "ii>i", math.gcd, np.gcd, c.GCD_OVERFLOW),
-    *_exact("Isqrt", "i>i", math.isqrt, composites.isqrt_array, c.NEGATIVE, c.LARGE_ROOT),
-    *_exact("Sqrt", "f>f", math.sqrt, np.sqrt, c.NEGATIVE),
+    *_exact("Gcd", "ii>i", math.gcd, np.gcd, c.GCD_OVERFLOW, cost=50),
+    *_exact("Isqrt", "i>i", math.isqrt, composites.isqrt_array, c.NEGATIVE, c.LARGE_ROOT, cost=3),
+    *_exact("Sqrt", "f>f", math.sqrt, np.sqrt, c.NEGATIVE, cost=1.5),
     *_exact("Copysign", "ff>f", math.copysign, np.copysign),
     *_exact(
         "Fmod",
@@ -104,12 +115,13 @@ PRIMITIVES: list[Primitive] = [
         math.fmod,
         np.fmod,
         c.domain(lambda r, a, b: ((abs(a) == math.inf) | (b == 0)) & (a == a) & (b == b)),
+        cost=10,
     ),
     *_exact("IsNan", "f>b", math.isnan, np.isnan),
     *_exact("IsInf", "f>b", math.isinf, np.isinf),
     *_exact("IsFinite", "f>b", math.isfinite, np.isfinite),
-    *_exact("Erf", "f>f", math.erf, None),
-    *_exact("Erfc", "f>f", math.erfc, None),
+    *_exact("Erf", "f>f", math.erf, None, cost=60),
+    *_exact("Erfc", "f>f", math.erfc, None, cost=60),
     # math, within the allowance
     *_inexact("Exp", "f>f", math.exp, np.exp, c.RANGE),
     *_inexact("Exp2", "f>f", math.exp2, np.exp2, c.RANGE),

@@ -1,0 +1,113 @@
+"""The oracle: an interpreter that runs one lane at a time by Python's own operations."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from autograph_runtime.engines import Tile
+from autograph_runtime.engines.limits import MAX_DEPTH, too_deep
+from autograph_runtime.graph import Block, Constant, Graph, Operation, Value
+from autograph_runtime.primitives.evaluate import Stop, call_mapped, evaluate
+from autograph_runtime.recursion import deep_recursion
+
+
+class ScalarProgram:
+    def __init__(self, graph: Graph) -> None:
+        self.graph = graph
+
+    def tile_size(self, elements: int, threads: int) -> int:
+        return min(elements, 4096)
+
+    def run(self, inputs: Sequence[Any], outputs: Sequence[np.ndarray], tile: Tile) -> None:
+        with deep_recursion():
+            for index in range(tile.size):
+                lane = _Lane(tile, index)
+                for value, given in zip(self.graph.inputs, inputs, strict=True):
+                    varies = value.op.attrs["mode"] == "varying"
+                    lane.values[value] = given.item(index) if varies else given
+                try:
+                    results = lane.block(self.graph.root)
+                except Stop as stop:
+                    tile.bail(np.array([index]), stop.cause)
+                else:
+                    for output, result in zip(outputs, results, strict=True):
+                        output[index] = result
+
+
+def compile_graph(graph: Graph) -> ScalarProgram:
+    return ScalarProgram(graph)
+
+
+class _Leave(Exception):
+    def __init__(self, scope: Operation, results: list[Any]) -> None:
+        self.scope, self.results = scope, results
+
+
+class _Lane:
+    def __init__(self, tile: Tile, index: int, depth: int = 0) -> None:
+        self.tile, self.index, self.depth = tile, index, depth
+        self.values: dict[Value, Any] = {}
+
+    def read(self, values: Sequence[Value]) -> list[Any]:
+        return [v.value if isinstance(v, Constant) else self.values[v] for v in values]
+
+    def breathe(self) -> None:
+        if self.tile.due():
+            self.tile.breathe(self.index)
+
+    def block(self, block: Block, arguments: Sequence[Any] = ()) -> list[Any]:
+        self.values.update(zip(block.parameters, arguments, strict=True))
+        for op in block.operations:
+            if op.type != "Placeholder":
+                results = self.operation(op, self.read(op.inputs))
+                self.values.update(zip(op.outputs, results, strict=True))
+        assert block.results is not None, f"a lane reached the end of {block.name}"
+        return self.read(block.results)
+
+    def operation(self, op: Operation, inputs: list[Any]) -> list[Any]:
+        match op.type:
+            case "Select":
+                return [inputs[1] if inputs[0] else inputs[2]]
+            case "Lookup":
+                table, index = inputs
+                return [table.item(min(max(index, 0), len(table) - 1)) if len(table) else 0]
+            case "Search":
+                search = bisect_left if op.attrs["side"] == "left" else bisect_right
+                return [search(inputs[0].tolist(), inputs[1])]
+            case "Mapped":
+                return call_mapped(op, *inputs)
+            case "Cond":
+                arm, [taken] = 0, inputs
+                while not taken and arm + 2 < len(op.blocks):
+                    [taken] = self.block(op.blocks[arm + 1])
+                    arm += 2
+                return self.block(op.blocks[arm if taken else -1])
+            case "While":
+                while inputs[0]:
+                    self.breathe()
+                    inputs = self.block(op.blocks[0], inputs)
+                return inputs
+            case "Scope":
+                try:
+                    return self.block(op.blocks[0])
+                except _Leave as leave:
+                    if leave.scope is not op:
+                        raise
+                    return leave.results
+            case "Exit":
+                raise _Leave(op.attrs["target"], inputs)
+            case "Call":
+                return _Lane(self.tile, self.index, self.depth).block(op.blocks[0], inputs)
+            case "Recurse":
+                if self.depth >= MAX_DEPTH:
+                    raise Stop(too_deep(op))
+                self.breathe()
+                callee = _Lane(self.tile, self.index, self.depth + 1)
+                return callee.block(op.attrs["target"].blocks[0], inputs)
+            case "Assert" | "Raise" | "Bail":
+                if not inputs or inputs[0] != (op.type == "Assert"):
+                    raise Stop(op.attrs["cause"])
+                return []
+        return [evaluate(op, *inputs)]

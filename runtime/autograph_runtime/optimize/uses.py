@@ -1,0 +1,58 @@
+"""What operations read, and what they do besides computing their outputs."""
+
+from collections.abc import Iterable
+
+from autograph_runtime.graph import Block, Constant, Operation, Value
+
+_JUMPS = {"Assert", "Raise", "Bail", "Exit"}
+_IMMUTABLE = {bool, int, float, complex, str, bytes, type(None)}
+
+
+def operations(block: Block) -> list[Operation]:
+    """`block.walk()`, at a cost that does not grow with the depth of nesting."""
+    found: list[Operation] = []
+
+    def visit(block: Block) -> None:
+        for op in block.operations:
+            found.append(op)
+            for inner in op.blocks:
+                visit(inner)
+
+    visit(block)
+    return found
+
+
+def can_stop(op: Operation) -> bool:
+    """Whether `op` itself, its blocks aside, may keep a lane from reaching the next operation."""
+    if op.checks:
+        return not all(check.patch for check in op.checks)
+    return op.type in _JUMPS or op.type in ("While", "Recurse")
+
+
+def is_shareable(mapped: Operation) -> bool:
+    """Whether one call can stand for several, because nobody can change what it returns."""
+    return all(
+        value.type in _IMMUTABLE or value.type is not object and value.kind.value is not object
+        for value in mapped.outputs
+    )
+
+
+class Captures(dict[Block, dict[Value, None]]):
+    """For each block, the values from outside that it reads, in order. Constants do not count."""
+
+    def __missing__(self, block: Block) -> dict[Value, None]:
+        read = [value for op in block.operations for value in self.reads(op)]
+        read += block.results or ()
+        self[block] = found = {
+            value: None
+            for value in read
+            if value.block is not block and not isinstance(value, Constant)
+        }
+        return found
+
+    def reads(self, op: Operation) -> Iterable[Value]:
+        """The inputs of `op`, and what its blocks read from outside it."""
+        if not op.blocks:
+            return op.inputs
+        inner = (value for block in op.blocks for value in self[block])
+        return [*op.inputs, *(v for v in inner if v.block is None or v.block.op is not op)]

@@ -1,0 +1,79 @@
+"""Running graphs on engines, and comparing them with the oracle."""
+
+import importlib
+import warnings
+
+import numpy as np
+from autograph_runtime.graph.check import check_graph
+from autograph_runtime.optimize import PIPELINE, optimize
+
+ENGINES = ["numpy"]
+
+
+class RecordingTile:
+    def __init__(self, start, size, causes):
+        self.start, self.size, self.causes = start, size, causes
+
+    def bail(self, lanes, cause):
+        for lane in lanes.tolist():
+            assert 0 <= lane < self.size and self.start + lane not in self.causes
+            self.causes[self.start + lane] = cause
+
+    def due(self):
+        return False
+
+    def breathe(self, first_running):
+        raise AssertionError("no breath was due")
+
+
+def checked(passes):
+    return [step for rewrite in passes for step in (rewrite, check_graph)]
+
+
+def compiled(graph, engine, passes=PIPELINE, strict_math=True):
+    graph = optimize(graph, strict_math, checked(passes))
+    check_graph(graph)
+    return importlib.import_module(f"autograph_runtime.engines.{engine}").compile_graph(graph)
+
+
+def outcomes(program, graph, inputs, tile_size=None, tile_class=RecordingTile):
+    """For each lane, the reprs of its results or the cause of its bail."""
+    varies = [value.op.attrs["mode"] == "varying" for value in graph.inputs]
+    size = len(inputs[varies.index(True)])
+    for given in inputs:
+        if isinstance(given, np.ndarray):
+            given.flags.writeable = False
+    outputs = [np.zeros(size, value.kind.dtype) for value in graph.root.results or ()]
+    causes, step = {}, tile_size or size
+    with warnings.catch_warnings(action="error"), np.errstate(all="raise"):
+        for start in range(0, size, step):
+            part = slice(start, min(start + step, size))
+            program.run(
+                [given[part] if cut else given for given, cut in zip(inputs, varies, strict=True)],
+                [output[part] for output in outputs],
+                tile_class(start, part.stop - start, causes),
+            )
+    columns = [output.tolist() for output in outputs]
+    return [causes.get(i) or tuple(repr(column[i]) for column in columns) for i in range(size)]
+
+
+def expected(graph, inputs):
+    return outcomes(compiled(graph, "scalar", passes=()), graph, inputs)
+
+
+def assert_same(got, wanted, inputs):
+    for lane, (mine, theirs) in enumerate(zip(got, wanted, strict=True)):
+        if mine != theirs:
+            given = [a[lane] if np.shape(a) == (len(got),) else a for a in inputs]
+            raise AssertionError(f"lane {lane}, {given}: got {mine}, expected {theirs}")
+
+
+def assert_matches_oracle(graph, *inputs, engine="numpy", tile_sizes=(None, 1, 17)):
+    """Optimised or not, in tiles of any size, each lane ends as it does in the oracle."""
+    check_graph(graph)
+    wanted = expected(graph, inputs)
+    for passes in ((), PIPELINE):
+        program = compiled(graph, engine, passes)
+        for tile_size in tile_sizes:
+            assert_same(outcomes(program, graph, inputs, tile_size), wanted, inputs)
+    return wanted
