@@ -1,0 +1,1 @@
+"""Questions about syntax trees. Nothing here changes a tree."""
