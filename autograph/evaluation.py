@@ -1,0 +1,198 @@
+"""One call on arrays: programs run what they can, and what they leave is replayed or masked."""
+
+from collections.abc import Callable
+from math import prod
+from typing import Any
+
+import numpy as np
+from autograph_runtime.context import Context, Options
+from autograph_runtime.execute.executable import Job
+from autograph_runtime.execute.notes import element_note
+from autograph_runtime.execute.results import Results
+from autograph_runtime.execute.slots import Span
+from autograph_runtime.execute.sweep import Sweep, fault
+from autograph_runtime.execute.tile import Bails, Tile
+from autograph_runtime.graph import Cause
+
+from autograph import replay
+from autograph.feeds import MISSING, Arguments
+from autograph.keys import key_of
+from autograph.report import Report, name_of, warn_of_replay
+from autograph.traces import TraceCache, Traced
+
+DISABLED = Cause("the status is DISABLED")
+RESTLESS = Cause("replayed elements keep changing a value that the function reads")
+
+_BATCH = 1 << 13  # elements that are turned into Python objects at a time
+_MOST_RESTARTS = 4
+_WARN_FROM, _WARN_SHARE = 1000, 0.1
+
+
+class Evaluation:
+    """Fills `results`. It is the settler of its own sweeps."""
+
+    label: Callable[[int], str] | None = None  # names a position in the caller's container
+    report: Report | None = None  # made when the first element replays, if it is not given
+    _progress: Any = None
+    _traced: Traced | None = None
+    _restarts = 0
+    _retrace = False
+
+    def __init__(
+        self, cache: TraceCache, arguments: Arguments, options: Options, results: Results
+    ) -> None:
+        self._cache = cache
+        self._arguments = arguments
+        self._options = options
+        self._results = results
+        self._size = prod(arguments.shape)
+        self._masking = options.errors == "mask"
+        # Kept aside until no engine can write over them.
+        self._replayed: list[tuple[np.ndarray, list[Any]]] = []
+
+    def run(self, context: Context, disabled: bool) -> None:
+        if self._options.progress:
+            from tqdm.auto import tqdm
+
+            self._progress = tqdm(total=self._size, desc=name_of(self._cache.function), unit="")
+        try:
+            done = self._replay_from(0, DISABLED) if disabled else 0
+            while done < self._size:
+                done = self._run_from(done, context)
+        finally:
+            if self._progress is not None:
+                self._progress.close()
+        if not self._results.root.pieces:  # no element has shown what the result is like
+            layout = self._cache.get(self._arguments, self._masking).executable.layout
+            if layout is not None:
+                self._results.declare(layout, self._results.root)
+        if self.report and self._options.fallback == "warn" and not disabled:
+            if self._size >= _WARN_FROM and self.report.replayed > _WARN_SHARE * self._size:
+                warn_of_replay(self.report)
+
+    def _run_from(self, start: int, context: Context) -> int:
+        """Run one trace for as long as it holds. Return where that ended."""
+        if self._restarts > _MOST_RESTARTS:
+            return self._replay_from(start, RESTLESS)
+        traced = self._traced = self._cache.get(self._arguments, self._masking, self._retrace)
+        self._retrace = False
+        if traced.verdict and not self._masking:
+            if not self._has_news(traced.verdict):
+                return self._replay_from(start, traced.verdict)
+            self._retrace = True
+            return start
+        try:
+            program = context.program(traced.executable, self._options)
+        except Exception as error:
+            return self._replay_from(start, fault(error))
+        if self.report and (remark := getattr(program, "remark", None)):
+            self.report.remarks[remark] = None
+        self._outside = traced.guards.inputs()
+        job = Job(traced.executable, program, self._arguments, self._results, self._outside)
+        return Sweep(job, self, context, self._options.threads).run(start, self._size)
+
+    def _replay_from(self, start: int, cause: Cause) -> int:
+        self._traced = None
+        for first in range(start, self._size, _BATCH):
+            stop = min(first + _BATCH, self._size)
+            if self._arguments.missing:
+                tile = Tile(first, stop, lambda tile: None)
+                tile.withhold(self._arguments.withheld(slice(first, stop)))
+                tile.fail(cause)
+                self.settle(tile.bails)
+            else:
+                self.settle([(np.arange(first, stop), cause)])
+            self.reached(stop)
+        return self._size
+
+    def settle(self, bails: Bails) -> int | None:
+        hinted = [int(at.min()) for at, cause in bails if self._has_news(cause)]
+        end = min(hinted, default=self._size)
+        pending = [(at, cause) for at, cause in bails if not self._is_masked(cause)]
+        if pending:
+            positions = np.sort(np.concatenate([at for at, _ in pending]), kind="stable")
+            end = self._replay(positions[: np.searchsorted(positions, end)], pending) or end
+        self._retrace = end in hinted
+        for at, cause in bails:
+            at = at if end == self._size else at[at < end]
+            if self._is_masked(cause):
+                self._results.mask(at)
+            elif len(at):
+                self._report().counts[cause] += len(at)
+        return end if end < self._size else None
+
+    def reached(self, position: int) -> None:
+        results = self._results
+        for positions, values in self._replayed:
+            if self._masking:
+                failed = np.array([value is replay.FAILED for value in values])
+                results.mask(positions[failed])
+                positions = positions[~failed]
+                values = [value for value in values if value is not replay.FAILED]
+            if values:
+                results.keep(results.take(values, results.root, Span.of(positions)))
+        self._replayed = []
+        if self._progress is not None:
+            self._progress.update(position - self._progress.n)
+
+    def _replay(self, positions: np.ndarray, bails: Bails) -> int | None:
+        """Replay these elements. If one of them outdates the trace, return the position after."""
+        function = replay.positional(self._cache.function, self._arguments)
+        if self._masking:
+            function = replay.masking(function)
+        if self._options.fallback == "error" and bails[0][1] is not DISABLED:
+            function = replay.refusing(function, lambda: _cause_at(batch[len(values)], bails))
+        pause = self._trace_holds if self._traced else None
+        for first in range(0, len(positions), _BATCH):
+            batch = positions[first : first + _BATCH]
+            values: list[Any] = []
+            try:
+                holds = replay.replay(function, self._arguments, batch, values, pause)
+            except Exception as error:
+                if len(values) < len(batch):
+                    error.add_note(self._note(error, int(batch[len(values)])))
+                raise
+            self._replayed.append((batch[: len(values)], values))
+            if not holds:
+                self._restarts += 1
+                return int(batch[len(values) - 1]) + 1
+        return None
+
+    def _trace_holds(self) -> bool:
+        assert self._traced
+        guards, before = self._traced.guards, self._outside
+        if not guards.hold():
+            return False
+        return not before or key_of(tuple(guards.inputs())) == key_of(tuple(before))
+
+    def _has_news(self, cause: Cause) -> bool:
+        """Whether a new trace would carry on where this one stopped."""
+        traced = self._traced
+        return bool(traced and cause.hints - traced.hints and self._cache.learn(cause.hints))
+
+    def _is_masked(self, cause: Cause) -> bool:
+        if self._masking and cause.exception:
+            return issubclass(cause.exception, replay.MASKABLE)
+        return cause is MISSING
+
+    def _report(self) -> Report:
+        if self.report is None:
+            self.report = Report(name_of(self._cache.function))
+            self.report.elements = self._size
+        return self.report
+
+    def _note(self, error: Exception, position: int) -> str:
+        arguments, where = self._arguments, slice(position, position + 1)
+        names = self._cache.names(arguments)
+        values = [item for feed in arguments.feeds for item in feed.items(where)]
+        label = self.label(position) if self.label else ""
+        note = element_note(position, arguments.shape, zip(names, values, strict=True), label)
+        if isinstance(error, AssertionError):
+            from autograph.notes import assert_note
+
+            note = f"{note}\n{assert_note(error.__traceback__)}".rstrip()
+        return note
+
+
+def _cause_at(position: int, bails: Bails) -> Cause:
+    return next(cause for at, cause in bails if position in at)

@@ -1,0 +1,202 @@
+"""The decorator, and the vectorized function that it makes."""
+
+import functools
+import inspect
+from collections.abc import Callable, Iterable
+from types import MethodType
+from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar, Unpack, overload
+
+from autograph_runtime.context import Options, Settings
+from autograph_runtime.trace.active import active
+
+from autograph.call import Call
+from autograph.conventions import Conventions
+from autograph.replay import from_function
+from autograph.report import Report, name_of
+from autograph.status import Level, innermost
+from autograph.traces import TraceCache
+
+if TYPE_CHECKING:
+    from autograph_runtime.graph import Graph
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+class Keywords(Settings, total=False):
+    otypes: str | Iterable[Any] | None
+    excluded: Iterable[str | int] | None
+    signature: str | None
+
+
+class Vectorized(Generic[P, R]):
+    """A function of single elements that takes arrays. The original is `__wrapped__`."""
+
+    # Ours are slots, so that `functools.wraps` around this copies only the user's attributes.
+    __slots__ = ("_options", "_conventions", "_cache", "_twin", "__dict__", "__weakref__")
+    __wrapped__: Callable[P, R]
+    __name__: str
+    __qualname__: str
+
+    def __init__(self, function: Callable[P, R], options: Options, conventions: Conventions):
+        functools.update_wrapper(self, function, updated=())
+        if inspect.isfunction(function):
+            vars(self).update(vars(function), __wrapped__=function)
+        self._options = options
+        self._conventions = conventions
+        self._cache = TraceCache(function)
+
+    if TYPE_CHECKING:
+        # The first form shows editors the parameters; the second lets arrays stand for them.
+        @overload
+        def __call__(self, /, *args: P.args, **kwargs: P.kwargs) -> Any: ...
+        @overload
+        def __call__(self, /, *args: Any, **kwargs: Any) -> Any: ...
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        try:
+            if active.get() is not None:
+                return self._call_in_graph(args, kwargs)
+            call = self._call(args, kwargs, innermost())
+            return call.run() if call.positions else call.call_original()
+        except Exception as error:
+            replayed, traceback = from_function(error.__traceback__)
+            if replayed:
+                error.__traceback__ = traceback
+            raise
+
+    def explain(self, /, *args: Any, **kwargs: Any) -> Report:
+        """Run the call, and report how many elements were replayed, from which lines and why."""
+        call = self._call(args, kwargs, innermost())
+        call.options = Options(fallback="allow").over(call.options)
+        call.report = Report(name_of(self.__wrapped__))
+        call.run()
+        return call.report
+
+    def graph(self, /, *args: Any, **kwargs: Any) -> "Graph":
+        """The graph that is traced for arguments like these, before optimisation."""
+        call = self._call(args, kwargs, innermost())
+        arguments, _ = call.arguments(call.samples())
+        hints, mask = self._cache.hints, call.options.errors == "mask"
+        while True:
+            graph = self._cache.trace(arguments, hints, mask=mask).executable.graph
+            causes = [op.attrs["cause"] for op in graph.operations if op.type == "Bail"]
+            static = {h for c in causes for h in c.hints if type(h) is tuple and h[0] == "static"}
+            if static <= hints:
+                return graph
+            hints |= static
+
+    def _call(self, args: tuple[Any, ...], kwargs: dict[str, Any], level: Level) -> Call:
+        return Call(self, args, kwargs, level)
+
+    def _call_in_graph(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        """Inside `with Graph():`, a call joins the graph unless it is given real arrays."""
+        call = self._call(args, kwargs, innermost()._replace(in_call=True))
+        if not call.positions:
+            from autograph import staging
+
+            return staging.call(self.__wrapped__, *args, **kwargs)
+        token = active.set(None)
+        try:
+            return call.run()
+        finally:
+            active.reset(token)
+
+    def _excluded_positions(self, count: int, keywords: tuple[str, ...]) -> set[int]:
+        """Which of `count` positional arguments and these keywords `excluded` names."""
+        excluded, names = self._conventions.excluded, self._cache.parameters
+        chosen = {*excluded, *(name for at, name in enumerate(names) if at in excluded)}
+        given = [*names[:count], *[""] * (count - len(names)), *keywords]
+        return {
+            at for at, name in enumerate(given) if name in chosen or at < count and at in chosen
+        }
+
+    def __get__(self, instance: Any, owner: type | None = None) -> "Vectorized[..., R]":
+        if instance is None or not hasattr(type(self.__wrapped__), "__get__"):
+            return self
+        method = self.__wrapped__.__get__(instance, owner)
+        if isinstance(method, MethodType) and method.__func__ is self.__wrapped__:
+            return Method(self, method)
+        return self
+
+    @property
+    def _portable(self) -> Any:
+        if not hasattr(self, "_twin"):
+            from autograph.pickling import portable
+
+            self._twin = portable(self)
+        return self._twin
+
+    def __reduce__(self) -> str | tuple[Any, ...]:
+        from autograph.pickling import reduce
+
+        return reduce(self)
+
+    def __setstate__(self, state: Any) -> None:
+        from autograph.pickling import restore
+
+        restore(self, state)
+
+    def __repr__(self) -> str:
+        return f"<autograph of {self.__wrapped__!r}>"
+
+
+class Method(Vectorized[..., R]):
+    """A vectorized function bound to an instance, which it passes whole."""
+
+    __slots__ = ("__func__", "__self__")
+
+    def __init__(self, function: Vectorized[..., R], method: MethodType) -> None:
+        vars(self).update(vars(function), __wrapped__=method)
+        self.__func__, self.__self__ = function, method.__self__
+        self._options, self._conventions = function._options, function._conventions
+        self._cache = function._cache
+
+    def _call(self, args: tuple[Any, ...], kwargs: dict[str, Any], level: Level) -> Call:
+        return Call(self.__func__, (self.__self__, *args), kwargs, level, bound=True)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Vectorized.__get__, (self.__func__, self.__self__)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Method) and self.__wrapped__ == other.__wrapped__
+
+    def __hash__(self) -> int:
+        return hash(self.__wrapped__)
+
+
+@overload
+def autograph(function: Callable[P, R], /, **options: Unpack[Keywords]) -> Vectorized[P, R]: ...
+@overload
+def autograph(**options: Unpack[Keywords]) -> Callable[[Callable[P, R]], Vectorized[P, R]]: ...
+
+
+def autograph(function: Any = ..., /, **options: Any) -> Any:
+    """Vectorize a function of single elements: `@autograph`, or `@autograph(**options)`.
+
+    Array arguments broadcast, and the call behaves like a Python loop over their elements.
+
+    fallback     "warn" when many elements have to be replayed in Python, "allow" it, or "error"
+    engine       "numpy" or "native"
+    threads      how many to use; by default, one for each usable core
+    strict_math  whether `exp`, `sin` and their kin must match `math` bit for bit
+    errors       "raise" the first element's exception, or "mask" the elements that raise
+    progress     whether to show a tqdm bar
+    otypes, excluded, signature    as in `np.vectorize`
+    """
+    declared = {k: options.pop(k) for k in ("otypes", "excluded", "signature") if k in options}
+    given, conventions = Options(**options), Conventions(**declared)
+
+    def decorate(function: Any) -> Any:
+        if isinstance(function, staticmethod | classmethod):
+            return type(function)(decorate(function.__func__))
+        if isinstance(function, Vectorized):
+            inherited = conventions if declared else function._conventions
+            return Vectorized(function.__wrapped__, given.over(function._options), inherited)
+        if not callable(function):
+            raise TypeError(
+                f"autograph takes a function, not {type(function).__name__}; options go by keyword"
+            )
+        return Vectorized(function, given, conventions)
+
+    return decorate if function is ... else decorate(function)

@@ -1,0 +1,105 @@
+"""Runs elements through the original function, in order, on the calling thread."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
+from types import TracebackType
+from typing import Any
+
+import numpy as np
+from autograph_runtime.errors import FallbackError
+from autograph_runtime.execute.elements import Where
+from autograph_runtime.graph import Cause
+
+from autograph.feeds import Arguments
+
+MASKABLE = (ArithmeticError, ValueError, LookupError, AssertionError)
+FAILED = object()  # stands for the result of an element that is masked because it raised
+
+Function = Callable[..., Any]
+
+
+def replay(
+    function: Function,
+    arguments: Arguments,
+    positions: np.ndarray,
+    values: list[Any],
+    pause: Callable[[], bool] | None,
+) -> bool:
+    """Append each element's result to `values`.
+
+    `pause` is asked after each run of consecutive elements whether to go on; so is the result.
+    """
+    first, last = int(positions[0]), int(positions[-1])
+    consecutive = last - first + 1 == len(positions)
+    where: Where = slice(first, last + 1) if consecutive else positions
+    columns = [feed.items(where) for feed in arguments.feeds]
+    rows = iter(columns[0]) if len(columns) == 1 else zip(*columns, strict=True)
+    if not columns:
+        rows = iter([()] * len(positions))
+    lengths = [len(positions)]
+    if pause and not consecutive:
+        ends = (np.diff(positions, append=-1) != 1).nonzero()[0]
+        lengths = np.diff(ends, prepend=-1).tolist()
+    return _call_each(function, rows, len(columns) == 1, lengths, values.append, pause)
+
+
+def _call_each(
+    function: Function,
+    rows: Iterator[Any],
+    single: bool,
+    lengths: Sequence[int],
+    append: Callable[[Any], None],
+    pause: Callable[[], bool] | None,
+) -> bool:
+    # Not `map`, which would take the function's own StopIteration for the end.
+    for length in lengths:
+        if single:
+            for item in islice(rows, length):
+                append(function(item))
+        else:
+            for row in islice(rows, length):
+                append(function(*row))
+        if pause and not pause():
+            return False
+    return True
+
+
+def positional(function: Function, arguments: Arguments) -> Function:
+    """`function`, taking its keyword arguments as the last positional ones."""
+    keywords, count = arguments.keywords, len(arguments.feeds) - len(arguments.keywords)
+    if not keywords:
+        return function
+    return lambda *row: function(*row[:count], **dict(zip(keywords, row[count:])))  # noqa: B905
+
+
+def masking(function: Function) -> Function:
+    def call(*row: Any) -> Any:
+        try:
+            return function(*row)
+        except MASKABLE:
+            return FAILED
+
+    return call
+
+
+def refusing(function: Function, cause: Callable[[], Cause]) -> Function:
+    """`function` under `fallback="error"`, where an element may replay only in order to raise."""
+
+    def call(*row: Any) -> Any:
+        if function(*row) is FAILED:
+            return FAILED
+        from autograph.report import describe
+
+        raise FallbackError(f'an element needs replay, but fallback="error"\n{describe(cause())}')
+
+    return call
+
+
+def from_function(traceback: TracebackType | None) -> tuple[bool, TracebackType | None]:
+    """Whether an exception came out of a replay, and its traceback from the user's code on."""
+    while traceback and traceback.tb_frame.f_code is not _call_each.__code__:
+        traceback = traceback.tb_next
+    replayed = traceback is not None
+    while traceback and traceback.tb_frame.f_globals is globals():
+        traceback = traceback.tb_next
+    return replayed, traceback

@@ -1,0 +1,149 @@
+"""The traces of one function, reused for as long as what they assumed still holds."""
+
+import gc
+import inspect
+import weakref
+from collections import Counter
+from collections.abc import Callable, Hashable
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from autograph_runtime.execute.executable import Executable
+from autograph_runtime.graph import Cause
+
+from autograph.feeds import Arguments, Plain
+from autograph.keys import borrows, key_of
+from autograph.status import ControlStatusCtx, Status, control_status_ctx
+
+if TYPE_CHECKING:
+    from autograph.staging import Trace
+
+MOST_TRACES = 32  # on a shelf
+_MOST_HINTS = 256
+_MOST_CHANGES = 1024
+
+
+class Traced:
+    """A trace, ready to run."""
+
+    def __init__(self, trace: "Trace", names: list[str], hints: frozenset[Hashable]) -> None:
+        self.executable = Executable(trace.graph, trace.layout)
+        self.guards = trace.guards
+        self.hints = hints
+        self.specialized = [(names.index(n), key_of(v)) for n, v in trace.specialized.items()]
+        self.verdict: Cause | None = None  # why every element replays, if that is known already
+        if trace.layout is None:
+            exits = [op for op in trace.graph.operations if op.type in ("Bail", "Raise", "Assert")]
+            if len(exits) == 1 and exits[0].type == "Bail":
+                self.verdict = exits[0].attrs["cause"]
+
+    def suits(self, arguments: Arguments) -> bool:
+        for position, key in self.specialized:
+            feed = arguments.feeds[position]
+            if not isinstance(feed, Plain) or key_of(feed.value) != key:
+                return False
+        return True
+
+
+class _Shelf:
+    """Traces by the key of their arguments. Threads may race on it: the worst is a retrace."""
+
+    def __init__(self) -> None:
+        self.traces: dict[Hashable, tuple[Traced, ...]] = {}
+        self.changes: Counter[Hashable] = Counter()  # how often each guard has failed
+        self.cycle: _Shelf | None = None
+
+    def find(self, key: Hashable, arguments: Arguments) -> Traced | None:
+        for traced in self.traces.get(key, ()):
+            if traced.suits(arguments):
+                if traced.guards.hold():
+                    return traced
+                if len(self.changes) > _MOST_CHANGES:
+                    self.changes = Counter()
+                self.changes.update(traced.guards.changed())
+        return None
+
+    def add(self, key: Hashable, arguments: Arguments, traced: Traced) -> None:
+        traces = self.traces.copy()
+        others = [other for other in traces.pop(key, ()) if not other.suits(arguments)]
+        traces[key] = (traced, *others[: MOST_TRACES - 1])
+        while sum(map(len, traces.values())) > MOST_TRACES:
+            del traces[next(iter(traces))]
+        self.traces = traces
+
+    def volatile(self) -> frozenset[Hashable]:
+        return frozenset(key for key, count in list(self.changes.items()) if count > 1)
+
+
+class TraceCache:
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.function = function
+        self.hints: frozenset[Hashable] = frozenset()
+        self._shelf = _Shelf()
+        self._loans: Callable[[], _Shelf | None] = lambda: None
+
+    def get(self, arguments: Arguments, mask: bool, fresh: bool = False) -> Traced:
+        key = (mask, arguments.keywords, *[feed.key for feed in arguments.feeds])
+        shelf = self._shelf
+        if key not in shelf.traces and borrows(key):
+            shelf = self._loan_shelf()
+        traced = None if fresh else shelf.find(key, arguments)
+        if traced is None:
+            traced = self.trace(arguments, self.hints, shelf.volatile(), mask)
+            shelf.add(key, arguments, traced)
+        return traced
+
+    def trace(
+        self,
+        arguments: Arguments,
+        hints: frozenset[Hashable],
+        volatile: frozenset[Hashable] = frozenset(),
+        mask: bool = False,
+    ) -> Traced:
+        from autograph.staging import stage
+
+        names = self.names(arguments)
+        specs = [feed.spec(name) for feed, name in zip(arguments.feeds, names, strict=True)]
+        args, kwargs = arguments.split(specs)
+        with ControlStatusCtx(Status.ENABLED, control_status_ctx().options):
+            trace = stage(
+                self.function, tuple(args), kwargs, hints=hints, volatile=volatile, mask=mask
+            )
+        return Traced(trace, names, hints)
+
+    def learn(self, hints: frozenset[Hashable]) -> bool:
+        """Use these hints in later traces, unless there are too many."""
+        if len(known := self.hints | hints) > _MOST_HINTS:
+            return False
+        self.hints = known
+        return True
+
+    @cached_property
+    def parameters(self) -> list[str]:
+        """The names of the function's positional parameters."""
+        try:
+            found = inspect.signature(self.function).parameters.values()
+        except (TypeError, ValueError):  # many builtins have no signature
+            return []
+        return [p.name for p in found if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
+
+    def names(self, arguments: Arguments) -> list[str]:
+        """A distinct name for each argument: its parameter's, where there is one."""
+        keywords = arguments.keywords
+        count = len(arguments.feeds) - len(keywords)
+        names = self.parameters[:count] + [f"arg{i}" for i in range(len(self.parameters), count)]
+        return [*(f"{name}_" if name in keywords else name for name in names), *keywords]
+
+    def _loan_shelf(self) -> _Shelf:
+        """The shelf for traces that hold the caller's objects, which may take no weak reference.
+
+        It is garbage on purpose: a cycle in the oldest generation, which lasts until the next full
+        collection and then lets the objects go.
+        """
+        if (shelf := self._loans()) is None:
+            shelf = _Shelf()
+            shelf.cycle = shelf
+            self._loans = weakref.ref(shelf)
+            if gc.isenabled():
+                gc.collect(1)
+        return shelf

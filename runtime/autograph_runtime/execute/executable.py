@@ -1,0 +1,117 @@
+"""A graph that is ready to be run, and one call of it."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, Protocol
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from autograph_runtime.engines import Program
+from autograph_runtime.execute.elements import Where
+from autograph_runtime.execute.results import CLASSES, Results
+from autograph_runtime.execute.slots import Piece, Span
+from autograph_runtime.graph import Cause, Graph
+from autograph_runtime.trace.layout import Column, Either, Layout, Numbers, Record
+
+if TYPE_CHECKING:
+    from autograph_runtime.context import Context
+    from autograph_runtime.execute.tile import Tile
+
+
+class Source(Protocol):
+    """Where the inputs of a graph come from."""
+
+    def inputs(self, where: Where) -> list[Any]:
+        """The graph's inputs for these elements."""
+
+    def withheld(self, where: slice) -> list[tuple[np.ndarray, Cause]]:
+        """Masks of the elements that must not enter the program, and why."""
+
+
+class Executable:
+    """A graph, how its result is read, and the programs that contexts have compiled from it."""
+
+    def __init__(self, graph: Graph, layout: Layout | None) -> None:
+        self.graph = graph
+        self.layout = layout
+        self.dtypes = [value.kind.dtype for value in graph.root.results or ()]
+        self.programs: WeakKeyDictionary[Context, dict[Any, Program]] = WeakKeyDictionary()
+        uses = Counter(_outputs_read(layout))
+        # These may be computed in the result's own memory, where reading may change them.
+        self.direct = {
+            output: CLASSES[dtype.kind]
+            for output, dtype in enumerate(self.dtypes)
+            if uses[output] == 1 and not dtype.hasobject
+        }
+
+
+class Job:
+    """Runs tiles from `source` through `program` into `results`, on any thread."""
+
+    __slots__ = ("executable", "program", "source", "results", "_uniforms", "_homes")
+
+    def __init__(
+        self,
+        executable: Executable,
+        program: Program,
+        source: Source,
+        results: Results,
+        uniforms: Sequence[Any] = (),
+    ) -> None:
+        self.executable = executable
+        self.program = program
+        self.source = source
+        self.results = results
+        self._uniforms = uniforms  # inputs that follow those of the source
+        self._homes: dict[int, np.ndarray] = {}
+        if executable.layout is not None:
+            taken = set()
+            for output, slot in results.homes(executable.layout, results.root):
+                cls = executable.direct.get(output)
+                if cls and (slot, cls is bool) not in taken:  # ints and floats share a store
+                    taken.add((slot, cls is bool))
+                    self._homes[output] = slot.store(cls)
+
+    def run(self, tile: "Tile") -> list[Piece]:
+        """Run a tile and store its results."""
+        start, stop, homes, layout = tile.start, tile.stop, self._homes, self.executable.layout
+        outputs = [
+            homes[i][start:stop] if i in homes else np.empty(stop - start, dtype)
+            for i, dtype in enumerate(self.executable.dtypes)
+        ]
+        self._compute(tile, outputs)
+        span = tile.finishers() if tile.bails else Span(start, stop)
+        if span is None or layout is None:
+            return []
+        return self.results.read(layout, outputs, self.results.root, span)
+
+    def probe(self, tile: "Tile") -> None:
+        """Run a tile only to learn which of its elements bail."""
+        self._compute(tile, [np.empty(tile.size, dtype) for dtype in self.executable.dtypes])
+
+    def _compute(self, tile: "Tile", outputs: list[np.ndarray]) -> None:
+        where = slice(tile.start, tile.stop)
+        lanes = tile.withhold(withheld) if (withheld := self.source.withheld(where)) else None
+        if lanes is None:
+            self.program.run([*self.source.inputs(where), *self._uniforms], outputs, tile)
+        elif len(lanes):
+            inputs = [*self.source.inputs(lanes + tile.start), *self._uniforms]
+            packed = [np.empty(len(lanes), output.dtype) for output in outputs]
+            self.program.run(inputs, packed, tile)
+            for output, values in zip(outputs, packed, strict=True):
+                output[lanes] = values
+
+
+def _outputs_read(layout: Layout | None) -> Iterator[int]:
+    if isinstance(layout, Column):
+        yield layout.output
+    elif isinstance(layout, Numbers):
+        yield from layout
+    elif isinstance(layout, Either):
+        yield layout.tag
+        for alternative in layout.alternatives:
+            yield from _outputs_read(alternative)
+    elif isinstance(layout, Record):
+        for part in layout.parts:
+            yield from _outputs_read(part)

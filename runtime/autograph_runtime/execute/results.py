@@ -1,0 +1,253 @@
+"""Collects what tiles compute and what replays return, and makes a call's result of it."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from autograph_runtime.execute.forms import Form, form_of, is_container
+from autograph_runtime.execute.slots import DTYPES, NUMBERS, Piece, Slot, Span
+from autograph_runtime.graph.kinds import EXACT_INT
+from autograph_runtime.trace.layout import Column, Either, Fixed, Layout, Numbers, Record
+
+CLASSES: dict[str, type] = {"b": bool, "i": int, "f": float}
+_MOST_OUTLINES = 4  # beyond them the result is an object array, so splitting only costs memory
+
+
+class Results:
+    """`read` and `take` store values, from any thread. They count once their pieces are kept.
+
+    With `rows`, an ndarray is a sequence of parts, like a tuple.
+    """
+
+    __slots__ = ("root", "_rows", "_masked")
+
+    def __init__(self, size: int, rows: bool = False) -> None:
+        self.root = Slot(size)
+        self._rows = rows
+        self._masked: np.ndarray | None = None
+
+    def keep(self, pieces: Iterable[Piece]) -> None:
+        for piece in pieces:
+            piece.slot.pieces.append(piece)
+
+    def mask(self, positions: np.ndarray) -> None:
+        """These elements have no result."""
+        if self._masked is None:
+            self._masked = np.zeros(self.root.size, bool)
+        self._masked[positions] = True
+
+    @property
+    def masked(self) -> np.ndarray | None:
+        return self._masked
+
+    def homes(self, layout: Layout, slot: Slot) -> Iterator[tuple[int, Slot]]:
+        """The outputs that `layout` stores as they are, and the slot of each."""
+        if isinstance(layout, Column | Numbers):
+            yield layout.output if isinstance(layout, Column) else layout.payload, slot
+        elif isinstance(layout, Either):
+            for alternative in layout.alternatives:
+                yield from self.homes(alternative, slot)
+        elif isinstance(layout, Record) and layout.type is not complex:
+            for part, inner in zip(layout.parts, slot.parts(_form(layout)), strict=True):
+                yield from self.homes(part, inner)
+
+    def read(
+        self, layout: Layout, outputs: Sequence[np.ndarray], slot: Slot, span: Span
+    ) -> list[Piece]:
+        """Store the results that a tile's outputs hold for the elements of `span`."""
+        if isinstance(layout, Column):
+            values = outputs[layout.output]
+            if values.dtype.hasobject:
+                chosen = values if span.mask is None else values[span.mask]
+                return self.take(chosen.tolist(), slot, span)
+            return [_stored(slot, CLASSES[values.dtype.kind], values, span)]
+        if isinstance(layout, Numbers):
+            return _read_numbers(outputs[layout.is_int], outputs[layout.payload], slot, span)
+        if isinstance(layout, Fixed):
+            return self._read_fixed(layout.value, slot, span)
+        if isinstance(layout, Either):
+            pieces = []
+            for tag, alternative in enumerate(layout.alternatives):
+                if taking := span.within(outputs[layout.tag] == tag):
+                    pieces += self.read(alternative, outputs, slot, taking)
+            return pieces
+        if layout.type is complex:
+            return [_stored(slot, complex, _complex(layout, outputs, span), span)]
+        pieces = [slot.piece(form := _form(layout), span, object)]
+        for part, inner in zip(layout.parts, slot.parts(form), strict=True):
+            pieces += self.read(part, outputs, inner, span)
+        return pieces
+
+    def take(self, values: Sequence[Any], slot: Slot, span: Span) -> list[Piece]:
+        """Store Python values, one for each element of `span`."""
+        if len(classes := set(map(type, values))) > 1:
+            return self._take_grouped(type, values, slot, span)
+        (cls,) = classes
+        if cls in DTYPES and cls is not object:
+            try:
+                return [_listed(slot, cls, values, span)]
+            except (OverflowError, UnicodeError):  # a huge int, a lone surrogate
+                return [_listed(slot, object, values, span)]
+        if cls is np.ndarray and len({value.ndim for value in values}) > 1:
+            return self._take_grouped(np.ndim, values, slot, span)
+        if _wraps_python(values[0]):
+            return self.take([value.item() for value in values], slot, span)
+        if not self._splits(cls):
+            return [_listed(slot, object, values, span)]
+        keys: Callable[[Any], Any] = len if issubclass(cls, tuple | list) else form_of
+        if len(set(map(keys, values))) > 1:
+            return self._take_grouped(keys, values, slot, span)
+        form = form_of(values[0])
+        if len(slot.outlines) >= _MOST_OUTLINES and form.outline not in slot.outlines:
+            return [_listed(slot, object, values, span)]
+        rows = values if issubclass(cls, tuple | list) else map(form.split, values)
+        pieces = [slot.piece(form, span, object)]
+        for column, inner in zip(zip(*rows, strict=True), slot.parts(form), strict=True):
+            pieces += self.take(column, inner, span)
+        return pieces
+
+    def declare(self, layout: Layout, slot: Slot) -> None:
+        """Give a result with no elements the structure and dtype that is to be expected."""
+        nothing = Span(0, 0)
+        if isinstance(layout, Either):
+            for alternative in _likely(layout):
+                self.declare(alternative, slot)
+        elif isinstance(layout, Fixed):
+            self.keep(self._read_fixed(layout.value, slot, nothing))
+        elif isinstance(layout, Record) and layout.type is not complex:
+            self.keep([slot.piece(form := _form(layout), nothing, object)])
+            for part, inner in zip(layout.parts, slot.parts(form), strict=True):
+                self.declare(part, inner)
+        else:
+            self.keep([slot.piece(_class_of(layout), nothing)])
+
+    def common_form(self, slot: Slot) -> Form | None:
+        """The form of the container that all elements agree on, if they do."""
+        if not slot.outlines:
+            return None
+        forms = dict.fromkeys(piece.form for piece in slot.pieces)
+        if all(isinstance(form, Form) and self._splits(form.type) for form in forms):
+            if len({form.outline for form in forms}) == 1:
+                return next(iter(forms))
+        return None
+
+    def finish(self, slot: Slot, shape: tuple[int, ...], objects: bool = False) -> Any:
+        """An array of this shape, or a container of them. With `objects`, an object array."""
+        if not objects and (form := self.common_form(slot)):
+            return form.hold([self.finish(part, shape) for part in slot.parts(form)])
+        array = slot.array(object if objects else slot.joined_class())
+        if self._masked is not None:
+            blank = None if array.dtype == object else np.zeros((), array.dtype)
+            np.copyto(array, blank, where=self._masked)  # type: ignore[arg-type]
+        return array if len(shape) == 1 else array.reshape(shape)
+
+    def _splits(self, cls: type) -> bool:
+        return self._rows if cls is np.ndarray else is_container(cls)
+
+    def _read_fixed(self, value: Any, slot: Slot, span: Span) -> list[Piece]:
+        value = value.item() if _wraps_python(value) else value
+        if self._splits(type(value)):
+            pieces = [slot.piece(form := form_of(value), span, object)]
+            for part, inner in zip(form.split(value), slot.parts(form), strict=True):
+                pieces += self._read_fixed(part, inner, span)
+            return pieces
+        cls = type(value) if type(value) in DTYPES else object
+        try:
+            one = _array([value], cls)
+        except (OverflowError, UnicodeError):
+            cls, one = object, _array([value], object)
+        return [_stored(slot, cls, one, span)]
+
+    def _take_grouped(
+        self, key: Callable[[Any], Any], values: Sequence[Any], slot: Slot, span: Span
+    ) -> list[Piece]:
+        groups = defaultdict(list)
+        for i, group in enumerate(map(key, values)):
+            groups[group].append(i)
+        positions, pieces = span.positions(), []
+        for members in groups.values():
+            pieces += self.take([values[i] for i in members], slot, Span.of(positions[members]))
+        return pieces
+
+
+def _form(record: Record) -> Form:
+    return Form(record.type, range(len(record.parts)) if record.keys is None else record.keys)
+
+
+def _wraps_python(value: Any) -> bool:
+    """Whether `value` is NumPy's wrapping of a number or string that `.item()` gives exactly."""
+    scalar = isinstance(value, np.generic) or (type(value) is np.ndarray and not value.ndim)
+    return scalar and value.dtype.kind in "biufcUT" and value.dtype.char not in "gG"
+
+
+def _array(values: Sequence[Any], cls: type) -> np.ndarray:
+    if cls is str:
+        return np.array(values, np.dtypes.StringDType())
+    return np.fromiter(values, DTYPES[cls], len(values))
+
+
+def _listed(slot: Slot, cls: type, values: Sequence[Any], span: Span) -> Piece:
+    array, store = _array(values, cls), slot.store(cls)
+    with slot.lock:
+        store[span.where()] = array
+    return slot.piece(cls, span)
+
+
+def _stored(slot: Slot, cls: type, values: np.ndarray, span: Span) -> Piece:
+    """Store an array that covers the whole range of `span`, or one value for all of it."""
+    if not slot.holds(values):
+        home = slot.store(cls)[span.start : span.stop]
+        with slot.lock:
+            np.copyto(home, values, where=True if span.mask is None else span.mask)
+    return slot.piece(cls, span)
+
+
+def _read_numbers(is_int: np.ndarray, payload: np.ndarray, slot: Slot, span: Span) -> list[Piece]:
+    ints, floats = span.within(is_int), span.within(~is_int)
+    if ints is None:
+        return [_stored(slot, float, payload.view(float), span)]
+    whole = _stored(slot, int, payload, span)
+    if floats is None:
+        return [whole]
+    # The result will be float, so convert while the tile is in cache. Zero's bits need no change.
+    store: type = float
+    lanes = np.logical_and(ints.mask, payload != 0).nonzero()[0]  # type: ignore[arg-type]
+    if len(lanes):
+        numbers = payload.take(lanes)
+        if -EXACT_INT <= numbers.min() and numbers.max() <= EXACT_INT:
+            slot.store(float)[span.start : span.stop][lanes] = numbers.astype(float)
+        else:
+            store = int
+    return [slot.piece(float, floats), slot.piece(int, ints, store)]
+
+
+def _complex(record: Record, outputs: Sequence[np.ndarray], span: Span) -> np.ndarray:
+    values = np.empty(span.stop - span.start, complex)
+    for half, part in zip((values.real, values.imag), record.parts, strict=True):
+        assert isinstance(part, Column | Fixed)
+        half[:] = outputs[part.output] if isinstance(part, Column) else part.value
+    return values
+
+
+def _class_of(layout: Layout) -> type:
+    """The store for most values of this layout. A container counts as a tuple."""
+    if isinstance(layout, Numbers):
+        return float
+    if isinstance(layout, Either):
+        return _class_of(_likely(layout)[0])
+    cls = type(layout.value) if isinstance(layout, Fixed) else layout.type
+    if issubclass(cls, np.number | np.bool_):
+        return type(cls(0).item()) if np.dtype(cls).char not in "gG" else object
+    if isinstance(layout, Column):
+        return cls if cls in DTYPES else object
+    return cls if cls in DTYPES else tuple if is_container(cls) or cls is np.ndarray else object
+
+
+def _likely(layout: Either) -> list[Layout]:
+    """The alternatives that set the dtype: complex and object wait until such a value occurs."""
+    for classes in (NUMBERS[:-1], (complex,), (str,), (tuple,)):
+        if found := [a for a in layout.alternatives if _class_of(a) in classes]:
+            return found
+    return list(layout.alternatives)
