@@ -1,12 +1,13 @@
 """A call of a vectorized function: which arguments are arrays, and how it is evaluated on them."""
 
+import copy
 from collections.abc import Callable, Sequence
 from math import prod
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from autograph_runtime.context import get_global_context
-from autograph_runtime.execute.elements import Elements
+from autograph_runtime.execute.elements import Elements, broadcast
 from autograph_runtime.execute.results import Results
 
 from autograph.containers import PLAIN, adapter_name, arrays, load_adapter
@@ -48,7 +49,7 @@ class Call:
         )
         self.positions: list[int] = []
         candidates: Sequence[int] = range(bound, len(self.values))
-        conventions = function._conventions
+        conventions = self.conventions = function._conventions
         if conventions.excluded:
             excluded = function._excluded_positions(len(args), self.keywords)
             candidates = [at for at in candidates if at not in excluded]
@@ -84,6 +85,16 @@ class Call:
     def arrays(self) -> list[Any]:
         return [self.values[at] for at in self.positions]
 
+    def with_arrays(self, columns: Sequence[Any]) -> "Call":
+        call = copy.copy(self)
+        call.values = list(self.values)
+        for at, column in zip(self.positions, columns, strict=True):
+            call.values[at] = column
+        return call
+
+    def without_arrays(self) -> "Call":
+        return self.with_arrays([None] * len(self.positions))
+
     def run(self) -> Any:
         return (
             load_adapter(self.adapter).apply(self) if self.adapter else self.evaluate(self.arrays)
@@ -95,7 +106,7 @@ class Call:
     def evaluate(self, columns: Sequence[Any], label: Callable[[int], str] | None = None) -> Any:
         """The result for these ndarrays, masked arrays or categoricals in the arrays' places."""
         arguments, sizes = self.arguments(columns)
-        conventions, shape = self.function._conventions, arguments.shape
+        conventions, shape = self.conventions, arguments.shape
         results = Results(prod(shape), conventions.returns_rows)
         evaluation = Evaluation(self.function._cache, arguments, self.options, results)
         evaluation.label, evaluation.report = label, self.report
@@ -111,6 +122,16 @@ class Call:
         if arguments.missing or self.options.errors == "mask":
             return arrays.masked(result, results.masked, shape)
         return result
+
+    def declare(self, columns: Sequence[Any]) -> Any:
+        """The result that is to be expected for columns like these, with no element evaluated."""
+        arguments, sizes = self.arguments(columns)
+        results, shape = Results(0, self.conventions.returns_rows), (0,)
+        mask = self.options.errors == "mask"
+        if layout := self.function._cache.preview(arguments, mask).executable.layout:
+            results.declare(layout, results.root)
+        result = self.conventions.finish(results, shape, sizes)
+        return arrays.masked(result, None, shape) if arguments.missing or mask else result
 
     def arguments(self, columns: Sequence[Any]) -> tuple[Arguments, dict[str, int]]:
         """The feeds for these columns, and the lengths of their core dimensions."""
@@ -128,7 +149,7 @@ class Call:
                 array, mask = arrays.unmasked(array, len(core or ()))
                 masks += [] if mask is None else [mask]
             data[at] = column if type(column) is Categorical else array
-        shape = arrays.broadcast(shapes)
+        shape = broadcast(shapes)
         feeds: list[Feed] = []
         for at, value in enumerate(self.values):
             if at not in data:

@@ -63,7 +63,7 @@ class Evaluation:
             if self._progress is not None:
                 self._progress.close()
         if not self._results.root.pieces:  # no element has shown what the result is like
-            layout = self._cache.get(self._arguments, self._masking).executable.layout
+            layout = self._cache.preview(self._arguments, self._masking).executable.layout
             if layout is not None:
                 self._results.declare(layout, self._results.root)
         if self.report and self._options.fallback == "warn" and not disabled:

@@ -25,7 +25,7 @@ _NUMBERS: dict[str, tuple[type, np.dtype[Any]]] = {
     **dict.fromkeys("efd", (float, _FLOAT)),
 }
 _ENUMERABLE = (NoneType, enum.Enum, FunctionType, BuiltinFunctionType, np.ufunc, type)
-_MOST_CODES = 16  # distinct values of one class that are traced one by one
+MOST_CODES = 16  # distinct values of one class that are traced one by one
 
 
 class Categorical(NamedTuple):
@@ -161,7 +161,7 @@ class Census:
                 self.values[cls] = {}
         if cls in self.values:
             self.values[cls].update(dict.fromkeys(items))
-            if len(self.values[cls]) > _MOST_CODES:
+            if len(self.values[cls]) > MOST_CODES:
                 del self.values[cls]
         elif cls is int:
             self.wide = self.wide or min(items) < INT_MIN or max(items) > INT_MAX

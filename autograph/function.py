@@ -77,14 +77,8 @@ class Vectorized(Generic[P, R]):
         """The graph that is traced for arguments like these, before optimisation."""
         call = self._call(args, kwargs, innermost())
         arguments, _ = call.arguments(call.samples())
-        hints, mask = self._cache.hints, call.options.errors == "mask"
-        while True:
-            graph = self._cache.trace(arguments, hints, mask=mask).executable.graph
-            causes = [op.attrs["cause"] for op in graph.operations if op.type == "Bail"]
-            static = {h for c in causes for h in c.hints if type(h) is tuple and h[0] == "static"}
-            if static <= hints:
-                return graph
-            hints |= static
+        mask = call.options.errors == "mask"
+        return self._cache.preview(arguments, mask, fresh=True).executable.graph
 
     def _call(self, args: tuple[Any, ...], kwargs: dict[str, Any], level: Level) -> Call:
         return Call(self, args, kwargs, level)

@@ -37,6 +37,11 @@ class Traced:
             if len(exits) == 1 and exits[0].type == "Bail":
                 self.verdict = exits[0].attrs["cause"]
 
+    def static_hints(self) -> frozenset[Hashable]:
+        bails = [op for op in self.executable.graph.operations if op.type == "Bail"]
+        hints = {hint for op in bails for hint in op.attrs["cause"].hints}
+        return frozenset(hint for hint in hints if type(hint) is tuple and hint[0] == "static")
+
     def suits(self, arguments: Arguments) -> bool:
         for position, key in self.specialized:
             feed = arguments.feeds[position]
@@ -89,11 +94,23 @@ class TraceCache:
             shelf = self._loan_shelf()
         traced = None if fresh else shelf.find(key, arguments)
         if traced is None:
-            traced = self.trace(arguments, self.hints, shelf.volatile(), mask)
+            traced = self._trace(arguments, self.hints, shelf.volatile(), mask)
             shelf.add(key, arguments, traced)
         return traced
 
-    def trace(
+    def preview(self, arguments: Arguments, mask: bool, fresh: bool = False) -> Traced:
+        """A trace that has followed the hints which running it would be sure to give.
+
+        With `fresh` it is the caller's own, and shared with no call.
+        """
+        traced = (
+            self._trace(arguments, self.hints, mask=mask) if fresh else self.get(arguments, mask)
+        )
+        while hints := traced.static_hints() - traced.hints:
+            traced = self._trace(arguments, traced.hints | hints, mask=mask)
+        return traced
+
+    def _trace(
         self,
         arguments: Arguments,
         hints: frozenset[Hashable],

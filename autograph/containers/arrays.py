@@ -1,6 +1,5 @@
 """NumPy's own containers, and lists."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -29,16 +28,6 @@ def from_list(values: list[Any]) -> np.ndarray:
 
 def scalar_item(value: np.generic) -> Any:
     return python_items(np.array([value]))[0] if value.dtype.kind in "mM" else value.item()
-
-
-def broadcast(shapes: Sequence[tuple[int, ...]]) -> tuple[int, ...]:
-    if shapes and shapes.count(shapes[0]) == len(shapes):
-        return shapes[0]
-    try:
-        return np.broadcast_shapes(*shapes)
-    except ValueError:
-        listed = ", ".join(map(str, shapes))
-        raise ValueError(f"arrays of shapes {listed} cannot be broadcast together") from None
 
 
 def unmasked(array: np.ndarray, core: int) -> tuple[np.ndarray, np.ndarray | None]:

@@ -1,6 +1,6 @@
 """The elements of a broadcast array, in C order, without ever copying the whole of it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -34,6 +34,16 @@ class Elements:
 
     def items(self, where: Where) -> list[Any]:
         return python_items(self.take(where))
+
+
+def broadcast(shapes: Sequence[tuple[int, ...]]) -> tuple[int, ...]:
+    if shapes and shapes.count(shapes[0]) == len(shapes):
+        return shapes[0]
+    try:
+        return np.broadcast_shapes(*shapes)
+    except ValueError:
+        listed = ", ".join(map(str, shapes))
+        raise ValueError(f"arrays of shapes {listed} cannot be broadcast together") from None
 
 
 def chunks(array: np.ndarray) -> Iterator[np.ndarray]:

@@ -139,8 +139,7 @@ class Results:
             return form.hold([self.finish(part, shape) for part in slot.parts(form)])
         array = slot.array(object if objects else slot.joined_class())
         if self._masked is not None:
-            blank = None if array.dtype == object else np.zeros((), array.dtype)
-            np.copyto(array, blank, where=self._masked)  # type: ignore[arg-type]
+            np.copyto(array, np.zeros((), array.dtype), where=self._masked)
         return array if len(shape) == 1 else array.reshape(shape)
 
     def _splits(self, cls: type) -> bool:

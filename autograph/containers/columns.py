@@ -1,0 +1,40 @@
+"""What the adapters for tables share."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from autograph_runtime.execute.forms import leaves
+
+from autograph.call import Call
+from autograph.feeds import Categorical
+
+STRINGS = np.dtypes.StringDType()
+
+
+def with_gaps(values: np.ndarray, missing: np.ndarray) -> np.ndarray:
+    return np.ma.MaskedArray(values, missing) if missing.any() else values
+
+
+def coded(codes: np.ndarray, categories: Sequence[str]) -> Any:
+    """A column of strings from its codes, where -1 is missing."""
+    if not categories:  # there is no element to evaluate, but the tracer should see a string
+        return with_gaps(np.zeros(len(codes), STRINGS), codes < 0)
+    return Categorical(with_gaps(codes, codes < 0), tuple(categories))
+
+
+def check_length(call: Call, columns: Sequence[Any], length: int) -> None:
+    """Refuse arrays that would broadcast a column to something that is no column."""
+    for at, column in zip(call.positions, columns, strict=True):
+        shape = (column.codes if isinstance(column, Categorical) else column).shape
+        if shape[: max(len(shape) - len(call.cores.get(at, ())), 0)] not in ((), (1,), (length,)):
+            raise ValueError(f"an array of shape {shape} does not fit a Series of length {length}")
+
+
+def named_columns(result: Any) -> dict[Any, np.ndarray]:
+    """The arrays of a result by name or position. Nested names are joined with dots."""
+    columns = {}
+    for path, array in leaves(result):
+        name = path[0] if len(path) == 1 else ".".join(map(str, path))
+        columns[name] = array
+    return columns

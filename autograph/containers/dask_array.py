@@ -1,0 +1,68 @@
+"""Dask arrays: the same call, lazily, on each block."""
+
+import operator
+from typing import Any
+
+import dask.array as da
+import numpy as np
+from autograph_runtime.execute.elements import broadcast
+from autograph_runtime.execute.forms import leaves, with_leaves
+
+from autograph.call import Call
+from autograph.containers.lazy import Deferred
+
+
+def apply(call: Call) -> Any:
+    arrays = [_lazy(array) for array in call.arrays]
+    cores = [len(call.cores.get(at, ())) for at in call.positions]
+    deferred = Deferred(call, samples(call))
+    shapes = [array.shape[: array.ndim - core] for array, core in zip(arrays, cores, strict=True)]
+    broadcast([shape for shape in shapes if not np.isnan(shape).any()])
+
+    # Loop dimensions are numbered from the end, as they broadcast. Each core one has its own name.
+    loop = tuple(range(-max(map(len, shapes)), 0))
+    indexed: list[Any] = []
+    for i, (array, shape) in enumerate(zip(arrays, shapes, strict=True)):
+        whole = dict.fromkeys(range(len(shape), array.ndim), -1)
+        index = (*range(-len(shape), 0), *(f"core{i}_{axis}" for axis in whole))
+        indexed += [array.rechunk(whole) if whole else array, index]
+    meta = np.empty((0,) * len(loop), object)
+    blocks = da.blockwise(
+        _block, loop, deferred, None, *indexed, concatenate=True, meta=meta, token=deferred.name
+    )
+
+    results = []
+    for i, (_, declared) in enumerate(leaves(deferred.declared)):
+        row = {f"row{axis}": size for axis, size in enumerate(declared.shape[1:])}
+        index = (*loop, *row)
+        meta = np.zeros_like(declared, shape=(0,) * len(index))
+        part = da.blockwise(operator.getitem, index, blocks, loop, i, None, new_axes=row, meta=meta)
+        results.append(part)
+    return with_leaves(deferred.declared, results)
+
+
+def samples(call: Call) -> list[Any]:
+    columns = []
+    for at, array in zip(call.positions, call.arrays, strict=True):
+        outer = max(array.ndim - len(call.cores.get(at, ())), 0)
+        shape = (0,) * outer + array.shape[outer:]
+        sample = np.zeros(shape, array.dtype)
+        columns.append(
+            np.ma.asarray(sample) if np.ma.isMA(getattr(array, "_meta", array)) else sample
+        )
+    return columns
+
+
+def _lazy(array: Any) -> da.Array:
+    if isinstance(array, da.Array):
+        return array
+    return da.from_array(array, chunks=-1, asarray=False, name=False)
+
+
+def _block(deferred: Deferred, *blocks: Any) -> list[np.ndarray]:
+    result = deferred.evaluate([np.asanyarray(block) for block in blocks], _within_block)
+    return [array for _, array in leaves(result)]
+
+
+def _within_block(position: int) -> str:
+    return "of its block"

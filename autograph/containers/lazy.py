@@ -1,0 +1,78 @@
+"""What lazy containers share: a result is declared before any element has been seen."""
+
+import uuid
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from autograph_runtime.context import Options
+from autograph_runtime.execute.forms import leaves, with_leaves
+from autograph_runtime.execute.slots import floats_hold
+
+from autograph.call import Call
+from autograph.report import name_of
+
+_WIDENING = "bifc"
+
+
+class Deferred:
+    """A call that is evaluated later, block by block. It pickles.
+
+    `declared` is its result for no elements of columns like `samples`. With `alone`, a block has
+    the machine to itself; otherwise the scheduler is keeping the cores busy with other blocks.
+    """
+
+    def __init__(self, call: Call, samples: Sequence[Any], alone: bool = False) -> None:
+        refuse_explain(call)
+        self.call = call.without_arrays()
+        if not alone:
+            self.call.options = Options(progress=False, threads=call.options.threads or 1).over(
+                call.options
+            )
+        self.name = name_of(call.function.__wrapped__).strip("<>")
+        self.declared = self.call.declare(samples)
+        self._token = uuid.uuid4().hex
+
+    def evaluate(self, columns: Sequence[Any], label: Any = None) -> Any:
+        """The result for one block, in the declared structure and dtypes."""
+        result = self.call.evaluate(columns, label)
+        found, declared = dict(leaves(result)), dict(leaves(self.declared))
+        if not any(np.ma.count(array) for array in found.values()):  # it has nothing to go by
+            shape = self.call.arguments(columns)[0].shape
+            return with_leaves(self.declared, (_blank(a, shape) for a in declared.values()))
+        if found.keys() != declared.keys():
+            raise self._mismatch(_structure(declared), _structure(found))
+        return with_leaves(self.declared, (self._conform(found[k], declared[k]) for k in declared))
+
+    def _conform(self, array: np.ndarray, declared: np.ndarray) -> np.ndarray:
+        have, want = array.dtype.kind, declared.dtype.kind
+        if array.dtype == declared.dtype:
+            return array
+        widens = have in _WIDENING and want in _WIDENING[_WIDENING.index(have) :]
+        if want == "O" or (widens and (have != "i" or floats_hold(np.asarray(array)))):
+            return array.astype(declared.dtype)
+        raise self._mismatch(declared.dtype, array.dtype)
+
+    def _mismatch(self, declared: object, found: object) -> ValueError:
+        return ValueError(
+            f"the lazy result of {self.name} was declared as {declared}, but a block holds {found};"
+            " give the types of its results with otypes=[...]"
+        )
+
+    def __dask_tokenize__(self) -> str:
+        # Never equal to an earlier call's, because a global that the function reads may differ.
+        return self._token
+
+
+def refuse_explain(call: Call) -> None:
+    if call.report is not None:
+        raise TypeError("explain has to run the call: give it a computed sample, not a lazy array")
+
+
+def _blank(declared: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    array = np.zeros((*shape, *declared.shape[1:]), declared.dtype)
+    return np.ma.MaskedArray(array, True) if array.size or np.ma.isMA(declared) else array
+
+
+def _structure(arrays: dict[Any, Any]) -> str:
+    return "one array" if () in arrays else f"{len(arrays)} results"

@@ -1,0 +1,150 @@
+"""Polars: Series in and out, or an expression that calls the function when it is collected."""
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+from autograph_runtime.execute.forms import map_leaves
+
+from autograph.call import Call
+from autograph.containers.columns import check_length, coded, named_columns, with_gaps
+from autograph.containers.lazy import Deferred, refuse_explain
+from autograph.feeds import MOST_CODES
+
+# Polars finds an expression's dtype by calling it on made-up rows, where this literal is lost.
+_REAL = "these rows are real"
+
+
+def apply(call: Call) -> Any:
+    if any(isinstance(array, pl.Expr) for array in call.arrays):
+        return _expression(call)
+    places = zip(call.positions, call.arrays, strict=True)
+    series = [a for at, a in places if isinstance(a, pl.Series) and not _is_one_row(call, at, a)]
+    if not series:
+        return call.evaluate(samples(call))
+    check_length(call, columns := samples(call), _length(series))
+    return map_leaves(lambda array: _series(series[0].name, array), call.evaluate(columns))
+
+
+def samples(call: Call) -> list[Any]:
+    if any(isinstance(array, pl.Expr) for array in call.arrays):
+        raise TypeError("an expression has no dtype to trace with: pass a Series of that column")
+    return _columns(call, call.arrays)
+
+
+def _expression(call: Call) -> pl.Expr:
+    refuse_explain(call)
+    lazy = [i for i, array in enumerate(call.arrays) if isinstance(array, pl.Expr | pl.Series)]
+    exprs = [a if isinstance(a := call.arrays[i], pl.Expr) else pl.lit(a) for i in lazy]
+    fixed = {i: array for i, array in enumerate(call.arrays) if i not in lazy}
+    batch = functools.partial(_batch, call.without_arrays(), fixed)
+    # Not marked elementwise: the function is to see the rows in order, and it has its own threads.
+    return pl.map_batches([*exprs, pl.lit(_REAL)], batch)
+
+
+def _batch(call: Call, fixed: dict[int, Any], series: Sequence[pl.Series]) -> pl.Series:
+    given = iter(series)
+    arrays = [fixed[i] if i in fixed else next(given) for i in range(len(call.positions))]
+    empty = [_emptied(call, at, array) for at, array in zip(call.positions, arrays, strict=True)]
+    deferred = Deferred(call, _columns(call, empty), alone=True)
+    result = deferred.declared
+    if _REAL in series[-1].head(1).to_list():
+        check_length(call, columns := _columns(call, arrays), _length(series[:-1]))
+        try:
+            result = deferred.evaluate(columns)
+        except Exception as error:
+            if notes := getattr(error, "__notes__", None):  # Polars passes on only the message
+                error.args = ("\n".join([str(error), *notes]),)
+            raise
+    if isinstance(result, np.ndarray):
+        return _series(series[0].name, result)
+    fields = [_series(str(name), array) for name, array in named_columns(result).items()]
+    return pl.DataFrame(fields).to_struct(series[0].name)
+
+
+def _length(series: Sequence[pl.Series]) -> int:
+    return next((len(one) for one in series if len(one) != 1), 1)
+
+
+def _is_one_row(call: Call, at: int, series: pl.Series) -> bool:
+    return at in call.cores and not series.dtype.is_nested()
+
+
+def _emptied(call: Call, at: int, array: Any) -> Any:
+    if isinstance(array, pl.Series):
+        return array if _is_one_row(call, at, array) else array.clear()
+    return array[:0] if array.ndim > len(call.cores.get(at, ())) else array
+
+
+def _columns(call: Call, arrays: Sequence[Any]) -> list[Any]:
+    return [
+        _column(array, at in call.cores) if isinstance(array, pl.Series) else array
+        for at, array in zip(call.positions, arrays, strict=True)
+    ]
+
+
+def _column(series: pl.Series, rows: bool) -> Any:
+    dtype = series.dtype
+    if rows and dtype.is_nested():
+        return _rows(series)
+    if isinstance(dtype, pl.Enum | pl.Categorical) or (
+        dtype == pl.String and series.n_unique() <= MOST_CODES
+    ):
+        if not isinstance(dtype, pl.Enum):
+            dtype = pl.Enum(series.unique().drop_nulls().cast(pl.String).sort())
+        codes = series.cast(dtype).to_physical().cast(pl.Int64).fill_null(-1)
+        return coded(codes.to_numpy(), dtype.categories.to_list())
+    missing = series.is_null().to_numpy()
+    if dtype == pl.Boolean or dtype.is_float() or (dtype.is_integer() and "128" not in str(dtype)):
+        filled = series.fill_null(strategy="zero") if series.null_count() else series
+        return with_gaps(filled.to_numpy(), missing)
+    if dtype in (pl.Date, pl.Duration) or (isinstance(dtype, pl.Datetime) and not dtype.time_zone):
+        return with_gaps(series.to_numpy(), missing)
+    if dtype in (pl.Datetime, pl.Time) and (series.dt.nanosecond() % 1000).sum():
+        raise ValueError(f"Python cannot hold the nanoseconds in {series.name!r}; round them first")
+    return with_gaps(np.fromiter(series.to_list(), object, len(series)), missing)
+
+
+def _rows(series: pl.Series) -> np.ndarray:
+    """A column of arrays, or of lists of one length, as a matrix."""
+    if series.dtype == pl.List:
+        lengths = series.list.len().drop_nulls().unique()
+        if len(lengths) > 1:
+            raise ValueError(f"the lists in {series.name!r} differ in length, so they are no rows")
+        series = series.list.to_array(lengths[0] if len(lengths) else 1)
+    assert isinstance(series.dtype, pl.Array)
+    present = series.is_not_null().to_numpy()
+    items = series.drop_nulls().reshape((-1,)) if present.any() else series.clear().explode()[:0]
+    values = _column(items, False).reshape(-1, *series.dtype.shape)
+    if present.all():
+        return values
+    matrix = np.ma.masked_all((len(series), *series.dtype.shape), values.dtype)
+    matrix[present] = values
+    return matrix
+
+
+def _series(name: str, array: np.ndarray) -> pl.Series:
+    data = np.asarray(array)
+    missing: Any = np.ma.getmaskarray(array).any(tuple(range(1, array.ndim)))
+    if data.dtype.kind in "OcT":
+        items = data.astype(object)
+        items[missing] = None
+        return _from_objects(name, items.tolist(), data.dtype.kind == "T")
+    series = pl.Series(name, data)
+    if not missing.any():
+        return series
+    return pl.select(pl.when(pl.lit(pl.Series(~missing))).then(pl.lit(series)).alias(name))[name]
+
+
+def _from_objects(name: str, items: list[Any], strings: bool) -> pl.Series:
+    """None is null, beside values of one class that Polars has a dtype for."""
+    classes = {str} if strings else set(map(type, items)) - {type(None)}
+    if len(classes) == 1 and (cls := classes.pop()).__module__ in ("builtins", "datetime"):
+        if cls in (bool, int, float, str, bytes) or cls.__module__ == "datetime":
+            try:
+                return pl.Series(name, items, dtype=pl.String if cls is str else None)
+            except (OverflowError, TypeError):  # a huge int
+                pass
+    return pl.Series(name, items, dtype=pl.Object)
