@@ -6,6 +6,7 @@ Importing astor is slow, so this module is imported only when something is print
 import ast
 import warnings
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import gast
@@ -173,7 +174,9 @@ class _Generator(SourceGenerator):
         self.write(node.lower or "", ":", node.upper or "")
         self.conditional_write(":", node.step)
 
-    # A call or list that overruns its line gets a line for each item.
+    # A call, list or tuple that overruns its line gets a line for each item.
+
+    measuring = False
 
     def visit_Call(self, node: ast.Call) -> None:
         self.write(node.func)
@@ -187,28 +190,31 @@ class _Generator(SourceGenerator):
     def visit_List(self, node: ast.List) -> None:
         self._bracketed("[]", node.elts)
 
-    measuring = False
+    def visit_Tuple(self, node: ast.Tuple) -> None:
+        self._fit(partial(super().visit_Tuple, node), "()", node.elts)
 
     def _bracketed(self, brackets: str, items: list[Any]) -> None:
-        self.write(brackets[0])
+        opening, closing = tuple(brackets)
+        self._fit(
+            lambda: self.write(opening, lambda: self.comma_list(items), closing), brackets, items
+        )
+
+    def _fit(self, write_flat: Callable[[], None], brackets: str, items: list[Any]) -> None:
+        self.write("")  # begins the line, if this is the first thing on it
         start = len(self.result)
         measuring, self.measuring = self.measuring, True
-        self.comma_list(items)
+        write_flat()
         self.measuring = measuring
-        if not measuring and items and self._overruns():
-            del self.result[start:]
-            self._indented(lambda: [self.write(self.newline, item, ",") for item in items])
-        self.write(brackets[1])
-
-    def _overruns(self) -> bool:
         line_start, _ = self.colinfo
-        return sum(map(len, self.result[line_start:])) >= _WIDTH
-
-    def _indented(self, write_lines: Callable[[], object]) -> None:
+        if measuring or not items or sum(map(len, self.result[line_start:])) < _WIDTH:
+            return
+        del self.result[start:]
+        self.write(brackets[0])
         self.indentation += 1
-        write_lines()
+        for item in items:
+            self.write(self.newline, item, ",")
         self.indentation -= 1
-        self.newline()
+        self.write(self.newline, brackets[1])
 
 
 def _type_params(node: ast.AST) -> str:

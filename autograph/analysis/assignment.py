@@ -90,10 +90,10 @@ class DefiniteAssignment:
     def _evaluate(self, bound: Bound, *nodes: gast.AST | None) -> Bound:
         for node in nodes:
             if type(node) is gast.Name:
-                if type(node.ctx) is gast.Store:
-                    bound |= {node.id}
-                elif self._is_doubtful(node.id, bound):
+                if type(node.ctx) is not gast.Store and self._is_doubtful(node.id, bound):
                     self.doubtful_reads.add(node)
+                if node.id not in bound and node.id in self._everything:
+                    bound |= {node.id}  # to get past a read is proof too
             elif node is not None:
                 bound = self._compound(node, bound)
         return bound
@@ -102,6 +102,7 @@ class DefiniteAssignment:
         if type(node) is gast.AugAssign and type(node.target) is gast.Name:
             if self._is_doubtful(node.target.id, bound):
                 self.doubtful_reads.add(node.target)
+            bound |= {node.target.id}
         always, sometimes = _in_order(node)
         bound = self._evaluate(bound, *always)
         for path in sometimes:

@@ -112,7 +112,6 @@ class LowerJumps(Pass):
     def _block(self, block: Block, place: Place) -> Block:
         """Lower a block, guarding whatever follows a statement that may jump."""
         lowered: Block = []
-        current = lowered
         taken: set[type] = set()
         pending = block[::-1]
         while pending:
@@ -124,21 +123,17 @@ class LowerJumps(Pass):
             else:
                 kinds = jumps([node])
                 new = self._statement(node, replace(place, ends_turn=False) if pending else place)
-            current += new
-            if pending and (kinds := kinds & place.flags.keys()):
-                taken |= kinds
-                # Nested guards keep variables short-lived; past the limit they go side by side.
-                if place.depth < MAX_DEPTH:
-                    rest = self._block(pending[::-1], place.deeper())
-                    return lowered + self._unless(taken, place, rest, pending[-1])
-                lowered += self._unless(taken, place, [], pending[-1])
-                current = lowered[-1].body
-        for guard in lowered:
-            if isinstance(guard, gast.If) and not guard.body:
-                guard.body = statements("pass", at=guard)
+            # Nested guards keep variables short-lived; past the limit they go side by side.
+            lowered += self._unless(taken, place, new, node) if taken else new
+            taken |= kinds & place.flags.keys()
+            if taken and pending and place.depth < MAX_DEPTH:
+                rest = self._block(pending[::-1], place.deeper())
+                return lowered + self._unless(taken, place, rest, pending[-1])
         return lowered
 
     def _unless(self, kinds: set[type], place: Place, body: Block, at: gast.stmt) -> Block:
+        if not body:
+            return []
         return statements("if not jumped:\n body", at=at, jumped=_any(kinds, place), body=body)
 
     def _statement(self, node: gast.stmt, place: Place) -> Block:
@@ -185,8 +180,8 @@ class LowerJumps(Pass):
             for handler in node.handlers:
                 handler.body = self._body(handler.body, inner)
             node.orelse = self._block(node.orelse, inner)
-            if skipping and node.orelse:
-                node.orelse = self._unless(skipping, place, node.orelse, node.orelse[0])
+            if skipping:
+                node.orelse = self._unless(skipping, place, node.orelse, node)
             node.finalbody = self._block(node.finalbody, inner)
         cleans_up = isinstance(node, gast.With) or node.finalbody
         if not (kinds and cleans_up and place.protected):

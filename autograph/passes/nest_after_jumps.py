@@ -35,36 +35,39 @@ class NestAfterJumps(Pass):
 
 
 def _nest(block: Block, depth: int) -> Block:
-    for index, node in enumerate(block):
-        rest = block[index + 1 :]
+    nested, pending = [], block[::-1]
+    while pending:
+        node = pending.pop()
         if not falls_through([node]):
-            rest = []
-        elif rest and isinstance(node, gast.If) and jumps([node]):
-            rest = _absorb(node, rest, depth)
+            pending.clear()
+        elif pending and isinstance(node, gast.If) and jumps([node]):
+            _absorb(node, pending, depth)
         _nest_inside(node, depth)
-        if not rest:
-            return block[: index + 1]
-    return block
+        nested.append(node)
+    return nested
 
 
-def _absorb(node: gast.If, rest: Block, depth: int) -> Block:
-    """Move as much of `rest` into a ladder as can go there, and return what is left."""
+def _absorb(node: gast.If, pending: Block, depth: int) -> None:
+    """Move into a ladder as many of the pending statements, the next one last, as can go there."""
+    exits = _exits(node)
+    # Where the only way on is an empty `else`, a following `if` is one more rung and adds no depth.
+    while exits == [[]] and pending and isinstance(pending[-1], gast.If):
+        further = _exits(pending[-1])
+        if len(further) > 1:
+            break
+        exits[0].append(pending.pop())
+        exits = further
+    if len(exits) == 1 and depth < MAX_DEPTH:
+        exits[0] += pending[::-1]
+        pending.clear()
+    elif not exits:
+        pending.clear()
+
+
+def _exits(node: gast.If) -> list[Block]:
+    """Return the branches of a ladder after which control goes on."""
     rungs, default = ladder(node)
-    exits = [rung.body for rung in rungs if falls_through(rung.body)]
-    # While every rung jumps, a following `if` is one more rung and adds no depth.
-    taken = 0
-    while not exits and not default and taken < len(rest) and isinstance(rest[taken], gast.If):
-        rungs[-1].orelse = [rest[taken]]
-        rungs, default = ladder(rest[taken])
-        exits = [rung.body for rung in rungs if falls_through(rung.body)]
-        taken += 1
-    if falls_through(default):
-        exits.append(default)
-    if len(exits) > 1 or (exits and depth >= MAX_DEPTH):
-        return rest[taken:]
-    for branch in exits:
-        branch += rest[taken:]
-    return []
+    return [block for block in (*(rung.body for rung in rungs), default) if falls_through(block)]
 
 
 def _nest_inside(node: gast.AST, depth: int) -> None:
