@@ -105,6 +105,12 @@ class _Generator(SourceGenerator):
             case _:
                 super().visit_Expr(node)
 
+    def visit_AnnAssign(self, node: ast.AnnAssign) -> None:
+        bracketed = isinstance(node.target, ast.Name) and not node.simple
+        set_precedence(Precedence.Comma, node.annotation, node.value)
+        self.statement(node, "(" * bracketed, node.target, ")" * bracketed, ": ", node.annotation)
+        self.conditional_write(" = ", node.value)
+
     def visit_Match(self, node: ast.Match) -> None:
         set_precedence(Precedence.Comma, node.subject)
         self.statement(node, "match ", node.subject, ":")
@@ -160,6 +166,12 @@ class _Generator(SourceGenerator):
             self.write(
                 "lambda " if ast.unparse(node.args) else "lambda", node.args, ": ", node.body
             )
+
+    def visit_Dict(self, node: ast.Dict) -> None:
+        with self.delimit("{}"):
+            for index, (key, value) in enumerate(zip(node.keys, node.values, strict=True)):
+                set_precedence(Precedence.Comma if key else Precedence.highest, value)
+                self.write(", " if index else "", key or "", ": " if key else "**", value)
 
     def visit_Subscript(self, node: ast.Subscript) -> None:
         self.write(node.value)

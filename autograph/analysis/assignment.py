@@ -88,13 +88,13 @@ class DefiniteAssignment:
         )
 
     def _evaluate(self, bound: Bound, *nodes: gast.AST | None) -> Bound:
-        for node in nodes:
+        for node in filter(None, nodes):
             if type(node) is gast.Name:
                 if type(node.ctx) is not gast.Store and self._is_doubtful(node.id, bound):
                     self.doubtful_reads.add(node)
                 if node.id not in bound and node.id in self._everything:
                     bound |= {node.id}  # to get past a read is proof too
-            elif node is not None:
+            else:
                 bound = self._compound(node, bound)
         return bound
 

@@ -3,11 +3,11 @@
 import gast
 
 from autograph.analysis.syntax import (
+    BLOCK_FIELDS,
     DEFS,
     LOOPS,
     TRIES,
     Block,
-    block_fields,
     is_true,
     ladder,
     raises,
@@ -28,7 +28,7 @@ def jumps(block: Block) -> set[type]:
             found |= jumps(node.body) & {gast.Return}
             stack += node.orelse
         elif not isinstance(node, (*DEFS, gast.ClassDef)):
-            for field in block_fields(type(node)):
+            for field in BLOCK_FIELDS[type(node)]:
                 stack += getattr(node, field)
     return found
 

@@ -1,8 +1,8 @@
 """Walks over gast trees, and the shapes that several passes look for."""
 
 import re
-from collections.abc import Iterable, Iterator
-from functools import cache
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
 
 import gast
 
@@ -17,27 +17,27 @@ COMPREHENSIONS = (gast.ListComp, gast.SetComp, gast.DictComp, gast.GeneratorExp)
 
 Block = list[gast.stmt]
 
-_LEAF_FIELDS = {"ctx", "op", "ops", "id", "attr", "kind", "type_comment"}
-_BLOCK_FIELDS = ("body", "handlers", "cases", "orelse", "finalbody")
+_LEAVES = {"ctx", "op", "ops", "id", "attr", "kind", "type_comment"}
+_BLOCKS = ("body", "handlers", "cases", "orelse", "finalbody")
 
 
-@cache
-def child_fields(kind: type[gast.AST]) -> tuple[str, ...]:
-    """Return the fields of a node class that can hold subtrees."""
-    if kind is gast.Constant:
-        return ()
-    return tuple(field for field in kind._fields if field not in _LEAF_FIELDS)
+def _fields(kind: Any, wanted: Callable[[str], bool]) -> tuple[str, ...]:
+    return tuple(filter(wanted, getattr(kind, "_fields", ())))
 
 
-@cache
-def block_fields(kind: type[gast.AST]) -> tuple[str, ...]:
-    """Return the fields of a statement class that hold statements, handlers or cases."""
-    return tuple(field for field in _BLOCK_FIELDS if field in kind._fields)
+_KINDS = [kind for kind in vars(gast).values() if isinstance(kind, type)]
+
+#: For each node class, the fields that can hold subtrees.
+CHILD_FIELDS = {kind: _fields(kind, lambda field: field not in _LEAVES) for kind in _KINDS}
+CHILD_FIELDS[gast.Constant] = ()
+
+#: For each statement class, the fields that hold statements, handlers or cases.
+BLOCK_FIELDS = {kind: _fields(kind, _BLOCKS.__contains__) for kind in _KINDS}
 
 
 def children(node: gast.AST) -> list[gast.AST]:
     found = []
-    for field in child_fields(type(node)):
+    for field in CHILD_FIELDS[type(node)]:
         value = getattr(node, field, None)
         if type(value) is list:
             found += [item for item in value if isinstance(item, gast.AST)]
@@ -71,7 +71,7 @@ def walk_statements(block: Block) -> Iterator[gast.AST]:
         node = stack.pop()
         yield node
         if not isinstance(node, (*DEFS, gast.ClassDef)):
-            for field in block_fields(type(node)):
+            for field in BLOCK_FIELDS[type(node)]:
                 stack += getattr(node, field)
 
 

@@ -10,9 +10,9 @@ import gast
 
 from autograph.analysis.scopes import identifiers
 from autograph.analysis.syntax import (
+    BLOCK_FIELDS,
+    CHILD_FIELDS,
     Block,
-    block_fields,
-    child_fields,
     is_docstring,
     parameters,
 )
@@ -112,13 +112,13 @@ class _Plans(dict[type, _Plan]):
         self.owner = owner
 
     def __missing__(self, kind: type) -> _Plan:
-        fields = block_fields(kind) if self.owner.statements_only else child_fields(kind)
+        fields = BLOCK_FIELDS[kind] if self.owner.statements_only else CHILD_FIELDS[kind]
         fields = tuple(f for f in fields if f not in ("annotation", "returns", "type_params"))
         self[kind] = plan = getattr(self.owner, f"visit_{kind.__name__}", None), fields
         return plan
 
 
-_plans = cache(_Plans)
+_plans: Any = cache(_Plans)
 
 
 def split_prologue(body: Block) -> tuple[Block, Block]:

@@ -18,7 +18,7 @@ else:
 import gast
 
 from autograph.analysis.jumps import falls_through, jumps
-from autograph.analysis.syntax import DEFS, Block, block_fields, ladder
+from autograph.analysis.syntax import BLOCK_FIELDS, DEFS, Block, ladder
 from autograph.passes.base import Pass
 
 #: How many levels of nesting the lowering of jumps may add. Python stops at 100 in all.
@@ -77,7 +77,7 @@ def _nest_inside(node: gast.AST, depth: int) -> None:
             rung.body = _nest(rung.body, depth + 1)
         rungs[-1].orelse = _nest(default, depth + 1)
     elif not isinstance(node, (*DEFS, gast.ClassDef)):
-        for field in block_fields(type(node)):
+        for field in BLOCK_FIELDS[type(node)]:
             if field in ("handlers", "cases"):
                 for clause in getattr(node, field):
                     _nest_inside(clause, depth)

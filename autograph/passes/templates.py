@@ -57,7 +57,7 @@ def thunk(body: gast.expr) -> gast.Lambda:
 
 def located(tree: Tree, at: gast.AST) -> Tree:
     """Give the new nodes of a tree the position of `at`, and new lambdas that of their body."""
-    stack = [(node, at) for node in (tree if isinstance(tree, list) else [tree])]
+    stack: list[Any] = [(node, at) for node in (tree if isinstance(tree, list) else [tree])]
     while stack:
         node, origin = stack.pop()
         if hasattr(node, "lineno"):

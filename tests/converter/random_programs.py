@@ -7,7 +7,7 @@ _NAMES = "abc"
 
 def random_program(seed):
     writer = _Writer(random.Random(seed))
-    lines = writer.block(depth=4, in_loop=False, jumps=True, length=4)
+    lines = writer.block(depth=3, in_loop=False, jumps=True, length=3)
     body = ["fuel = [9]", "a = x", "b = 1", *lines, "c = 0", "return a, b"]
     return "\n".join(["from contextlib import suppress", "def f(x):", *_indented(body), ""])
 

@@ -11,6 +11,7 @@ import importlib
 import importlib.util
 import inspect
 import io
+import re
 import sys
 import sysconfig
 import tokenize
@@ -48,9 +49,9 @@ def check_file(path):
         assert_round_trips(text)
         for pipeline in DUMP, STAGING:
             compile(dump_module(gast.parse(text), pipeline), path, "exec", dont_inherit=True)
+        names = {"<lambda>", *re.findall(r"\bdef (\w+)", text)} - {"__annotate__"}
         for code in source.all_code(compile(text, str(path), "exec", dont_inherit=True)):
-            is_function = code.co_flags & inspect.CO_OPTIMIZED and code.co_name != "__annotate__"
-            if is_function and (code.co_name == "<lambda>" or code.co_name.isidentifier()):
+            if code.co_name in names and code.co_flags & inspect.CO_OPTIMIZED:
                 source.find_definition(code, {})
 
 
@@ -89,8 +90,7 @@ def run_cpython_tests(name):
     """Convert a module for good, so in a process of its own, and run CPython's tests of it."""
     count = convert_module(importlib.import_module(name))
     suite = unittest.defaultTestLoader.loadTestsFromName(f"test.test_{name}")
-    with deep_recursion():  # each branch and loop is now a few frames
-        result = unittest.TextTestRunner(stream=io.StringIO()).run(suite)
+    result = unittest.TextTestRunner(stream=io.StringIO()).run(suite)
     for test, report in result.failures + result.errors:
         print(test, report, sep="\n")
     print(f"{name}: {count} functions converted, {result.testsRun} tests run")

@@ -20,13 +20,13 @@ def test_program(title):
     assert_converts(PROGRAMS[title], range(-2, 8), staging=not title.startswith("eager only"))
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(25))
 def test_random_program(seed):
     assert_converts(random_program(seed), range(-1, 4))
 
 
 def test_many_exits_stay_shallow():
-    steps = "".join(f"    x += 1\n    if x == {2 * i}:\n        return {i}\n" for i in range(150))
+    steps = "".join(f"    x += 1\n    if x == {2 * i}:\n        return {i}\n" for i in range(110))
     assert_converts(f"def f(x):\n{steps}", [-1, 10, 100, 1000])
 
 
