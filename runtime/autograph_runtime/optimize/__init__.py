@@ -4,15 +4,38 @@ from collections.abc import Callable, Sequence
 
 from autograph_runtime.graph import Graph
 from autograph_runtime.optimize.copy_graph import copy_graph
+from autograph_runtime.optimize.flatten_branches import flatten_branches
+from autograph_runtime.optimize.fold_constants import fold_constants
+from autograph_runtime.optimize.hoist_invariants import hoist_invariants
 from autograph_runtime.optimize.lift_captures import lift_captures
 from autograph_runtime.optimize.mark_exact import mark_exact
+from autograph_runtime.optimize.nest_costly_tests import nest_costly_tests
+from autograph_runtime.optimize.peel_raises import peel_raises
+from autograph_runtime.optimize.prove_ranges import prove_ranges
+from autograph_runtime.optimize.reduce_strength import reduce_strength
 from autograph_runtime.optimize.remove_dead_values import remove_dead_values
+from autograph_runtime.optimize.search_ladders import search_ladders
+from autograph_runtime.optimize.share_subexpressions import share_subexpressions
 from autograph_runtime.recursion import deep_recursion
 
 Pass = Callable[[Graph], None]
 
 PIPELINE: list[Pass] = [
     remove_dead_values,
+    fold_constants,
+    peel_raises,
+    share_subexpressions,
+    prove_ranges,
+    fold_constants,
+    reduce_strength,
+    remove_dead_values,
+    flatten_branches,
+    fold_constants,
+    search_ladders,
+    hoist_invariants,
+    share_subexpressions,
+    remove_dead_values,
+    nest_costly_tests,
 ]
 
 

@@ -1,9 +1,9 @@
 """Making and moving operations, for passes."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
-from autograph_runtime.graph import Block, Constant, Kind, Operation, Value
+from autograph_runtime.graph import Block, Constant, Kind, Operation, Source, Value
 from autograph_runtime.primitives import find
 
 
@@ -15,9 +15,24 @@ def is_undefined(value: Value) -> bool:
     return isinstance(value, Constant) and value.undefined
 
 
-def make(name: str, inputs: Iterable[Value], beside: Operation, **attrs: Any) -> Operation:
-    """An operation without checks, for the block and source line of `beside`."""
-    op = Operation(name, inputs, beside.block, source=beside.source, attrs=attrs)
+def identity(value: Value) -> Hashable:
+    """A key that is equal for values that are certainly the same."""
+    if type(value) is not Constant:
+        return value
+    plain = value.kind is not Kind.OBJECT and not value.is_table
+    return repr(value.value) if plain else id(value.value)
+
+
+def known(value: Value) -> Any:
+    """The number that a value is, or None if it is not a constant."""
+    return value.value if type(value) is Constant and value.kind is not Kind.OBJECT else None
+
+
+def make(
+    name: str, inputs: Iterable[Value], block: Block, source: Source | None, **attrs: Any
+) -> Operation:
+    """An operation without checks, not yet placed in its block."""
+    op = Operation(name, inputs, block, source=source, attrs=attrs)
     if name in ("Select", "Lookup"):
         kind = op.inputs[name == "Select"].kind
     elif name == "Search":
@@ -46,3 +61,31 @@ def substitute(block: Block, replacements: Mapping[Value, Value]) -> None:
             substitute(inner, replacements)
     if block.results:
         block.results = [replacements.get(value, value) for value in block.results]
+
+
+def new_block(op: Operation, role: str, results: list[Value] | None = None) -> Block:
+    """Add an empty block to `op`."""
+    assert op.block is not None
+    op.blocks.append(block := Block(op.block.graph, op, role, f"{op.name}/{role}"))
+    block.results = results
+    return block
+
+
+def new_cond(test: Value, block: Block, like: Operation) -> Operation:
+    """Place a `Cond` with no blocks yet, and outputs of the same kinds as those of `like`."""
+    cond = Operation("Cond", [test], block, name=like.name, source=like.source)
+    cond.outputs = [Value(cond, value.kind.value) for value in like.outputs]
+    block.operations.append(cond)
+    return cond
+
+
+def nest_tail(cond: Operation, at: int) -> Operation:
+    """Turn the `elif` whose test is block `at` into `else: if`, and return the inner ladder."""
+    test, tail = cond.blocks[at], cond.blocks[at + 1 :]
+    assert test.results is not None
+    inner = new_cond(test.results[0], test, cond)
+    inner.blocks, cond.blocks = tail, cond.blocks[: at + 1]
+    for block in tail:
+        block.op = inner
+    test.role, test.results = "else", list(inner.outputs)
+    return inner

@@ -4,7 +4,10 @@ Sets `attrs["exact"]` on inexact operations: on all of them under `strict_math`,
 those whose value is rounded or tested for equality, with at most exact arithmetic in between.
 """
 
+from math import inf
+
 from autograph_runtime.graph import Graph, Kind, Operation
+from autograph_runtime.optimize.edit import known
 from autograph_runtime.optimize.flow import origins, reachable
 from autograph_runtime.optimize.uses import operations
 
@@ -23,4 +26,7 @@ def mark_exact(graph: Graph, strict_math: bool) -> None:
 
 
 def _is_edge(op: Operation) -> bool:
-    return op.type in _KNIFE_EDGES
+    if op.type not in _KNIFE_EDGES:
+        return False
+    tests_for_nan = op.type.endswith("Equal") and op.inputs[0] is op.inputs[1]
+    return not tests_for_nan and known(op.inputs[-1]) not in (inf, -inf)

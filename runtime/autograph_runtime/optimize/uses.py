@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from autograph_runtime.graph import Block, Constant, Operation, Value
 
 _JUMPS = {"Assert", "Raise", "Bail", "Exit"}
-_IMMUTABLE = {bool, int, float, complex, str, bytes, type(None)}
+_TOTAL = {"Select", "Lookup", "Search"}
 
 
 def operations(block: Block) -> list[Operation]:
@@ -29,12 +29,14 @@ def can_stop(op: Operation) -> bool:
     return op.type in _JUMPS or op.type in ("While", "Recurse")
 
 
+def is_total(op: Operation) -> bool:
+    """Whether `op` may run on any lane, whatever its operands hold, with no effect."""
+    return not op.checks if op.primitive else op.type in _TOTAL
+
+
 def is_shareable(mapped: Operation) -> bool:
-    """Whether one call can stand for several, because nobody can change what it returns."""
-    return all(
-        value.type in _IMMUTABLE or value.type is not object and value.kind.value is not object
-        for value in mapped.outputs
-    )
+    """Whether one call can stand for several: it returns no list or the like, to be changed."""
+    return all(v.type is not object and v.type.__hash__ is not None for v in mapped.outputs)
 
 
 class Captures(dict[Block, dict[Value, None]]):

@@ -71,3 +71,28 @@ def extreme(ufunc: np.ufunc) -> Callable[..., None]:
             out[ties] = a[ties] if np.ndim(a) else a
 
     return array
+
+
+def _divides_quickly(a: Any, b: Any) -> bool:
+    """Whether `b` and every quotient have at most 26 bits, so that their products are exact."""
+    if np.ndim(b) or np.size(a) < 256 or not 2.0**-100 < (divisor := float(b)) < 2.0**100:
+        return False
+    largest = max(a[a.argmax()], -a[a.argmin()])
+    return (math.frexp(divisor)[0] * 2**26).is_integer() and bool(largest < divisor * 2**26)
+
+
+def floor_divide(a: Any, b: Any, out: Any) -> None:
+    if not _divides_quickly(a, b):
+        np.floor_divide(a, b, out=out)
+        return
+    np.floor(np.divide(a, b, out=out), out=out)
+    out[(out * b > a).nonzero()] -= 1.0  # the quotient was rounded up to a whole number
+
+
+def remainder(a: Any, b: Any, out: Any) -> None:
+    if not _divides_quickly(a, b):
+        np.remainder(a, b, out=out)
+        return
+    np.floor(np.divide(a, b, out=out), out=out)
+    np.subtract(a, np.multiply(out, b, out=out), out=out)
+    out[(out < 0.0).nonzero()] += b

@@ -10,10 +10,13 @@ class Primitive(NamedTuple):
     """One operation on operands of fixed kinds.
 
     `python` is its meaning and the oracle for every engine. `array` is the same on arrays, called
-    like a ufunc with `out=`; without one, `python` is called for each lane. The array form is total:
-    lanes that fail a check get an arbitrary value. An `inexact` one may be up to 4 ULP off, except
-    in an operation with `attrs["exact"]`. Only a ufunc's `out` may be one of its operands.
-    `cost` is roughly the nanoseconds that the array form takes for each lane.
+    like a ufunc with `out=`; without one, `python` is called for each lane. The array form is
+    total: lanes that fail a check get an arbitrary value. Only a ufunc's `out` may be one of its
+    operands. An `inexact` form may be up to 4 ULP off, except in an operation with
+    `attrs["exact"]`.
+
+    The last two columns only help the optimiser. `cost` is roughly the nanoseconds that the array
+    form takes for each lane, and `bounds` maps the operands' ranges to the result's.
     """
 
     name: str
@@ -24,3 +27,4 @@ class Primitive(NamedTuple):
     checks: tuple[Check, ...] = ()
     inexact: bool = False
     cost: float = 0.3
+    bounds: Callable[..., Any] | None = None

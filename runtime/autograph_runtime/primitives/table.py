@@ -12,7 +12,7 @@ import numpy as np
 
 from autograph_runtime.graph import Check, Kind
 from autograph_runtime.primitives import checks as c
-from autograph_runtime.primitives import composites
+from autograph_runtime.primitives import composites, ranges
 from autograph_runtime.primitives.row import Primitive
 
 _KINDS = {"b": Kind.BOOL, "i": Kind.INT, "f": Kind.FLOAT}
@@ -25,31 +25,42 @@ def _exact(
     array: Callable[..., Any] | None,
     *checks: Check,
     cost: float = 0.3,
+    bounds: Callable[..., Any] | None = None,
 ) -> list[Primitive]:
     """Rows for signatures such as "ii>b ff>b"."""
     kinds = [[_KINDS[letter] for letter in s.replace(">", "")] for s in signatures.split()]
     return [
-        Primitive(name, tuple(operands), result, python, array, checks, cost=cost)
+        Primitive(name, tuple(operands), result, python, array, checks, False, cost, bounds)
         for *operands, result in kinds
     ]
 
 
-def _inexact(*row: Any) -> list[Primitive]:
-    return [primitive._replace(inexact=True) for primitive in _exact(*row, cost=8)]
+def _inexact(*row: Any, cost: float = 8, **hints: Any) -> list[Primitive]:
+    return [primitive._replace(inexact=True) for primitive in _exact(*row, cost=cost, **hints)]
+
+
+def _plain(name: str, signatures: str, python: Any, *rest: Any, **hints: Any) -> list[Primitive]:
+    """Rows whose Python function works on ranges too."""
+    return _exact(name, signatures, python, *rest, bounds=python, **hints)
+
+
+def _conversion(name: str, signatures: str, python: Any, *rest: Any) -> list[Primitive]:
+    return _exact(name, signatures, python, *rest, cost=0.6, bounds=ranges.converted(python))
 
 
 _ORDERED = "ii>b ff>b"
+_UNIT = ranges.between(-1.001, 1.001)
 
 PRIMITIVES: list[Primitive] = [
     # Arithmetic
-    *_exact("Add", "ii>i", operator.add, np.add, c.ADD_OVERFLOW),
-    *_exact("Add", "ff>f", operator.add, np.add),
-    *_exact("Sub", "ii>i", operator.sub, np.subtract, c.SUB_OVERFLOW),
-    *_exact("Sub", "ff>f", operator.sub, np.subtract),
-    *_exact("Mul", "ii>i", operator.mul, np.multiply, c.MUL_OVERFLOW),
-    *_exact("Mul", "ff>f", operator.mul, np.multiply),
-    *_exact("Div", "ii>f", operator.truediv, np.divide, c.ZERO_DIVISOR, c.WIDE_OPERANDS, cost=0.6),
-    *_exact("Div", "ff>f", operator.truediv, np.divide, c.ZERO_DIVISOR, cost=0.6),
+    *_plain("Add", "ii>i", operator.add, np.add, c.ADD_OVERFLOW),
+    *_plain("Add", "ff>f", operator.add, np.add),
+    *_plain("Sub", "ii>i", operator.sub, np.subtract, c.SUB_OVERFLOW),
+    *_plain("Sub", "ff>f", operator.sub, np.subtract),
+    *_plain("Mul", "ii>i", operator.mul, np.multiply, c.MUL_OVERFLOW),
+    *_plain("Mul", "ff>f", operator.mul, np.multiply),
+    *_plain("Div", "ii>f", operator.truediv, np.divide, c.ZERO_DIVISOR, c.WIDE_OPERANDS, cost=1),
+    *_plain("Div", "ff>f", operator.truediv, np.divide, c.ZERO_DIVISOR, cost=0.4),
     *_exact(
         "FloorDiv",
         "ii>i",
@@ -57,43 +68,64 @@ PRIMITIVES: list[Primitive] = [
         np.floor_divide,
         c.ZERO_DIVISOR,
         c.DIV_OVERFLOW,
-        cost=3,
+        cost=1.5,
+        bounds=ranges.floor_quotient,
     ),
-    *_exact("FloorDiv", "ff>f", operator.floordiv, np.floor_divide, c.ZERO_DIVISOR, cost=3),
-    *_exact("Mod", "ii>i ff>f", operator.mod, np.remainder, c.ZERO_DIVISOR, cost=4),
+    *_exact("FloorDiv", "ff>f", operator.floordiv, composites.floor_divide, c.ZERO_DIVISOR, cost=4),
+    *_exact(
+        "Mod", "ii>i", operator.mod, np.remainder, c.ZERO_DIVISOR, cost=2.5, bounds=ranges.remainder
+    ),
+    *_exact(
+        "Mod",
+        "ff>f",
+        operator.mod,
+        composites.remainder,
+        c.ZERO_DIVISOR,
+        cost=4,
+        bounds=ranges.remainder,
+    ),
     # The tracer keeps negative exponents from the first, and complex results from the second.
     *_exact("Pow", "ii>i", operator.pow, composites.power_array, c.POW_OVERFLOW, cost=5),
-    *_inexact("Pow", "ff>f", operator.pow, composites.float_power_array, c.ZERO_BASE, c.RANGE),
-    *_exact("Neg", "i>i", operator.neg, np.negative, c.NEG_OVERFLOW),
-    *_exact("Neg", "f>f", operator.neg, np.negative),
-    *_exact("Abs", "i>i", abs, np.absolute, c.NEG_OVERFLOW),
-    *_exact("Abs", "f>f", abs, np.absolute),
-    *_exact("Max", "ii>i", max, np.maximum, cost=0.6),
-    *_exact("Max", "ff>f", max, composites.extreme(np.maximum), cost=0.6),
-    *_exact("Min", "ii>i", min, np.minimum, cost=0.6),
-    *_exact("Min", "ff>f", min, composites.extreme(np.minimum), cost=0.6),
+    *_inexact(
+        "Pow", "ff>f", operator.pow, composites.float_power_array, c.ZERO_BASE, c.RANGE, cost=14
+    ),
+    *_plain("Neg", "i>i", operator.neg, np.negative, c.NEG_OVERFLOW),
+    *_plain("Neg", "f>f", operator.neg, np.negative),
+    *_plain("Abs", "i>i", abs, np.absolute, c.NEG_OVERFLOW),
+    *_plain("Abs", "f>f", abs, np.absolute),
+    *_exact("Max", "ii>i", max, np.maximum, bounds=ranges.extreme(max)),
+    *_exact("Max", "ff>f", max, composites.extreme(np.maximum), bounds=ranges.extreme(max)),
+    *_exact("Min", "ii>i", min, np.minimum, bounds=ranges.extreme(min)),
+    *_exact("Min", "ff>f", min, composites.extreme(np.minimum), bounds=ranges.extreme(min)),
     # Bits and logic
-    *_exact("And", "bb>b ii>i", operator.and_, np.bitwise_and, cost=0.1),
-    *_exact("Or", "bb>b ii>i", operator.or_, np.bitwise_or, cost=0.1),
-    *_exact("Xor", "bb>b ii>i", operator.xor, np.bitwise_xor, cost=0.1),
-    *_exact("Not", "b>b", operator.not_, np.logical_not, cost=0.05),
+    *_plain("And", "bb>b ii>i", operator.and_, np.bitwise_and, cost=0.1),
+    *_plain("Or", "bb>b ii>i", operator.or_, np.bitwise_or, cost=0.1),
+    *_exact("Xor", "bb>b ii>i", operator.xor, np.bitwise_xor, bounds=ranges.bits),
+    *_exact("Not", "b>b", operator.not_, np.logical_not, cost=0.1, bounds=ranges.negation),
     *_exact("Invert", "i>i", operator.invert, np.invert),
     *_exact("LShift", "ii>i", operator.lshift, np.left_shift, c.NEGATIVE_SHIFT, c.SHIFT_OVERFLOW),
-    *_exact("RShift", "ii>i", operator.rshift, np.right_shift, c.NEGATIVE_SHIFT),
+    *_exact(
+        "RShift",
+        "ii>i",
+        operator.rshift,
+        np.right_shift,
+        c.NEGATIVE_SHIFT,
+        bounds=ranges.shifted_right,
+    ),
     # Comparisons
-    *_exact("Equal", _ORDERED, operator.eq, np.equal),
-    *_exact("NotEqual", _ORDERED, operator.ne, np.not_equal),
-    *_exact("Less", _ORDERED, operator.lt, np.less),
-    *_exact("LessEqual", _ORDERED, operator.le, np.less_equal),
-    *_exact("Greater", _ORDERED, operator.gt, np.greater),
-    *_exact("GreaterEqual", _ORDERED, operator.ge, np.greater_equal),
+    *_plain("Equal", _ORDERED, operator.eq, np.equal, cost=0.2),
+    *_plain("NotEqual", _ORDERED, operator.ne, np.not_equal, cost=0.2),
+    *_plain("Less", _ORDERED, operator.lt, np.less, cost=0.2),
+    *_plain("LessEqual", _ORDERED, operator.le, np.less_equal, cost=0.2),
+    *_plain("Greater", _ORDERED, operator.gt, np.greater, cost=0.2),
+    *_plain("GreaterEqual", _ORDERED, operator.ge, np.greater_equal, cost=0.2),
     # Conversions
-    *_exact("ToFloat", "b>f i>f", float, composites.cast),
-    *_exact("ToInt", "b>i", int, composites.cast),
-    *_exact("ToInt", "f>i", math.trunc, composites.cast, *c.TO_INT),
-    *_exact("Floor", "f>i", math.floor, composites.to_int(np.floor), *c.TO_INT, cost=1),
-    *_exact("Ceil", "f>i", math.ceil, composites.to_int(np.ceil), *c.TO_INT, cost=1),
-    *_exact("Round", "f>i", round, composites.to_int(np.rint), *c.TO_INT, cost=1),
+    *_conversion("ToFloat", "b>f i>f", float, composites.cast),
+    *_conversion("ToInt", "b>i", int, composites.cast),
+    *_conversion("ToInt", "f>i", math.trunc, composites.cast, *c.TO_INT),
+    *_conversion("Floor", "f>i", math.floor, composites.to_int(np.floor), *c.TO_INT),
+    *_conversion("Ceil", "f>i", math.ceil, composites.to_int(np.ceil), *c.TO_INT),
+    *_conversion("Round", "f>i", round, composites.to_int(np.rint), *c.TO_INT),
     *_exact(
         "RoundDecimals",
         "ff>f",
@@ -107,7 +139,7 @@ PRIMITIVES: list[Primitive] = [
     # math, exactly
     *_exact("Gcd", "ii>i", math.gcd, np.gcd, c.GCD_OVERFLOW, cost=50),
     *_exact("Isqrt", "i>i", math.isqrt, composites.isqrt_array, c.NEGATIVE, c.LARGE_ROOT, cost=3),
-    *_exact("Sqrt", "f>f", math.sqrt, np.sqrt, c.NEGATIVE, cost=1.5),
+    *_exact("Sqrt", "f>f", math.sqrt, np.sqrt, c.NEGATIVE, cost=1.5, bounds=ranges.root),
     *_exact("Copysign", "ff>f", math.copysign, np.copysign),
     *_exact(
         "Fmod",
@@ -123,7 +155,7 @@ PRIMITIVES: list[Primitive] = [
     *_exact("Erf", "f>f", math.erf, None, cost=60),
     *_exact("Erfc", "f>f", math.erfc, None, cost=60),
     # math, within the allowance
-    *_inexact("Exp", "f>f", math.exp, np.exp, c.RANGE),
+    *_inexact("Exp", "f>f", math.exp, np.exp, c.RANGE, bounds=ranges.between(0.0, math.inf)),
     *_inexact("Exp2", "f>f", math.exp2, np.exp2, c.RANGE),
     *_inexact("Expm1", "f>f", math.expm1, np.expm1, c.RANGE),
     *_inexact("Log", "f>f", math.log, np.log, c.NOT_POSITIVE),
@@ -132,13 +164,13 @@ PRIMITIVES: list[Primitive] = [
     *_inexact("Log1p", "f>f", math.log1p, np.log1p, c.domain(lambda r, a: a <= -1)),
     *_inexact("Cbrt", "f>f", math.cbrt, np.cbrt),
     *_inexact("Hypot", "ff>f", math.hypot, np.hypot),
-    *_inexact("Sin", "f>f", math.sin, np.sin, c.INFINITE),
-    *_inexact("Cos", "f>f", math.cos, np.cos, c.INFINITE),
+    *_inexact("Sin", "f>f", math.sin, np.sin, c.INFINITE, bounds=_UNIT),
+    *_inexact("Cos", "f>f", math.cos, np.cos, c.INFINITE, bounds=_UNIT),
     *_inexact("Tan", "f>f", math.tan, np.tan, c.INFINITE),
     *_inexact("Asin", "f>f", math.asin, np.arcsin, c.BEYOND_ONE),
     *_inexact("Acos", "f>f", math.acos, np.arccos, c.BEYOND_ONE),
-    *_inexact("Atan", "f>f", math.atan, np.arctan),
-    *_inexact("Atan2", "ff>f", math.atan2, np.arctan2),
+    *_inexact("Atan", "f>f", math.atan, np.arctan, bounds=ranges.between(-2.0, 2.0)),
+    *_inexact("Atan2", "ff>f", math.atan2, np.arctan2, bounds=ranges.between(-4.0, 4.0)),
     *_inexact("Sinh", "f>f", math.sinh, np.sinh, c.RANGE),
     *_inexact("Cosh", "f>f", math.cosh, np.cosh, c.RANGE),
     *_inexact("Tanh", "f>f", math.tanh, np.tanh),

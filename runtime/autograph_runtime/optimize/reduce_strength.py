@@ -1,0 +1,59 @@
+"""Replace costly operations on constants by cheap ones.
+
+n // 8  ->  n >> 3        x / 4.0  ->  x * 0.25
+n % 8   ->  n & 7         x ** 2   ->  x * x
+
+All give the same bits, except float powers: those stay within 4 ULP, and `exact` ones are kept.
+"""
+
+import math
+
+from autograph_runtime.graph import Check, Graph, Kind, Operation, Value
+from autograph_runtime.optimize.edit import known
+from autograph_runtime.optimize.rewriter import Replacement, Rewriter
+from autograph_runtime.primitives.checks import MUL_OVERFLOW, NUMPY_WARNS, RANGE
+
+
+def reduce_strength(graph: Graph) -> None:
+    _Reducer().run(graph)
+
+
+class _Reducer(Rewriter):
+    def rewrite(self, op: Operation) -> Replacement:
+        if op.type not in ("FloorDiv", "Mod", "Div", "Pow") or not (b := known(op.inputs[1])):
+            return None
+        a = op.inputs[0]
+        value = self.on_int(op, a, b) if a.kind is Kind.INT else self.on_float(op, a, b)
+        return value and [value]
+
+    def on_int(self, op: Operation, a: Value, b: int) -> Value | None:
+        if op.type == "Pow" and b in (2, 3, 4):
+            return self.product(a, b, [MUL_OVERFLOW] if op.checks else [])
+        if b < 0 or b & (b - 1):
+            return None
+        if op.type == "FloorDiv":
+            return self.emit("RShift", a, b.bit_length() - 1)
+        return self.emit("And", a, b - 1) if op.type == "Mod" else None
+
+    def on_float(self, op: Operation, a: Value, b: float) -> Value | None:
+        fraction, exponent = math.frexp(b)
+        if op.type == "Div" and abs(fraction) == 0.5 and abs(exponent) < 1000:
+            return self.emit("Mul", a, 1 / b, checks=[c for c in op.checks if c.reads_result])
+        if op.type != "Pow" or op.attrs.get("exact") or NUMPY_WARNS in op.checks:
+            return None
+        overflow = [check for check in op.checks if check.fails is RANGE.fails]
+        if b in (2, 3, 4):
+            return self.product(a, int(b), overflow)
+        if b not in (0.25, 0.5, 1.5):
+            return None
+        size = self.emit("Abs", a)  # the only negative bases that get here are -0.0 and -inf
+        root = self.emit("Sqrt", size)
+        if b == 1.5:
+            return self.emit("Mul", size, root, checks=overflow)
+        return root if b == 0.5 else self.emit("Sqrt", root)
+
+    def product(self, a: Value, power: int, checks: list[Check]) -> Value:
+        square = self.emit("Mul", a, a, checks=checks)
+        if power == 2:
+            return square
+        return self.emit("Mul", square, a if power == 3 else square, checks=checks)
