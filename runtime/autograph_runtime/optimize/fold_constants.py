@@ -59,11 +59,11 @@ class _Folder(Rewriter):
     def rewrite(self, op: Operation) -> Replacement:
         if op.primitive:
             value = self.primitive(op)
-            return value and [value]
+            return [value] if value else None
         match op.type:
             case "Select":
                 value = self.select(*op.inputs)
-                return value and [value]
+                return [value] if value else None
             case "Lookup":
                 table, index = map(known, op.inputs)
                 if table is not None and index is not None and 0 <= index < len(table):

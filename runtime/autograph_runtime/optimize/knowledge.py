@@ -44,6 +44,8 @@ class Knowledge:
         after = before.meet(bounds)
         if value.kind is Kind.INT and not after.zero and after.low < after.high:
             after = Range(after.low or 1, after.high or -1, zero=False)
+        elif value.kind is Kind.FLOAT:
+            after = Range(float(after.low), float(after.high), after.nan, after.zero)
         self.ranges[value] = after
 
     def assume(self, flag: Value, truth: bool) -> None:

@@ -24,7 +24,7 @@ class _Reducer(Rewriter):
             return None
         a = op.inputs[0]
         value = self.on_int(op, a, b) if a.kind is Kind.INT else self.on_float(op, a, b)
-        return value and [value]
+        return [value] if value else None
 
     def on_int(self, op: Operation, a: Value, b: int) -> Value | None:
         if op.type == "Pow" and b in (2, 3, 4):

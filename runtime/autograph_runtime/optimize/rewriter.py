@@ -6,7 +6,7 @@ from typing import Any
 from autograph_runtime.graph import Block, Constant, Graph, Operation, Value
 from autograph_runtime.optimize.edit import adopt, make
 
-Replacement = Sequence[Value] | None
+Replacement = list[Value] | None
 
 
 class Rewriter:

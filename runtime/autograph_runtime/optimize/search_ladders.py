@@ -82,13 +82,11 @@ class _Regions:
 
     def where(self, test: Value) -> int:
         op = test.op
-        match op.type, *(map(self.where, op.inputs) if op.type in _LOGIC else ()):
-            case "Not", a:
-                return self.all ^ a
-            case "And", a, b:
-                return a & b
-            case "Or", a, b:
-                return a | b
+        if op.type == "Not":
+            return self.all ^ self.where(op.inputs[0])
+        if op.type in _LOGIC:
+            a, b = map(self.where, op.inputs)
+            return a & b if op.type == "And" else a | b
         assert op.primitive is not None
         point = next(number for number in map(known, op.inputs) if number is not None)
         at = 2 << bisect_left(self.edges, point)

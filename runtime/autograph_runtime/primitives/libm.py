@@ -1,6 +1,7 @@
 """Array forms that give `math`'s own bits."""
 
 import functools
+import math
 from collections.abc import Callable
 from itertools import repeat
 from typing import Any
@@ -8,11 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.lib.introspect import opt_func_info
 
-from autograph_runtime.primitives.evaluate import python_result
 from autograph_runtime.primitives.row import Primitive
 
 
-@functools.cache
 def exact_array(row: Primitive) -> Callable[..., Any]:
     """The quickest array form of `row` that equals `row.python` wherever that succeeds."""
     if row.array and not row.inexact:
@@ -22,7 +21,6 @@ def exact_array(row: Primitive) -> Callable[..., Any]:
     return row.array if row.array and calls_libm(row) else _lane_by_lane(row)
 
 
-@functools.cache
 def calls_libm(row: Primitive) -> bool:
     """Whether an inexact row's ufunc is, on this machine, a loop over the function `math` calls.
 
@@ -32,17 +30,20 @@ def calls_libm(row: Primitive) -> bool:
     ufunc = np.power if row.name == "Pow" else row.array
     if not isinstance(ufunc, np.ufunc) or ufunc in (np.tanh, np.hypot):
         return False
+    return _agrees(ufunc, row.python)
+
+
+@functools.lru_cache(256)
+def _agrees(ufunc: np.ufunc, python: Callable[..., Any]) -> bool:
     if ufunc not in (np.sin, np.cos) and _uses_avx512(ufunc):
         return False
     steps = np.arange(1, 257) * 0.6180339887498949 % 1
     sample = np.concatenate([steps, 1 + 20 * steps])
     operands = [sample, sample[::-1].copy()][: ufunc.nin]
-    wanted = [
-        python_result(row, lane) for lane in zip(*(a.tolist() for a in operands), strict=True)
-    ]
     with np.errstate(all="ignore"):
-        got = ufunc(*operands).tolist()
-    return all(a is None or a == b for a, b in zip(wanted, got, strict=True))
+        results = ufunc(*operands).tolist()
+    lanes = zip(results, *(a.tolist() for a in operands), strict=True)
+    return all(python(*lane) == result for result, *lane in lanes if math.isfinite(result))
 
 
 def _uses_avx512(ufunc: np.ufunc) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 
 from autograph_runtime.engines import Tile
 from autograph_runtime.engines.limits import MAX_DEPTH
-from autograph_runtime.engines.numpy.control import ProgramGenerator
+from autograph_runtime.engines.numpy.codegen import generate
 from autograph_runtime.engines.numpy.lanes import Lanes
 from autograph_runtime.graph import Graph
 from autograph_runtime.recursion import deep_recursion
@@ -21,7 +21,7 @@ _THREAD_WORK = 400_000  # nanoseconds of work that are worth waking a thread for
 class NumpyProgram:
     def __init__(self, graph: Graph) -> None:
         with deep_recursion():
-            generator = ProgramGenerator(graph)
+            generator = generate(graph)
             self._cost = 1 + generator.costs[graph.root]
         self.source = generator.module.load()
         self._run = np.errstate(all="ignore")(generator.module.namespace["run"])

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from autograph_runtime.engines.numpy.lanes import count
+# The public function adds a Python frame that takes twice as long as the count of a small tile.
+count: Any = getattr(np._core.multiarray, "count_nonzero", np.count_nonzero)  # type: ignore[attr-defined]
 
 _SMALL = 1500  # below this many lanes, the number of calls matters more than what each does
 
@@ -22,24 +23,49 @@ def fill(out: np.ndarray, values: Any) -> np.ndarray:
 
 
 def select(test: np.ndarray, yes: Any, no: Any, out: np.ndarray) -> np.ndarray:
-    """`np.where` for ints and floats. A random test defeats branch prediction, so it blends bits."""
-    size = len(out)
-    if size < _SMALL or not size >> 5 < (taken := count(test)) < size - (size >> 5):
-        if size < _SMALL or taken <= size >> 5:
-            out[...] = no
-            np.putmask(out, test, yes) if size < _SMALL else np.copyto(out, yes, where=test)
-        else:
-            out[...] = yes
-            np.copyto(out, no, where=~test)
+    """`np.where` for ints and floats. A mixed test defeats branch prediction, so it blends bits."""
+    if len(out) < _SMALL:
+        out[...] = no
+        np.putmask(out, test, yes)
+        return out
+    taken, few = count(test), len(out) >> 4
+    if taken <= few or taken >= len(out) - few:
+        usual, rare, mask = (no, yes, test) if taken <= few else (yes, no, ~test)
+        out[...], positions = usual, mask.nonzero()[0]
+        out[positions] = items(rare, positions)
         return out
     bits, yes, no = out.view(np.int64), _bits(yes), _bits(no)
-    if yes.ndim or no.ndim:
-        np.bitwise_xor(yes, no, bits)
-        np.multiply(bits, test, bits)
-    else:
-        np.multiply(yes ^ no, test, bits)
+    np.multiply(np.bitwise_xor(yes, no, bits) if yes.ndim or no.ndim else yes ^ no, test, bits)
     np.bitwise_xor(bits, no, bits)
     return out
+
+
+def overlay(target: np.ndarray, mask: np.ndarray, taken: int, values: Any) -> None:
+    """`target[mask] = values[mask]`, where `taken` items of the mask are set."""
+    size, kind = len(target), target.dtype.kind
+    if kind == "O":
+        np.copyto(target, values, where=mask)
+    elif size < _SMALL:
+        np.putmask(target, mask, values)
+    elif kind == "b":
+        target ^= (target ^ values) & mask
+    elif taken <= size >> 3:
+        positions = mask.nonzero()[0]
+        target[positions] = items(values, positions)
+    elif taken >= size - (size >> 3):
+        others = (~mask).nonzero()[0]
+        kept = target[others]
+        target[...] = values
+        target[others] = kept
+    else:
+        bits = target.view(np.int64)
+        change = bits ^ _bits(values)
+        bits ^= np.multiply(change, mask, change)
+
+
+def items(values: Any, positions: np.ndarray) -> Any:
+    """Some items of an array, or else a uniform value as it is."""
+    return values[positions] if isinstance(values, np.ndarray) and values.ndim else values
 
 
 def _bits(values: Any) -> np.ndarray:
@@ -87,6 +113,11 @@ def search(table: np.ndarray, key: np.ndarray, right: bool, out: np.ndarray) -> 
         out += passes(key, table[half - 1 :].take(out, mode="clip")) * half
         size -= half
     return out
+
+
+def least(values: np.ndarray) -> Any:
+    """The least value, or NaN if there is one. `argmin` starts far quicker than `min`."""
+    return values.item(values.argmin())
 
 
 def magnitude(values: np.ndarray) -> Any:

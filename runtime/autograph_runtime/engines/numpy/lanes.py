@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 
 from autograph_runtime.engines import Tile
+from autograph_runtime.engines.numpy.arrays import count, items, overlay
 from autograph_runtime.graph import Cause, Kind, Operation
 from autograph_runtime.primitives.evaluate import Stop, call_mapped, evaluate
-
-count = np.count_nonzero
 
 
 class Lanes:
@@ -53,8 +52,8 @@ class Lanes:
         """
         if test is True or test is False:
             return self.remainder(in_place) if test else None
-        taken = test.copy() if self.live is None else test & self.live
-        number = count(taken)
+        taken = test if self.live is None else test & self.live
+        number = int(count(taken))
         if not number:
             return None
         self.live = ~taken if self.live is None else self.live ^ taken
@@ -67,7 +66,7 @@ class Lanes:
             self.alive = 0
         elif test is not False:
             self.live = ~test if self.live is None else self.live > test
-            self.alive = count(self.live)
+            self.alive = int(count(self.live))
 
     def remainder(self, in_place: float) -> "Lanes | None":
         """Move all the lanes that are left in this fork to an arm."""
@@ -91,11 +90,12 @@ class Lanes:
             target[self.index] = values
         elif self.live is None:
             target[...] = values
-        else:
-            others = (~self.live).nonzero()[0]
-            kept = target[others]
-            target[...] = values
-            target[others] = kept
+        elif self.alive:
+            overlay(target, self.live, self.alive, values)
+
+    def spread(self, target: np.ndarray, values: Any) -> None:
+        """Like `scatter`, where the other items of `target` do not matter."""
+        target[... if self.index is None else self.index] = values
 
     # Leaving early
 
@@ -194,8 +194,3 @@ def _patched(op: Operation, operands: Sequence[Any]) -> Any:
         return evaluate(op, *operands)
     except Stop:
         return 0  # a later check retires the lane
-
-
-def items(values: Any, positions: np.ndarray) -> Any:
-    """Some items of an array, or else a uniform value as it is."""
-    return values[positions] if isinstance(values, np.ndarray) and values.ndim else values

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from autograph_runtime.engines.numpy.lanes import Lanes, count
+from autograph_runtime.engines.numpy.arrays import count
+from autograph_runtime.engines.numpy.lanes import Lanes
 from autograph_runtime.graph import Cause, Kind, Operation
 from autograph_runtime.optimize.uses import is_shareable
 from autograph_runtime.primitives.evaluate import Stop, is_numpy_number, raised, unpack

@@ -1,0 +1,69 @@
+"""Functions: the program itself, and one for each recursive block."""
+
+from collections.abc import Sequence
+
+from autograph_runtime.engines.limits import MAX_DEPTH, too_deep
+from autograph_runtime.engines.numpy import workspace
+from autograph_runtime.engines.numpy.codegen.buffers import Slots
+from autograph_runtime.engines.numpy.codegen.generator import Generator
+from autograph_runtime.engines.numpy.codegen.stragglers import FEW, Stragglers
+from autograph_runtime.engines.numpy.codegen.writer import listed
+from autograph_runtime.graph import Block, Operation, Value
+
+
+def write_function(g: Generator, name: str, body: Block, parameters: Sequence[Value]) -> None:
+    """Write `name(lanes, depth, inputs, outputs)`."""
+    g.frame, g.slots = frame, slots = g.new_frame(), Slots()
+    g.code = code = g.module.function(name, [frame.lanes, "depth", "inputs", "outputs"])
+    results, borrowing = body.results or [], list[str]()
+    outputs = [g.module.fresh("out") for _ in results]
+    code.line(f"{frame.size} = {frame.lanes}.size")
+    code.line(f"{listed([*map(g.define, parameters)])} = inputs")
+    if outputs:
+        code.line(f"{listed(outputs)} = outputs")
+    code.later(borrowing)
+    code.later(frame.prologue)
+    frame.homes = {
+        value: out
+        for value, out in zip(results, outputs, strict=True)
+        if value in g.varying and value not in parameters
+    }
+    g.block(body)
+    for value, out in zip(results, outputs, strict=True):
+        if frame.homes.get(value) != out:
+            code.line(f"{out}[...] = {g.operand(value)}")
+    words, flags = slots.counts
+    if words or flags:
+        borrowing.append(f"space = {g.call(workspace.borrow)}")
+        borrowing.append(f"floats, ints, bools = space.rows({words}, {flags}, {frame.size})")
+        code.line(g.call(workspace.give_back, "space"))
+    g.lane_bytes.append(8 * words + flags)
+
+
+def write_call(g: Generator, op: Operation) -> None:
+    call, code, lanes = op.attrs.get("target", op), g.code, g.frame.lanes
+    [body] = call.blocks
+    if call not in g.callees:
+        stragglers = g.module.refer(Stragglers(call, body.parameters, g.varying), "stragglers")
+        g.callees[call] = g.module.fresh("call_"), stragglers
+        caller = g.code, g.slots, g.frame
+        write_function(g, g.callees[call][0], body, body.parameters)
+        g.code, g.slots, g.frame = caller
+    arguments, spread = [], []
+    for value, parameter in zip(op.inputs, body.parameters, strict=True):
+        if parameter in g.varying and value not in g.varying:
+            spread.append(Value(op, value.type))
+            arguments.append(f"fill({g.buffer(spread[-1])}, {g.operand(value)})")
+        else:
+            arguments.append(g.name(value))
+    outputs, depth = [*map(g.allocate, op.outputs)], "depth"
+    if op.type == "Recurse":
+        cause, depth = g.module.refer(too_deep(op), "cause"), "depth + 1"
+        code.line(f"if depth >= {MAX_DEPTH}: {lanes}.bail_where(True, {cause})")
+    function, stragglers = g.callees[call]
+    with code.under(f"if {lanes}.alive:"):
+        code.line(f"if {lanes}.tile.due(): {lanes}.breathe()")
+        alone = f"{lanes}.alive <= {FEW} and {stragglers}.ready()"
+        code.line(f"callee = {stragglers}.finish if {alone} else {function}")
+        code.line(f"callee({lanes}.fork(), {depth}, {listed(arguments)}, {listed(outputs)})")
+    g.release(spread)

@@ -1,0 +1,165 @@
+"""What every rule needs: names for values, buffers for them, and the walk over a block."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from autograph_runtime.engines.numpy import arrays
+from autograph_runtime.engines.numpy.codegen.buffers import Frame, Slots
+from autograph_runtime.engines.numpy.codegen.scalars import literal
+from autograph_runtime.engines.numpy.codegen.writer import Function, Module
+from autograph_runtime.graph import Block, Constant, Graph, Kind, Operation, Value
+from autograph_runtime.optimize.costs import Costs
+from autograph_runtime.optimize.uniformity import varying_values
+from autograph_runtime.optimize.uses import Captures
+
+Rule = Callable[["Generator", Operation], None]
+
+
+class Generator:
+    code: Function
+    slots: Slots
+    frame: Frame
+
+    def __init__(self, graph: Graph, rule_for: Callable[[Operation], Rule]) -> None:
+        self.rule_for = rule_for
+        self.varying = varying_values(graph)
+        self.captures, self.costs = Captures(), Costs()
+        self.module = Module(
+            empty=np.empty,
+            equal=np.equal,
+            isfinite=np.isfinite,
+            box=arrays.box,
+            count=arrays.count,
+            fill=arrays.fill,
+            least=arrays.least,
+            magnitude=arrays.magnitude,
+        )
+        self.callees: dict[Operation, tuple[str, str]] = {}  # array and scalar forms of each Call
+        self.lane_bytes: list[int] = []  # of workspace, for each function that has been written
+        # For the operation being written: what it reads for the last time, and what nothing reads.
+        self.dying: list[Value] = []
+        self.unread: list[Value] = []
+        self._frames = count()
+        self._numbers: dict[Value, int] = {}
+        self._constants: dict[str, str] = {}
+
+    # Names
+
+    def variable(self, value: Value) -> str:
+        return f"v{self._numbers.setdefault(value, len(self._numbers))}"
+
+    def name(self, value: Value) -> str:
+        """An array if `value` varies, and else a Python object."""
+        if value in self.varying:
+            return self.frame.names[value]
+        return literal(self.module, value) if type(value) is Constant else self.variable(value)
+
+    def operand(self, value: Value) -> str:
+        """`value` in a form that NumPy broadcasts."""
+        if value in self.varying:
+            return self.frame.names[value]
+        name = self.name(value)
+        if value.kind is Kind.OBJECT:
+            return f"box({name})"
+        if type(value) is not Constant:
+            return name
+        if name not in self._constants:  # ufuncs take arrays quicker than numbers
+            hint = "k_" + name.replace(".", "_").replace("-", "m").replace("+", "")
+            self._constants[name] = self.module.refer(np.array(value.value, value.kind.dtype), hint)
+        return self._constants[name]
+
+    def define(self, value: Value) -> str:
+        """The variable for a value that is about to be assigned."""
+        name = self.variable(value)
+        if value in self.varying:
+            self.frame.names[value] = name
+        return name
+
+    def redefine(self, value: Value) -> str:
+        """The variable for this frame's own copy of a varying value."""
+        name = self.frame.names[value] = f"{self.variable(value)}_{self.frame.number}"
+        return name
+
+    def call(self, function: Any, *arguments: str) -> str:
+        return f"{self.module.refer(function, function.__name__)}({', '.join(arguments)})"
+
+    def magnitude(self, value: Value) -> str:
+        """A number that no lane's absolute value exceeds, measured once."""
+        if type(value) is Constant:
+            return f"({literal(self.module, Constant(abs(value.value)))})"
+        if value not in self.varying:
+            return f"abs({self.name(value)})"
+        if value not in self.frame.magnitudes:
+            name = self.frame.magnitudes[value] = self.module.fresh("m")
+            self.code.line(f"{name} = magnitude({self.name(value)})")
+        return self.frame.magnitudes[value]
+
+    # Buffers
+
+    def buffer(self, value: Value) -> str:
+        """An array to compute `value` into."""
+        if value in self.frame.homes:
+            return self.frame.homes[value]
+        slot = self.frame.slots[value] = self.slots.take(value.kind)
+        return self.frame.view(slot, value.kind)
+
+    def allocate(self, value: Value) -> str:
+        """Bind `value` to an array that is yet to be filled."""
+        name = self.define(value)
+        self.code.line(f"{name} = {self.buffer(value)}")
+        return name
+
+    def release(self, values: Iterable[Value]) -> None:
+        for value in values:
+            if value in self.frame.slots:
+                self.slots.free(self.frame.slots.pop(value))
+
+    # Blocks
+
+    def new_frame(self) -> Frame:
+        return Frame(next(self._frames))
+
+    @contextmanager
+    def inside(self, frame: Frame) -> Iterator[None]:
+        outer, self.frame = self.frame, frame
+        yield
+        self.release(list(frame.slots))
+        self.frame = outer
+
+    @contextmanager
+    def perhaps(self, lanes: str | None = None) -> Iterator[None]:
+        """Code on the same arrays that may be skipped, or that runs under other `lanes`."""
+        frame = self.frame
+        outer = frame.lanes, frame.magnitudes
+        frame.lanes, frame.magnitudes = lanes or frame.lanes, frame.magnitudes.copy()
+        yield
+        frame.lanes, frame.magnitudes = outer
+
+    def last_reads(self, block: Block) -> dict[Value, int]:
+        """The position of the last operation that reads each value. The results come after all."""
+        reads = self.captures.reads
+        last = {value: at for at, op in enumerate(block.operations) for value in reads(op)}
+        last.update(dict.fromkeys(block.results or (), len(block.operations)))
+        return last
+
+    def block(self, block: Block, borrowed: Collection[Value] = ()) -> None:
+        """Write the operations, freeing buffers as their values die, except for `borrowed` ones."""
+        last, owned = self.last_reads(block), self.frame.slots
+        for at, op in enumerate(block.operations):
+            reads = self.captures.reads(op)
+            self.dying = dying = [v for v in reads if last[v] == at and v not in borrowed]
+            self.unread = unread = [v for v in op.outputs if v not in last and v not in borrowed]
+            if op.blocks:
+                with self.code.compound():
+                    self.rule_for(op)(self, op)
+            else:
+                self.rule_for(op)(self, op)
+            for value in dying + unread:
+                if value in owned:
+                    self.slots.free(owned.pop(value))
+                    if value.kind is Kind.OBJECT:
+                        self.code.line(f"{self.name(value)} = None")
