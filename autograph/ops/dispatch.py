@@ -10,13 +10,13 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 
 def stageable(eager: F) -> F:
-    """In a trace, call the function of the same name in `autograph.ops.flow` instead."""
+    """In a trace, call the function of the same name in `staged.flow` instead."""
 
     @functools.wraps(eager)
     def operator(*args: Any, **kwargs: Any) -> Any:
         if active.get() is None:
             return eager(*args, **kwargs)
-        from autograph.ops import flow
+        from autograph.ops.staged import flow
 
         return getattr(flow, eager.__name__)(*args, **kwargs)
 

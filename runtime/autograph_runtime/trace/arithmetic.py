@@ -1,0 +1,202 @@
+"""Python's operators on machine numbers, of which at least one is symbolic."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from autograph_runtime.graph import Check, Kind
+from autograph_runtime.primitives import Primitive, checks, find
+from autograph_runtime.trace import exceptions, logic
+from autograph_runtime.trace.branches import bail_where, cond
+from autograph_runtime.trace.signals import current_source
+from autograph_runtime.trace.tracer import current
+from autograph_runtime.trace.values import Symbol, is_number, is_small_int, type_of
+
+NAMES = {
+    "+": "Add",
+    "-": "Sub",
+    "*": "Mul",
+    "/": "Div",
+    "//": "FloorDiv",
+    "%": "Mod",
+    "**": "Pow",
+    "&": "And",
+    "|": "Or",
+    "^": "Xor",
+    "<<": "LShift",
+    ">>": "RShift",
+}
+COMPARISONS = {
+    "==": "Equal",
+    "!=": "NotEqual",
+    "<": "Less",
+    "<=": "LessEqual",
+    ">": "Greater",
+    ">=": "GreaterEqual",
+}
+NUMPY_TYPES = {Kind.BOOL: np.bool_, Kind.INT: np.int64, Kind.FLOAT: np.float64}
+_UNARY = {"-": "Neg", "~": "Invert", "abs": "Abs"}
+
+
+def kind_of(number: Any) -> Kind:
+    return Kind.of(type_of(number))
+
+
+def is_numpy(*numbers: Any) -> bool:
+    return any(issubclass(type_of(number), np.generic) for number in numbers)
+
+
+def primitive(name: str, *operands: Any, **options: Any) -> Any:
+    row = find(name, *map(kind_of, operands))
+    assert row is not None, name
+    return apply(row, *operands, **options)
+
+
+def apply(
+    row: Primitive, *operands: Any, numpy: bool = False, checked: Sequence[Check] | None = None
+) -> Symbol:
+    """Emit a primitive. Checks that a handler is waiting for become branches that raise."""
+    tracer = current()
+    cls = NUMPY_TYPES[row.result] if numpy else row.result.value
+    pending = (_numpy_checks(row) if numpy else row.checks) if checked is None else checked
+    if not pending and not tracer.by_hand:  # so that a repeated test is known to be the same
+        key = (row.name, row.python, cls, *(tracer.value(item).serial for item in operands))
+        if (result := tracer.facts.recall(key)) is None:
+            result = tracer.emit(row.name, operands, cls, primitive=row)
+            tracer.facts.remember(key, result)
+        return result
+    caught = [check for check in pending if check.exception and exceptions.catcher(check.exception)]
+    kept = tuple(_as_seen_outside(check) for check in pending if check not in caught)
+    _raise_on([check for check in caught if not check.reads_result], None, operands)
+    result = tracer.emit(row.name, operands, cls, primitive=row, checks=kept)
+    _raise_on([check for check in caught if check.reads_result], result, operands)
+    return result
+
+
+def _raise_on(caught: list[Check], result: Any, operands: tuple[Any, ...]) -> None:
+    for check in caught:
+        assert check.exception is not None
+        with exceptions.handled_by(()):
+            failing = check.fails(result, *operands)
+        exceptions.throw_where(failing, check.exception)
+
+
+def _as_seen_outside(check: Check) -> Check:
+    if check.exception is None or exceptions.escapes_untouched(check.exception):
+        return check
+    return check._replace(exception=None)
+
+
+def _numpy_checks(row: Primitive) -> tuple[Check, ...]:
+    """Where Python raises, NumPy warns or wraps. Either way only replay can do the same."""
+    if row.result is Kind.FLOAT and row.name not in ("Neg", "Abs"):
+        return (checks.NUMPY_WARNS,)
+    return tuple(check._replace(exception=None) for check in row.checks)
+
+
+def convert(number: Any, kind: Kind) -> Any:
+    """A number widened to `kind`."""
+    if kind_of(number) is kind:
+        return number
+    if type(number) is not Symbol:
+        return kind.value(number)
+    return primitive("ToFloat" if kind is Kind.FLOAT else "ToInt", number)
+
+
+def retype(number: Any, cls: type) -> Any:
+    """The same number as another class of its kind: `float` for `np.float64`, say."""
+    if type_of(number) is cls:
+        return number
+    return current().emit("Identity", [number], cls) if type(number) is Symbol else cls(number)
+
+
+def truth(number: Symbol) -> Any:
+    if number.kind is Kind.BOOL:
+        return retype(number, bool)
+    return primitive("NotEqual", number, number.kind.value())
+
+
+def unary(symbol: str, a: Symbol) -> Any:
+    if a.type is np.bool_:
+        return primitive("Not", a, numpy=True) if symbol == "~" else NotImplemented
+    if a.kind is Kind.BOOL:
+        a = convert(a, Kind.INT)
+    if symbol == "+":
+        return a
+    row = find(_UNARY[symbol], a.kind)
+    return NotImplemented if row is None else apply(row, a, numpy=is_numpy(a))
+
+
+def binary(symbol: str, a: Any, b: Any) -> Any:
+    """`a <symbol> b`, or NotImplemented where there is no primitive for it."""
+    kinds, numpy = (kind_of(a), kind_of(b)), is_numpy(a, b)
+    if symbol in COMPARISONS:
+        return _compare(COMPARISONS[symbol], a, b, numpy)
+    if symbol in "&|^" and kinds == (Kind.BOOL, Kind.BOOL):
+        return primitive(NAMES[symbol], a, b, numpy=numpy)
+    if numpy and kinds == (Kind.BOOL, Kind.BOOL):
+        return NotImplemented
+    kind = Kind.FLOAT if Kind.FLOAT in kinds or (numpy and symbol == "/") else Kind.INT
+    if symbol == "**":
+        return _power(a, b, kind, numpy)
+    row = find(NAMES.get(symbol, ""), kind, kind)
+    if row is None:
+        return NotImplemented
+    return apply(row, convert(a, kind), convert(b, kind), numpy=numpy)
+
+
+def unchecked(symbol: str, a: Any, b: Any) -> Any:
+    """`+` or `*` on ints whose result is known to fit, such as positions."""
+    if not is_number(a) or not is_number(b) or Symbol not in (type(a), type(b)):
+        return a + b if symbol == "+" else a * b
+    return primitive(NAMES[symbol], a, b, checked=())
+
+
+def _compare(name: str, a: Any, b: Any, numpy: bool) -> Any:
+    if Kind.FLOAT not in (kind_of(a), kind_of(b)):
+        return primitive(name, convert(a, Kind.INT), convert(b, Kind.INT), numpy=numpy)
+
+    def comparable(x: Any, other: Any) -> Any:
+        if kind_of(x) is not Kind.INT or numpy or is_small_int(x):
+            return convert(x, Kind.FLOAT)
+        if type(other) is float and abs(other) < 2.0**53:
+            return convert(x, Kind.FLOAT)  # an int that rounds is nowhere near `other`
+        return primitive("Comparable", x, other)
+
+    return primitive(name, comparable(a, b), comparable(b, a), numpy=numpy)
+
+
+def _power(a: Any, b: Any, kind: Kind, numpy: bool) -> Any:
+    real = partial(_real_power, a, b, numpy)
+    if kind is Kind.INT:
+        a, b = convert(a, kind), convert(b, kind)
+        negative = primitive("Less", b, 0) if type(b) is Symbol else bool(b < 0)
+        if numpy:
+            bail_where(negative, "NumPy refuses a negative power of an integer")
+            return primitive("Pow", a, b, numpy=True)
+        return cond(negative, real, partial(primitive, "Pow", a, b))
+    whole = kind_of(b) is not Kind.FLOAT or (type(b) is not Symbol and not b % 1 > 0)
+    if numpy or whole or (type(a) is not Symbol and not a < 0):
+        return real()
+    # Few programs mean a complex result, and it would double all the code after it.
+    tracer, hint = current(), ("complex", current_source())
+    if hint not in tracer.hints and not tracer.by_hand:
+        bail_where(a < 0, "a negative number is raised to a fractional power", [hint])
+        return real()
+    return cond(has_complex_power(a, b), partial(_complex_power, a, b), real)
+
+
+def has_complex_power(a: Any, b: Any) -> Any:
+    return logic.both(a < 0, a != float("-inf"), b % 1 > 0)
+
+
+def _real_power(a: Any, b: Any, numpy: bool) -> Any:
+    return primitive("Pow", convert(a, Kind.FLOAT), convert(b, Kind.FLOAT), numpy=numpy)
+
+
+def _complex_power(a: Any, b: Any) -> Any:
+    from autograph_runtime.trace.mapped import mapped
+
+    return mapped(pow, (a, b), example=1j)

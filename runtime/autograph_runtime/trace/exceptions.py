@@ -1,0 +1,92 @@
+"""Exceptions of the user's program: control flow under a matching handler, a bail otherwise."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple, NoReturn
+
+from autograph_runtime.graph import Cause
+from autograph_runtime.trace.branches import cond, split
+from autograph_runtime.trace.escapes import Exit, escapable
+from autograph_runtime.trace.signals import Leave, current_source
+from autograph_runtime.trace.tracer import current
+from autograph_runtime.trace.values import Struct, type_of
+
+
+class Handler(NamedTuple):
+    """An enclosing `try`. One with no `exit` is a barrier: exceptions that reach it bail."""
+
+    classes: tuple[type, ...]
+    exit: Exit | None
+    has_finally: bool = False
+
+
+BARRIER = Handler((), None)
+
+
+@contextmanager
+def handled_by(handlers: tuple[Handler, ...]) -> Iterator[None]:
+    tracer = current()
+    saved, tracer.handlers = tracer.handlers, handlers
+    try:
+        yield
+    finally:
+        tracer.handlers = saved
+
+
+def attempt(body: Callable[[], Any], classes: tuple[type, ...], has_finally: bool = False) -> Any:
+    """Trace `body`, and return for each lane the exception that stopped it, or None.
+
+    Only `classes` stop here; with `has_finally`, so does whatever an outer handler will catch.
+    """
+
+    def guarded(exit: Exit) -> None:
+        with handled_by((*current().handlers, Handler(classes, exit, has_finally))):
+            body()
+
+    return escapable("try", guarded)
+
+
+def catcher(cls: type) -> Exit | None:
+    """Where an exception of this class goes next, if a handler is going to catch it."""
+    first = None
+    for handler in reversed(current().handlers):
+        if handler.exit is None:
+            break
+        if issubclass(cls, handler.classes):
+            return first or handler.exit
+        if handler.has_finally:
+            first = first or handler.exit
+    return None
+
+
+def escapes_untouched(cls: type) -> bool:
+    """Whether an exception of this class ends the element, with no code run on its way out."""
+    return not any(h.has_finally or issubclass(cls, h.classes) for h in current().handlers)
+
+
+def opaque(cls: type[BaseException]) -> Struct:
+    """An exception of which only the class is known."""
+    return Struct(cls)
+
+
+def throw(error: Any) -> NoReturn:
+    """Raise the exception `error` in every lane of the current block."""
+    split(_throw, error)
+    raise Leave
+
+
+def _throw(error: Any) -> NoReturn:
+    cls = type_of(error)
+    if (exit := catcher(cls)) is not None:
+        exit(error)
+    tracer = current()
+    if tracer.by_hand and tracer.block.op is None and isinstance(error, BaseException):
+        raise error
+    certain: Any = cls if escapes_untouched(cls) else None
+    cause = Cause(f"{cls.__name__} is raised", current_source(), certain)
+    tracer.stop("Raise", cause, error=cls if isinstance(error, Struct) else lambda: error)
+    raise Leave
+
+
+def throw_where(flag: Any, cls: type[BaseException]) -> None:
+    cond(flag, lambda: throw(opaque(cls)))

@@ -1,0 +1,74 @@
+"""The outside reads of a trace. It may be reused for as long as they give the same."""
+
+import operator
+from collections.abc import Callable, Hashable
+from functools import partial
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from autograph_runtime.trace.values import is_number, same
+
+Reader = Callable[[], Any]
+
+
+class Guards:
+    def __init__(self) -> None:
+        self._readers: dict[Hashable, Reader] = {}
+        self._values: list[Any] = []  # what each reader gave
+        self._tests: dict[Hashable, Callable[[], bool]] = {}
+        self._inputs: list[Reader] = []
+
+    def watch(self, key: Hashable, reader: Reader, value: Any) -> None:
+        """Require that `reader`, which never raises, keeps giving `value`."""
+        if key not in self._readers:
+            self._readers[key] = reader
+            self._values.append(value)
+
+    def watch_contents(self, container: Any) -> None:
+        """Require that a list, dict, set or array keeps its items."""
+        key = ("contents", id(container))
+        if key in self._tests:
+            return
+        if isinstance(container, np.ndarray):
+            self._tests[key] = partial(_same_array, container, _fingerprint(container))
+        else:
+            self._tests[key] = partial(_same_items, container, _items(container))
+
+    def add_input(self, key: Hashable, reader: Reader, cls: type) -> None:
+        """Feed `reader`'s number to the program, and require only that it keeps its class."""
+        self._inputs.append(reader)
+        self._tests[key] = lambda: type(value := reader()) is cls and is_number(value)
+
+    def inputs(self) -> list[Any]:
+        return [reader() for reader in self._inputs]
+
+    def hold(self) -> bool:
+        if all(map(operator.is_, map(operator.call, self._readers.values()), self._values)):
+            return all(map(operator.call, self._tests.values()))
+        return not self.changed()
+
+    def changed(self) -> frozenset[Hashable]:
+        reads = zip(self._readers.items(), self._values, strict=True)
+        stale = [key for (key, reader), value in reads if not same(reader(), value)]
+        return frozenset(stale + [key for key, test in self._tests.items() if not test()])
+
+
+def _items(container: Any) -> list[Any]:
+    return list(chain(container, container.values()) if isinstance(container, dict) else container)
+
+
+def _same_items(container: Any, before: list[Any]) -> bool:
+    now = _items(container)
+    if len(now) != len(before):
+        return False
+    return all(map(operator.is_, now, before)) or all(map(same, now, before))
+
+
+def _fingerprint(array: np.ndarray) -> tuple[Any, ...]:
+    return array.shape, array.dtype, array.tobytes()
+
+
+def _same_array(array: np.ndarray, before: tuple[Any, ...]) -> bool:
+    return _fingerprint(array) == before

@@ -1,0 +1,69 @@
+"""Writes to objects and cells that the trace made, journalled so that branches can be merged."""
+
+from collections.abc import Hashable
+from types import CellType
+from typing import Any
+
+from autograph_runtime.trace.active import UNBOUND
+from autograph_runtime.trace.signals import Unstageable
+from autograph_runtime.trace.values import Mutable
+
+Slot = tuple[Mutable, Hashable]
+
+
+class Cell(Mutable):
+    """A closure cell. Traced code reads it directly, so its content lives in the real cell."""
+
+    def __init__(self, cell: CellType) -> None:
+        super().__init__(CellType, {})
+        self._cell = cell
+
+    def get(self, key: Hashable) -> Any:
+        try:
+            return self._cell.cell_contents
+        except ValueError:
+            return UNBOUND
+
+    def put(self, key: Hashable, value: Any) -> None:
+        self._cell.cell_contents = value
+
+
+class Heap:
+    def __init__(self) -> None:
+        self._journal: list[tuple[Slot, Any]] = []  # each write, with the value before it
+        self._cells: dict[int, Cell] = {}
+        self.functions: set[object] = set()  # those made by the trace, which may hold symbols
+        self.floor = 0  # objects older than this may not be written
+
+    def own(self, cell: CellType) -> None:
+        self._cells[id(cell)] = Cell(cell)
+
+    def cell(self, cell: CellType) -> Cell | None:
+        return self._cells.get(id(cell))
+
+    def write(self, holder: Mutable, key: Hashable, value: Any) -> None:
+        if holder.frozen:
+            raise Unstageable(f"a {holder.type.__name__} carried by a loop or a table is changed")
+        if holder.serial < self.floor:
+            raise Unstageable("a recursive call changes an object of its caller")
+        self._journal.append(((holder, key), holder.get(key)))
+        holder.put(key, value)
+
+    def mark(self) -> int:
+        return len(self._journal)
+
+    def changes(self, mark: int, older_than: float = float("inf")) -> dict[Slot, Any]:
+        """The present value of each slot written since `mark`."""
+        slots = (slot for slot, _ in self._journal[mark:] if slot[0].serial < older_than)
+        return {slot: slot[0].get(slot[1]) for slot in slots}
+
+    def undo(self, mark: int, older_than: float = float("inf")) -> None:
+        """Take back the writes since `mark`. Younger objects keep theirs, and their journal."""
+        entries = self._journal[mark:]
+        self._journal[mark:] = [entry for entry in entries if entry[0][0].serial >= older_than]
+        for (holder, key), value in reversed(entries):
+            if holder.serial < older_than:
+                holder.put(key, value)
+
+    def forget(self, mark: int) -> None:
+        del self._journal[mark:]

@@ -1,0 +1,66 @@
+"""Operations on flags: bools that are static or symbolic. They fold what is known."""
+
+from functools import reduce
+from typing import Any
+
+from autograph_runtime.graph import Kind
+from autograph_runtime.primitives import find
+from autograph_runtime.trace.active import UNSET
+from autograph_runtime.trace.tracer import current
+from autograph_runtime.trace.values import Symbol, same, type_of
+
+
+def known(flag: Any) -> Any:
+    """`flag`, or its truth if the path being traced decides it."""
+    truth = current().facts.truth(flag) if type(flag) is Symbol else None
+    return flag if truth is None else truth
+
+
+def negate(flag: Any) -> Any:
+    if type(flag) is not Symbol:
+        return not flag
+    if flag.op.type == "Not" and type_of(inner := flag.op.inputs[0]) is bool:
+        return inner
+    return current().emit("Not", [flag], bool, primitive=find("Not", Kind.BOOL))
+
+
+def _combine(name: str, decisive: bool, flags: tuple[Any, ...]) -> Any:
+    if any(flag is decisive for flag in flags):
+        return decisive
+    tracer, row = current(), find(name, Kind.BOOL, Kind.BOOL)
+    symbols = [flag for flag in flags if type(flag) is Symbol]
+    if not symbols:
+        return not decisive
+    return reduce(lambda a, b: tracer.emit(name, [a, b], bool, primitive=row), symbols)
+
+
+def both(*flags: Any) -> Any:
+    return _combine("And", False, flags)
+
+
+def either(*flags: Any) -> Any:
+    return _combine("Or", True, flags)
+
+
+def select(flag: Any, yes: Any, no: Any) -> Any:
+    """One of two scalars of one class, both already computed."""
+    if flag is True or no is UNSET or same(yes, no):
+        return yes
+    if flag is False or yes is UNSET:
+        return no
+    chosen = current().emit("Select", [flag, yes, no], type_of(yes))
+    chosen.sample = sample_of(yes)
+    return chosen
+
+
+def sample_of(value: Any) -> Any:
+    return getattr(value, "sample", None) if type(value) is Symbol else value
+
+
+def to_float(number: Any) -> Any:
+    """A number as a float: of its own class if it is one already."""
+    if type(number) is not Symbol:
+        return number if isinstance(number, float) else float(number)
+    if number.kind is Kind.FLOAT:
+        return number
+    return current().emit("ToFloat", [number], float, primitive=find("ToFloat", number.kind))

@@ -1,0 +1,206 @@
+"""Calls of pure functions: made now on static arguments, and otherwise once for each lane."""
+
+import itertools
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from autograph_runtime.graph import Kind
+from autograph_runtime.graph.kinds import NUMBER_KINDS
+from autograph_runtime.primitives.checks import MAY_FAIL
+from autograph_runtime.trace import exceptions
+from autograph_runtime.trace.branches import split
+from autograph_runtime.trace.forcing import forced
+from autograph_runtime.trace.logic import sample_of
+from autograph_runtime.trace.plain import Builder, Template, Undecided, is_atom_type
+from autograph_runtime.trace.signals import Unstageable
+from autograph_runtime.trace.tracer import current
+from autograph_runtime.trace.values import ITEMS, Complex, Mutable, Symbol, is_number, is_tuple
+
+_SAMPLES: dict[Kind, tuple[Any, ...]] = {
+    Kind.BOOL: (True, False, True, False),
+    Kind.INT: (1, 2, 0, 65),
+    Kind.FLOAT: (0.5, 1.5, 2.0, -1.0),
+}
+_MAX_VECTOR = 4096  # items of an array that the trace may write one by one
+_TEXTS = ("1", "a", "2000-01-01")
+
+Function = Callable[..., Any]
+
+
+def pure_call(function: Function, args: Sequence[Any], kwargs: Mapping[str, Any] = {}) -> Any:
+    """Call a function that has no effect and reads nothing but its arguments."""
+    if not kwargs and all(type(arg) in (int, float, bool, str) for arg in args):
+        return _run(partial(function, *args))
+    return mapped(function, args, kwargs)
+
+
+def mapped(
+    function: Function,
+    args: Sequence[Any],
+    kwargs: Mapping[str, Any] = {},
+    *,
+    example: Any = None,
+    total: bool = False,
+    resolved: dict[int, Any] | None = None,
+) -> Any:
+    """`pure_call`, given an `example` of the result's form, or told that it cannot fail."""
+    template = Template(resolved)
+    try:
+        builders = [template.builder(arg) for arg in (*args, *kwargs.values())]
+    except Undecided as undecided:
+        choice = undecided.choice
+        again = partial(mapped, function, args, kwargs, example=example, total=total)
+        return split(lambda one: again(resolved={**(resolved or {}), id(choice): one}), choice)
+    per_lane, inputs = _bind(function, list(kwargs), builders), template.symbols
+    if not inputs:
+        return _adopt(_run(per_lane), template)
+    if isinstance(function, np.ufunc) or template.uses_numpy:
+        # A warning is an effect, so the element that causes one has to replay.
+        per_lane = np.errstate(all="raise", under="ignore")(per_lane)
+    elif not kwargs and all(type(arg) in (Symbol, str) or is_number(arg) for arg in args):
+        per_lane, inputs = function, list(args)  # no wrapper for each lane to pay for
+    name = getattr(function, "__qualname__", None) or getattr(function, "__name__", "a function")
+    if example is None:
+        example = _probe(per_lane, inputs, name)
+    return _emit(per_lane, inputs, example, name, total)
+
+
+def _bind(function: Function, keywords: list[str], builders: list[Builder]) -> Function:
+    """`function` with one parameter for each symbol among its arguments."""
+    count = len(builders) - len(keywords)
+
+    def call(*items: Any) -> Any:
+        values = [build(items) for build in builders]
+        if keywords:
+            return function(*values[:count], **dict(zip(keywords, values[count:], strict=True)))
+        return function(*values)
+
+    return call
+
+
+def _run(call: Function) -> Any:
+    try:
+        with np.errstate(all="raise", under="ignore"):
+            return call()
+    except (FloatingPointError, Warning, RecursionError, MemoryError) as error:
+        raise Unstageable(f"a calculation gives {type(error).__name__}: {error}") from None
+    except Exception as error:
+        raised = error.with_traceback(None)
+    exceptions.throw(raised)
+
+
+def _adopt(result: Any, template: Template) -> Any:
+    """Take a new list or dict into the trace, which may then change it."""
+    if id(result) in template.originals:
+        return template.originals[id(result)][0]
+    if is_tuple(result) and id(result) not in template.outside:
+        return tuple.__new__(type(result), [_adopt(item, template) for item in result])
+    if type(result) not in (list, dict, np.ndarray) or id(result) in template.outside:
+        return result
+    if type(result) is np.ndarray and not _is_small_vector(result):
+        for original, _ in template.originals.values() if result.base is not None else ():
+            original.frozen = True  # the view would not see it change
+        return result
+    items = tuple(result.items() if type(result) is dict else result)
+    adopted = tuple(_adopt(item, template) for item in items)
+    return Mutable(type(result), {ITEMS: adopted})
+
+
+def _is_small_vector(array: np.ndarray) -> bool:
+    is_native = array.dtype.type in NUMBER_KINDS and array.dtype.isnative
+    return is_native and array.ndim == 1 and array.base is None and 0 < len(array) <= _MAX_VECTOR
+
+
+def _samples(item: Any) -> tuple[Any, ...]:
+    if type(item) is not Symbol:
+        return (item,) * 4
+    texts = _TEXTS if item.type is str else ()
+    return _SAMPLES.get(item.kind) or (sample_of(item), *texts)
+
+
+def _probe(per_lane: Function, symbols: list[Any], name: str) -> Any:
+    """A result that the call can have."""
+    samples = [*map(_samples, symbols)]
+    mixed = itertools.islice(itertools.product(*samples), 64)
+    for items in itertools.chain(zip(*samples, strict=False), mixed):
+        try:
+            with warnings.catch_warnings(action="error"):
+                return per_lane(*items)
+        except Exception:
+            continue
+    raise forced(f"{name} fails on values of these types", *symbols)
+
+
+def _leaves(example: Any) -> list[Any] | None:
+    """The scalars in a result, or None if it cannot be stored as columns."""
+    if type(example) in (complex, np.complex128):
+        return [float(example.real), float(example.imag)]
+    if is_tuple(example):
+        parts = [_leaves(part) for part in example]
+        return None if None in parts else [leaf for part in parts for leaf in part or ()]
+    return [example] if is_atom_type(type(example)) else None
+
+
+def _form(value: Any) -> Any:
+    return (type(value), *map(_form, value)) if is_tuple(value) else type(value)
+
+
+def _rebuild(example: Any, scalars: Iterator[Any]) -> Any:
+    if type(example) in (complex, np.complex128):
+        return Complex(type(example), next(scalars), next(scalars))
+    if is_tuple(example):
+        return tuple.__new__(type(example), [_rebuild(part, scalars) for part in example])
+    scalar = next(scalars)
+    scalar.sample = example
+    return scalar
+
+
+def _emit(per_lane: Function, symbols: list[Symbol], example: Any, name: str, total: bool) -> Any:
+    tracer, leaves = current(), _leaves(example)
+    if not leaves:
+        raise forced(f"{name} gives a {type(example).__name__} that varies", *symbols)
+    if leaves[0] is not example:
+        per_lane = partial(_flattened, per_lane, _form(example))
+    classes = [] if total else [cls for handler in tracer.handlers for cls in handler.classes]
+    types = [type(leaf) for leaf in leaves]
+    if classes or (tracer.handlers and not total):
+        per_lane = partial(_catching, per_lane, _possible(classes), leaves)
+        types.append(int)
+    attrs = {"function": per_lane, "label": name}
+    op = tracer.operation("Mapped", symbols, checks=() if total else (MAY_FAIL,), attrs=attrs)
+    outputs = tracer.place(op, types)
+    if len(outputs) > len(leaves):
+        for position, cls in enumerate(_possible(classes), 1):
+            exceptions.throw_where(outputs[-1] == position, cls)
+    return _rebuild(example, iter(outputs))
+
+
+class Surprise(Exception):
+    """A mapped call did something that its operation does not provide for. The lane replays."""
+
+
+def _flattened(per_lane: Function, form: Any, *items: Any) -> Any:
+    result = per_lane(*items)
+    if _form(result) != form or not (leaves := _leaves(result)):
+        raise Surprise
+    return tuple(leaves) if len(leaves) > 1 else leaves[0]
+
+
+def _possible(classes: list[type]) -> list[type[Exception]]:
+    usual = (ValueError, OverflowError, ZeroDivisionError, TypeError, IndexError, KeyError)
+    return [cls for cls in usual if issubclass(cls, tuple(classes))]
+
+
+def _catching(per_lane: Function, classes: list[type], leaves: list[Any], *items: Any) -> Any:
+    """The outputs, and then which of `classes` was raised, counting from 1."""
+    try:
+        result = per_lane(*items)
+    except Exception as error:
+        if type(error) not in classes:
+            raise Surprise from None
+        return *leaves, classes.index(type(error)) + 1
+    return (*result, 0) if len(leaves) > 1 else (result, 0)

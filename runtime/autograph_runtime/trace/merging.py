@@ -1,0 +1,92 @@
+"""Merge the results and the writes of several paths into the outputs of one operation."""
+
+from collections.abc import Callable
+from typing import Any
+
+from autograph_runtime.graph import Operation
+from autograph_runtime.trace import logic
+from autograph_runtime.trace.active import UNSET
+from autograph_runtime.trace.joins import Edge
+from autograph_runtime.trace.shapes import always, older_than, shape_of
+from autograph_runtime.trace.signals import Leave
+from autograph_runtime.trace.tracer import current
+from autograph_runtime.trace.values import Choice, Symbol, same
+
+
+def settle(value: Any) -> Any:
+    """`value`, simplified by what the current path has tested."""
+    cls = type(value)
+    if cls is Symbol:
+        return logic.known(value) if value.type is bool else value
+    if cls is tuple:
+        settled = tuple(map(settle, value))
+        return value if all(a is b for a, b in zip(settled, value, strict=True)) else settled
+    if cls is not Choice:
+        return value
+    cases = [(logic.known(flag), option) for flag, option in value.cases]
+    cases = [c for c in cases if c[0] is True] or [c for c in cases if c[0] is not False]
+    if len(cases) == len(value.cases) or not cases:
+        return value
+    return cases[0][1] if len(cases) == 1 else Choice(cases, value.as_float, value.exact)
+
+
+def merge(op: Operation, edges: list[Edge], started: int) -> Any:
+    """Place a Cond or Scope, and return the value that its edges bring. Their writes are undone."""
+    tracer = current()
+    tracer.place(op)
+    tracer.joins.edges[op] = edges
+    if not edges:
+        raise Leave
+    slots = [*{slot: None for edge in edges for slot in edge.changes}]
+    rows = [(edge.value, *(_written(edge, *slot) for slot in slots)) for edge in edges]
+    # By hand nothing is exported later, so all that an arm made has to come out now.
+    lasting = older_than(started) if tracer.by_hand else always
+    shapes = [shape_of(column, lasting) for column in zip(*rows, strict=True)]
+    types = [cls for shape in shapes for cls in shape.types]
+
+    def flatten(row: tuple[Any, ...]) -> list[Any]:
+        return [s for shape, item in zip(shapes, row, strict=True) for s in shape.flatten(item)]
+
+    flat = [_at(edge, flatten, row) for edge, row in zip(edges, rows, strict=True)] if types else []
+    scalars = iter(
+        [_output(op, edges, *c) for c in zip(types, zip(*flat, strict=True), strict=True)]
+    )
+    value, *contents = [shape.build(scalars) for shape in shapes]
+    for (holder, key), content in zip(slots, contents, strict=True):
+        tracer.heap.write(holder, key, content)
+    return value
+
+
+def _written(edge: Edge, holder: Any, key: Any) -> Any:
+    if (holder, key) in edge.changes:
+        return edge.changes[holder, key]
+    return holder.get(key) if holder.serial < edge.serial else UNSET
+
+
+def _at(edge: Edge, code: Callable[[Any], list[Any]], argument: Any) -> list[Any]:
+    """Run `code` at the end of a path that has already been traced."""
+    tracer = current()
+    saved, tracer.block = tracer.block, edge.block
+    tracer.lenient = not tracer.by_hand
+    if edge.exit:
+        edge.block.operations.pop()
+    try:
+        return code(argument)
+    finally:
+        if edge.exit:
+            edge.block.operations.append(edge.exit)
+        tracer.block, tracer.lenient = saved, False
+
+
+def _output(op: Operation, edges: list[Edge], cls: type, column: tuple[Any, ...]) -> Any:
+    tracer = current()
+    given = [scalar for scalar in column if scalar is not UNSET] or [UNSET]
+    if not tracer.by_hand:
+        if all(same(scalar, given[0]) for scalar in given):
+            return given[0]
+        if op.type == "Cond" and len(op.blocks) == 2 and all(type(s) is bool for s in column):
+            return op.inputs[0] if column[0] else logic.negate(op.inputs[0])
+    for edge, scalar in zip(edges, column, strict=True):
+        edge.add_result(_at(edge, lambda item: [tracer.value(item, op.name, cls)], scalar)[0])
+    op.outputs.append(output := Symbol(op, cls))
+    return output

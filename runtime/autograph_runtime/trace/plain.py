@@ -1,0 +1,129 @@
+"""Data that can be handed to a function that is run, not traced: it leads to no user code."""
+
+import datetime
+import enum
+import re
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from functools import partial
+from types import FunctionType
+from typing import Any
+
+import numpy as np
+
+from autograph_runtime.trace.signals import Unstageable
+from autograph_runtime.trace.tracer import current
+from autograph_runtime.trace.values import (
+    ITEMS,
+    Choice,
+    Complex,
+    Mutable,
+    Poison,
+    Struct,
+    Symbol,
+    is_tuple,
+    type_of,
+)
+
+IMMUTABLE: frozenset[type] = frozenset(
+    {type(None), type(...), type(NotImplemented), bool, int, float, complex, str, bytes, range}
+    | {datetime.date, datetime.time, datetime.datetime, datetime.timedelta, datetime.timezone}
+    | {Fraction, re.Pattern, re.Match}
+)
+
+_CONSTRUCTORS = ("__init__", "__new__", "__new_member__", "__annotate_func__")
+
+Builder = Callable[[Sequence[Any]], Any]
+
+
+class Undecided(Exception):
+    """There is a choice inside the data, which has to be split first."""
+
+    def __init__(self, choice: Any) -> None:
+        self.choice = choice
+
+
+def is_atom_type(cls: type) -> bool:
+    if cls in IMMUTABLE or cls is type:
+        return True
+    if issubclass(cls, enum.Enum):
+        return not any(_is_users_hook(*item) for base in cls.__mro__ for item in vars(base).items())
+    return issubclass(cls, np.generic | np.dtype) and cls.__module__.startswith("numpy")
+
+
+def _is_users_hook(name: str, method: Any) -> bool:
+    is_users = type(method) is FunctionType and method.__module__ != "enum"
+    return is_users and name.startswith("__") and name not in _CONSTRUCTORS
+
+
+class Template:
+    """Python data with holes where it holds symbols. Outside containers in it get guarded."""
+
+    def __init__(self, resolved: dict[int, Any] | None = None) -> None:
+        self.symbols: list[Symbol] = []
+        self.outside: set[int] = set()  # the ids of the containers that the trace did not make
+        self.originals: dict[int, tuple[Mutable, Any]] = {}  # by the id of each copy made of one
+        self.uses_numpy = False
+        self._resolved = resolved or {}
+
+    def builder(self, value: Any) -> Builder:
+        """A function from one item for each of `symbols` to the real data."""
+        while id(value) in self._resolved:
+            value = self._resolved[id(value)]
+        self.uses_numpy |= issubclass(type_of(value), np.generic | np.ndarray)
+        if type(value) is Symbol:
+            return self._hole(value)
+        if type(value) in (Choice, Poison):
+            raise Undecided(value)
+        if is_tuple(value):
+            cls, parts = type(value), [*map(self.builder, value)]
+            if cls is not tuple and cls.__bases__ != (tuple,):
+                raise _not_plain(value)
+            return lambda items: tuple.__new__(cls, [part(items) for part in parts])
+        if type(value) is Complex or (type(value) is Struct and value.type in (range, slice)):
+            arguments = self.builder(value.parts)
+            return lambda items: value.type(*arguments(items))
+        if type(value) is Mutable and value.type in (list, dict, np.ndarray):
+            return partial(self._copy, value, self.builder(value.get(ITEMS)))
+        self._guard(value)
+        return lambda items: value
+
+    def _copy(self, original: Mutable, contents: Builder, items: Sequence[Any]) -> Any:
+        copy = (np.array if original.type is np.ndarray else original.type)(contents(items))
+        if not items:
+            self.originals[id(copy)] = original, copy
+        return copy
+
+    def _hole(self, symbol: Symbol) -> Builder:
+        if not is_atom_type(symbol.type):
+            raise _not_plain(symbol)
+        position, cls = len(self.symbols), symbol.type
+        self.symbols.append(symbol)
+        if issubclass(cls, np.generic):
+            return lambda items: cls(items[position])
+        return lambda items: items[position]
+
+    def _guard(self, value: Any) -> None:
+        cls = type(value)
+        if is_atom_type(cls) or id(value) in self.outside:
+            return
+        if cls is slice:
+            return self._guard((value.start, value.stop, value.step))
+        is_array = cls is np.ndarray and not value.dtype.hasobject
+        if not (is_array or is_tuple(value) or cls in (list, dict, set, frozenset)):
+            raise _not_plain(value)
+        self.outside.add(id(value))
+        if not isinstance(value, tuple | frozenset):
+            current().guards.watch_contents(value)
+        if not is_array:
+            for item in value.items() if cls is dict else value:
+                self._guard(item)
+
+
+def _not_plain(value: Any) -> Unstageable:
+    return Unstageable(f"a {type_of(value).__name__} is passed to a function that is not traced")
+
+
+def is_static(value: Any) -> bool:
+    """Whether this is immutable data with no symbol in it."""
+    return all(map(is_static, value)) if type(value) is tuple else is_atom_type(type(value))

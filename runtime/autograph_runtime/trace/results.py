@@ -1,0 +1,126 @@
+"""Turn a traced function's result into outputs of its graph, and the layout to read them by."""
+
+import dataclasses
+from types import FunctionType, MethodType
+from typing import Any
+
+import numpy as np
+
+from autograph_runtime.graph import Graph, Kind, Value
+from autograph_runtime.trace import logic
+from autograph_runtime.trace.active import UNBOUND, UNSET, Marker, active
+from autograph_runtime.trace.arithmetic import convert, primitive
+from autograph_runtime.trace.branches import split, usable
+from autograph_runtime.trace.layout import Column, Either, Fixed, Layout, Numbers, Record
+from autograph_runtime.trace.plain import is_static
+from autograph_runtime.trace.signals import Unstageable
+from autograph_runtime.trace.tracer import current
+from autograph_runtime.trace.values import (
+    ITEMS,
+    Choice,
+    Complex,
+    Mutable,
+    Struct,
+    Symbol,
+    is_tuple,
+    type_of,
+)
+
+_MAX_DEPTH = 20
+_UNRETURNABLE = (Struct, Mutable, Marker, MethodType)
+
+
+def describe(graph: Graph, value: Any) -> tuple[Layout, list[Value]]:
+    """The layout of `value`, and the values that its output positions refer to."""
+    if active.get() is None or current().graph is not graph:
+        with graph:
+            return describe(graph, value)
+    outputs: list[Any] = []
+    layout = _layout(_snapshot(value, 0), outputs)
+    return layout, [current().value(output) for output in outputs]
+
+
+def _snapshot(value: Any, depth: int) -> Any:
+    """`value` with each object replaced by an immutable snapshot, so that equal forms merge."""
+    if depth > _MAX_DEPTH:
+        raise Unstageable("the result is nested too deeply, or contains itself")
+    value = usable(value)
+    if type(value) is Choice:
+        if all(type(option) is Symbol or is_static(option) for _, option in value.cases):
+            return value
+        return split(lambda option: _snapshot(option, depth), value)
+    if is_tuple(value):
+        return tuple.__new__(type(value), [_snapshot(item, depth + 1) for item in value])
+    if type(value) in (list, dict):
+        current().guards.watch_contents(value)
+        return _container(
+            type(value), tuple(value.items() if type(value) is dict else value), depth
+        )
+    if type(value) is Mutable and value.type in (list, dict, np.ndarray):
+        return split(lambda items: _container(value.type, items, depth), value.get(ITEMS))
+    if type(value) is Mutable and _is_plain_class(value.type):
+        return _instance(value, depth)
+    made_here = type(value) is FunctionType and value in current().heap.functions
+    if made_here or (isinstance(value, _UNRETURNABLE) and type(value) is not Complex):
+        raise Unstageable(f"the result holds a {type_of(value).__name__}")
+    return value
+
+
+def _container(cls: type, items: tuple[Any, ...], depth: int) -> Struct:
+    keys = None
+    if cls is dict:
+        keys, items = tuple(key for key, _ in items), tuple(item for _, item in items)
+        if not is_static(keys):
+            raise Unstageable("the result is a dict whose keys vary")
+    return Struct(cls, *_snapshot(items, depth), label=keys)
+
+
+def _instance(instance: Mutable, depth: int) -> Any:
+    def present(*fields: Any) -> Struct:
+        pairs = zip(instance.fields, fields, strict=True)
+        kept = {name: field for name, field in pairs if field is not UNBOUND}
+        return Struct(instance.type, *_snapshot(tuple(kept.values()), depth), label=tuple(kept))
+
+    fields = [usable(field) for field in instance.fields.values()]
+    options = [option for field in fields if type(field) is Choice for _, option in field.cases]
+    return split(present, *fields) if any(o is UNBOUND for o in options) else present(*fields)
+
+
+def _is_plain_class(cls: type) -> bool:
+    builtin = [base for base in cls.__mro__[:-1] if base.__module__ == "builtins"]
+    return not builtin and (dataclasses.is_dataclass(cls) or bool(cls.__dictoffset__))
+
+
+def _layout(value: Any, outputs: list[Any], widen: bool = True) -> Layout:
+    def output(scalar: Any) -> int:
+        outputs.append(scalar)
+        return len(outputs) - 1
+
+    if type(value) is Symbol:
+        return Column(output(value), value.type)
+    if is_tuple(value):
+        return Record(type(value), None, tuple(_layout(item, outputs, widen) for item in value))
+    if isinstance(value, Struct):
+        cls = complex if type(value) is Complex else value.type
+        return Record(cls, value.label, tuple(_layout(p, outputs, widen) for p in value.parts))
+    if type(value) is not Choice:
+        return Fixed(value)
+    flags = {type_of(option): flag for flag, option in value.cases}
+    if value.as_float is not None and widen and float in flags:
+        if value.exact:
+            return Column(output(value.as_float), float)
+        return Numbers(output(logic.negate(flags[float])), output(_payload(value)))
+    tag = value.cases[1][0] if len(value.cases) == 2 else 0
+    for position, (flag, _) in enumerate(value.cases[1:] if len(value.cases) > 2 else (), 1):
+        tag = logic.select(flag, position, tag)
+    # Alternatives may end up in an object array, where an int has to stay an int.
+    return Either(output(tag), tuple(_layout(o, outputs, widen=False) for _, o in value.cases))
+
+
+def _payload(number: Choice) -> Any:
+    payload: Any = UNSET
+    for flag, option in number.cases:
+        is_float = type_of(option) is float
+        bits = primitive("FloatBits", option) if is_float else convert(option, Kind.INT)
+        payload = logic.select(flag, bits, payload)
+    return payload

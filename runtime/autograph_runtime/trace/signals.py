@@ -1,0 +1,59 @@
+"""How tracing stops short, and whose line is to blame."""
+
+import os
+import sys
+from collections.abc import Hashable, Iterable
+from traceback import walk_tb
+from types import FrameType
+
+from autograph_runtime.errors import AutographError, InvalidContextError
+from autograph_runtime.graph import Cause, Source
+
+
+class Leave(BaseException):
+    """No lane gets past this point of the current block, so its tracing is over."""
+
+
+class Unstageable(AutographError, TypeError):
+    """The tracer cannot express this. Lanes that reach it bail."""
+
+    def __init__(self, reason: str, hints: Iterable[Hashable] = ()) -> None:
+        super().__init__(reason)
+        self.hints = frozenset(hints)
+
+
+_PACKAGES = ("autograph", "autograph_runtime")
+_is_ours: dict[str, bool] = {}
+
+
+def _in_library(frame: FrameType) -> bool:
+    file = frame.f_code.co_filename
+    if (ours := _is_ours.get(file)) is None:
+        roots = (
+            os.path.dirname(sys.modules[p].__file__ or "") for p in _PACKAGES if p in sys.modules
+        )
+        ours = _is_ours[file] = file.startswith(tuple(root + os.sep for root in roots))
+    return ours
+
+
+def current_source() -> Source | None:
+    """The innermost line of the user's code on the stack."""
+    frame: FrameType | None = sys._getframe(1)
+    while frame is not None and _in_library(frame):
+        frame = frame.f_back
+    return frame and Source(frame.f_code.co_filename, frame.f_lineno)
+
+
+def cause_of(error: Exception, otherwise: Source | None) -> Cause:
+    """Why lanes bail where tracing raised `error`."""
+    frames = list(walk_tb(error.__traceback__))
+    lines = [Source(f.f_code.co_filename, line) for f, line in frames if not _in_library(f)]
+    source = lines[-1] if lines else otherwise
+    if isinstance(error, Unstageable):
+        return Cause(str(error), source, hints=error.hints)
+    if isinstance(error, RecursionError):
+        return Cause("calls are nested too deeply to trace", source)
+    if isinstance(error, InvalidContextError):
+        return Cause("a value made inside a loop is used after it, through a closure", source)
+    reason = f"tracing raised {type(error).__name__}: {error}"
+    return Cause(reason, source, internal=_in_library(frames[-1][0]))

@@ -1,0 +1,130 @@
+"""Calls. Most are traced inline; one that recurses under a varying test becomes a Call."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from autograph_runtime.graph import Block
+from autograph_runtime.trace.exceptions import BARRIER, handled_by
+from autograph_runtime.trace.loops import flatten
+from autograph_runtime.trace.merging import settle
+from autograph_runtime.trace.shapes import Shape, older_than, shape_of
+from autograph_runtime.trace.signals import Leave, Unstageable
+from autograph_runtime.trace.tracer import LEFT, current
+from autograph_runtime.trace.values import Symbol
+
+_ROUNDS = 10
+_MAX_INLINE_DEPTH = 250  # well below CPython's limit, so that replay decides on RecursionError
+
+Body = Callable[[Any], Any]
+
+
+@dataclass
+class _Frame:
+    function: object
+    block: Block
+    subgraph: "_Subgraph | None" = None
+
+
+def call(function: object, name: str, body: Body, arguments: Any) -> Any:
+    """Trace `body(arguments)` as a call of `function`, in a name scope."""
+    tracer = current()
+    tracer.step()
+    if len(tracer.calls) > _MAX_INLINE_DEPTH:
+        raise Unstageable(f"calls are nested more than {_MAX_INLINE_DEPTH} deep")
+    outer = next((frame for frame in reversed(tracer.calls) if frame.function is function), None)
+    if outer is not None and outer.subgraph is not None:
+        return outer.subgraph.recurse(arguments)
+    scope = tracer.scope
+    try:
+        if outer is not None and outer.block is not tracer.block:
+            subgraph = _Subgraph(function, name, body, arguments)
+            if subgraph.trace():
+                return subgraph.place()
+        tracer.scope = tracer.graph.names.claim(scope + name) + "/"
+        return _within(_Frame(function, tracer.block), body, arguments)
+    finally:
+        tracer.scope = scope
+
+
+def _within(frame: _Frame, body: Body, arguments: Any) -> Any:
+    calls = current().calls
+    calls.append(frame)
+    try:
+        return body(arguments)
+    finally:
+        calls.pop()
+
+
+class _Subgraph:
+    """Finds, by fixpoint, shapes that cover the arguments and the result at every depth."""
+
+    def __init__(self, function: object, name: str, body: Body, arguments: Any) -> None:
+        self.tracer = current()
+        self.function, self.name, self.body = function, name, body
+        self.start = self.tracer.checkpoint()
+        self.arguments: list[Any] = [arguments]
+        self.results: list[Any] = []
+
+    def _shape(self, values: list[Any]) -> Shape:
+        return shape_of(values, older_than(self.start.serial))
+
+    def _signature(self) -> Any:
+        return self._shape(self.arguments).signature, self.results and self._shape(
+            self.results
+        ).signature
+
+    def trace(self) -> bool:
+        """Trace the body until the shapes settle. False if it does not recurse after all."""
+        for _ in range(_ROUNDS):
+            before = self._signature()
+            result = self._attempt()
+            if len(self.arguments) == 1:
+                self.tracer.rollback(self.start)
+                return False
+            if result is not LEFT:
+                self.results.append(result)
+            if self._signature() == before:
+                if result is not LEFT:
+                    self._close(result)
+                return True
+            self.tracer.rollback(self.start)
+        raise Unstageable("a recursive function's arguments or results change form with its depth")
+
+    def _attempt(self) -> Any:
+        tracer = self.tracer
+        self.takes = self._shape(self.arguments)
+        self.gives = self._shape(self.results) if self.results else None
+        name = tracer.graph.names.claim(tracer.scope + self.name)
+        self.op = tracer.operation("Call", flatten([self.takes], self.arguments[:1], name), name)
+        self.op.blocks.append(block := Block(tracer.graph, self.op, "body", name))
+        block.parameters = [Symbol(self.op, cls, block) for cls in self.takes.types]
+        frame, given = _Frame(self.function, block, self), self.takes.build(iter(block.parameters))
+        floor, tracer.heap.floor = tracer.heap.floor, self.start.serial
+        try:
+            with handled_by((*tracer.handlers, BARRIER)):
+                return tracer.run(block, lambda: settle(_within(frame, self.body, given)))
+        finally:
+            tracer.heap.floor = floor
+            tracer.facts.forget(self.start.facts)
+
+    def _close(self, result: Any) -> None:
+        assert self.gives is not None
+        shapes, (block,) = [self.gives], self.op.blocks
+        results = self.tracer.run(block, lambda: flatten(shapes, [result], self.op.name))
+        block.results = None if results is LEFT else results
+
+    def recurse(self, arguments: Any) -> Any:
+        self.arguments.append(arguments)
+        if self.gives is None or self._shape(self.arguments).signature != self.takes.signature:
+            # Only the last round is kept, and it gets here only if the recursion has no end.
+            raise Unstageable("a recursive function has no base case that can be traced")
+        inputs = flatten([self.takes], [arguments], self.op.name)
+        op = self.tracer.operation("Recurse", inputs, attrs={"target": self.op})
+        return self.gives.build(iter(self.tracer.place(op, self.gives.types)))
+
+    def place(self) -> Any:
+        outputs = self.tracer.place(self.op, self.gives.types if self.gives else ())
+        if self.gives is None:
+            raise Leave
+        return self.gives.build(iter(outputs))

@@ -1,0 +1,101 @@
+"""Sequences under an index that varies, and the search for a key that varies."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from autograph_runtime.graph import Constant, Kind
+from autograph_runtime.trace import logic
+from autograph_runtime.trace.arithmetic import convert, primitive
+from autograph_runtime.trace.branches import ladder
+from autograph_runtime.trace.mapped import mapped
+from autograph_runtime.trace.shapes import shape_of
+from autograph_runtime.trace.tracer import current
+from autograph_runtime.trace.values import MODELS, Symbol, is_number, is_small_int, is_tuple, same
+
+
+def table(items: Sequence[Any], cls: type) -> Constant:
+    array = np.empty(len(items), Kind.of(cls).dtype)
+    array[:] = items
+    return current().register(Constant(array, cls))
+
+
+def is_tabular(item: Any) -> bool:
+    return all(map(is_tabular, item)) if is_tuple(item) else not isinstance(item, MODELS)
+
+
+def is_numeric(item: Any) -> bool:
+    """Whether this is a static number, or a tuple of nothing else."""
+    return all(map(is_numeric, item)) if is_tuple(item) else is_number(item) and is_tabular(item)
+
+
+def pick(items: Sequence[Any], index: Any) -> Any:
+    """`items[index]`, for an index that is known to be in range and not negative."""
+    if type(index) is not Symbol:
+        return items[index]
+    if not all(map(is_tabular, items)):
+        arms = [
+            (partial(index.__eq__, i), partial(items.__getitem__, i)) for i in range(len(items))
+        ]
+        return ladder(arms[:-1], arms[-1][1])
+    shape = shape_of(items)
+    columns = zip(*map(shape.flatten, items), strict=True)
+    return shape.build(_lookup(*c, index) for c in zip(columns, shape.types, strict=True))
+
+
+def _lookup(column: Sequence[Any], cls: type, index: Symbol) -> Any:
+    filler = next(item for item in column if type(item) is cls)
+    column = [item if type(item) is cls else filler for item in column]
+    if all(same(item, filler) for item in column):
+        return filler
+    return current().emit("Lookup", [table(column, cls), index], cls)
+
+
+def searchable(items: Sequence[Any], key: Any) -> Kind | None:
+    """The kind in which `key` compares exactly with all of these static numbers, if any."""
+    if type(key) is not Symbol or not is_number(key):
+        return None
+    if key.kind is not Kind.FLOAT and all(type(x) in (int, bool) and is_number(x) for x in items):
+        return Kind.INT
+    if all(is_small_int(x) or (type(x) in (float, np.float64) and x == x) for x in items):
+        return Kind.FLOAT if key.kind is Kind.FLOAT or _all_near_zero(items) else None
+    return None
+
+
+def _all_near_zero(items: Sequence[Any]) -> bool:
+    return all(abs(x) < 2**53 or abs(x) == float("inf") for x in items)
+
+
+def search(ordered: Sequence[Any], key: Symbol, kind: Kind, side: str) -> Symbol:
+    """Where `key`, of `kind`, belongs among sorted numbers. Arbitrary for NaN."""
+    inputs = [table(ordered, kind.value), key]
+    return current().emit("Search", inputs, int, attrs={"side": side})
+
+
+def position_of(keys: Sequence[Any], key: Any) -> Any:
+    """The position of `key` among static, hashable `keys`, or -1."""
+    positions = {known: i for i, known in reversed([*enumerate(keys)])}
+    if not positions or (kind := searchable(keys, key)) is None:
+        return (
+            mapped(partial(_position, positions), [key], example=0, total=True) if positions else -1
+        )
+    key, ordered = convert(key, kind), sorted(positions)
+    if len(ordered) <= 4:
+        found = -1
+        for known in ordered:
+            found = logic.select(
+                primitive("Equal", key, kind.value(known)), positions[known], found
+            )
+        return found
+    # Leaving out the last key keeps the index in range.
+    index = search(ordered[:-1], key, kind, "left")
+    nearest = pick([*map(kind.value, ordered)], index)
+    return logic.select(
+        primitive("Equal", key, nearest), pick([positions[k] for k in ordered], index), -1
+    )
+
+
+def _position(positions: dict[Any, int], key: Any) -> int:
+    return positions.get(key, -1)
