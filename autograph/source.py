@@ -229,9 +229,10 @@ def _compiles_to(definition: Definition, code: CodeType) -> bool:
 
 
 def _imported_names(definition: Definition, code: CodeType) -> set[str]:
-    """Return the `x` of each `x.f()` for which the function's module must have had an import.
+    """Return names to import beside a function, so that it compiles as it did in its module.
 
-    CPython compiles such a call differently, as a plain attribute and not as a method.
+    CPython compiles `x.f()` differently if the module imports `x`, and `super().f` differently if
+    the module so much as mentions `super` outside a function.
     """
     names = {
         node.func.value.id
@@ -240,11 +241,15 @@ def _imported_names(definition: Definition, code: CodeType) -> set[str]:
         and type(node.func) is ast.Attribute
         and type(node.func.value) is ast.Name
     }
+    if any("super" in inner.co_names for inner in all_code(code)):
+        names.add("super")
     for inner in all_code(code) if names else ():
         loaded = None
         for instruction in dis.get_instructions(inner):
             if _loads_method(instruction):
                 names.discard(loaded)
+            elif instruction.opname == "LOAD_SUPER_ATTR":
+                names.discard("super")
             if instruction.opname != "EXTENDED_ARG":
                 loaded = _loaded_name(instruction)
     return names

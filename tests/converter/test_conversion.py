@@ -17,7 +17,7 @@ from converter import plain_staged
 from converter.harness import load, staged_plainly
 from converter.test_semantics import PROGRAMS
 
-from autograph import source
+from autograph import autograph, source
 from autograph.analysis.syntax import AG, ST, walk
 from autograph.conversion import convert, is_staged, to_code
 from autograph.passes import STAGING, rewrite
@@ -50,6 +50,16 @@ def test_partials_methods_and_converted_functions():
     assert convert(functools.partial(meter.read, 0))() is meter
     assert convert(convert(meter.read))(1) == 1
     assert "ag.or_" in to_code(functools.partial(convert(meter.read), 0))
+
+
+def test_decorated_function_and_method():
+    class Meter:
+        @autograph
+        def read(self, x):
+            return x or -1
+
+    assert convert(Meter.read)(None, 0) == convert(Meter().read)(0) == -1
+    assert to_code(Meter().read).startswith("def read(self, x):")
 
 
 def test_wrapper_is_converted_not_what_it_wraps():
@@ -122,6 +132,11 @@ def test_only_the_function_is_parsed(monkeypatch):
         "g = lambda x: x or 1\n"
     )
     assert (convert(module["C"].f)(-4), convert(module["g"])(0)) == (2, 1)
+
+
+def test_module_that_mentions_super():
+    module = load("alias = super\nclass C(int):\n    def f(self):\n        return super().real\n")
+    assert convert(module["C"](3).f)() == 3
 
 
 def test_no_source():
