@@ -1,6 +1,5 @@
 """A call of a vectorized function: which arguments are arrays, and how it is evaluated on them."""
 
-import copy
 from collections.abc import Callable, Sequence
 from math import prod
 from typing import TYPE_CHECKING, Any
@@ -86,14 +85,19 @@ class Call:
         return [self.values[at] for at in self.positions]
 
     def with_arrays(self, columns: Sequence[Any]) -> "Call":
-        call = copy.copy(self)
-        call.values = list(self.values)
+        call = object.__new__(Call)
+        vars(call).update(vars(self), values=list(self.values))
         for at, column in zip(self.positions, columns, strict=True):
             call.values[at] = column
         return call
 
     def without_arrays(self) -> "Call":
         return self.with_arrays([None] * len(self.positions))
+
+    def __getstate__(self) -> dict[str, Any]:
+        from autograph.pickling import WithSource
+
+        return {**vars(self), "values": WithSource(self.values)}  # a callback is traced too
 
     def run(self) -> Any:
         return (

@@ -20,11 +20,11 @@ def apply(call: Call) -> Any:
     broadcast([shape for shape in shapes if not np.isnan(shape).any()])
 
     # Loop dimensions are numbered from the end, as they broadcast. Each core one has its own name.
-    loop = tuple(range(-max(map(len, shapes)), 0))
+    loop = tuple(f"loop{axis}" for axis in range(-max(map(len, shapes)), 0))
     indexed: list[Any] = []
     for i, (array, shape) in enumerate(zip(arrays, shapes, strict=True)):
         whole = dict.fromkeys(range(len(shape), array.ndim), -1)
-        index = (*range(-len(shape), 0), *(f"core{i}_{axis}" for axis in whole))
+        index = (*loop[len(loop) - len(shape) :], *(f"core{i}_{axis}" for axis in whole))
         indexed += [array.rechunk(whole) if whole else array, index]
     meta = np.empty((0,) * len(loop), object)
     blocks = da.blockwise(

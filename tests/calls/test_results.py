@@ -1,0 +1,155 @@
+"""Dtypes and containers of results, whether elements are computed, replayed, or some of each."""
+
+import dataclasses
+import enum
+from typing import NamedTuple
+
+import numpy as np
+import pytest
+from calls.support import assert_array
+
+from autograph import autograph, do_not_convert
+
+STRING = np.dtypes.StringDType()
+N = np.arange(8)
+
+
+class Point(NamedTuple):
+    x: float
+    y: float
+
+
+@dataclasses.dataclass(frozen=True, slots=True)
+class Box:
+    width: int
+    label: str = "box"
+
+
+class Colour(enum.IntEnum):
+    RED = 1
+
+
+@do_not_convert
+def opaque():
+    pass
+
+
+@pytest.fixture(params=[0, 3, 1], ids=["computed", "mixed", "replayed"])
+def run(request, tiling):
+    """Vectorize a function over N so that none, some or all of the elements replay."""
+    every = request.param
+
+    def run(function):
+        def outer(n):
+            if every and n % every == 0:
+                opaque()
+            return function(n)
+
+        return autograph(outer, fallback="allow" if every else "error")(N)
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("function", "dtype"),
+    [
+        (lambda n: n > 2, bool),
+        (lambda n: 7, int),
+        (lambda n: n > 2 if n < 5 else n, int),
+        (lambda n: 0 if n < 5 else n / 2, float),
+        (lambda n: n * 2**40 if n % 2 else -0.0, float),
+        (lambda n: 2**60 if n % 2 else 0.5, float),
+        (lambda n: True if n < 2 else n if n < 5 else 0.5, float),
+        (lambda n: n**2, int),
+        (lambda n: 2 ** (n - 1), float),
+        (lambda n: (n + 0.0) ** 1.0, float),
+        (lambda n: 1 if n < 7 else complex(n, 1), complex),
+        (lambda n: np.float64(n), float),
+        (lambda n: "low" if n < 3 else f"{n}", STRING),
+        (lambda n: None if n == 6 else n if n % 2 else n / 2, object),
+        (lambda n: 2**60 + n if n % 2 else 0.5, object),
+        (lambda n: Colour.RED if n == 7 else n > 2, object),
+        (lambda n: "many" if n > 4 else n, object),
+    ],
+)
+def test_the_dtype_holds_every_value(run, function, dtype):
+    assert_array(run(function), [function(n) for n in N.tolist()], dtype)
+
+
+def test_a_branch_that_nobody_takes_makes_no_object_array(run):
+    assert_array(run(lambda n: None if n > 99 else n), N, int)
+
+
+def test_float_power_is_complex_only_when_such_a_value_occurs():
+    root = autograph(lambda x: x**0.5)
+    assert root([4.0]).dtype == float
+    assert root([4.0, -4.0]).dtype == complex
+
+
+def test_huge_ints_and_surrogates_are_objects(tiling):
+    power = autograph(lambda n: 10 ** (3 * n), fallback="allow")
+    assert_array(power(N), [10 ** (3 * n) for n in range(8)], object)
+    assert_array(autograph(lambda n: "\ud800" if n else "a")([0, 1]), ["a", "\ud800"], object)
+
+
+def test_numpy_scalars_from_a_replay_are_numbers():
+    narrow = autograph(
+        do_not_convert(lambda n: np.float32(n) if n else np.int8(3)), fallback="allow"
+    )
+    assert_array(narrow([0, 1]), [3.0, 1.0], float)
+
+
+def test_tuples_and_lists_come_back_as_tuples(run):
+    a, (b, c), d = result = run(lambda n: (n, [n / 2, "x"] if n % 2 else (0, "y"), n))
+    assert type(result) is type(result[1]) is tuple
+    assert_array(a, N, int)
+    assert_array(b, [0, 0.5, 0, 1.5, 0, 2.5, 0, 3.5], float)
+    assert_array(c, list("yxyxyxyx"), STRING)
+    assert_array(d, N, int)
+    assert not np.shares_memory(a, d)
+
+
+def test_named_containers_come_back_as_themselves(run):
+    result = run(lambda n: {"at": Point(n, -n), "box": Box(n)})
+    assert list(result) == ["at", "box"]
+    assert type(result["at"]) is Point and type(result["box"]) is Box
+    assert_array(result["at"].y, -N, int)
+    assert_array(result["box"].width, N, int)
+    assert_array(result["box"].label, ["box"] * 8, STRING)
+
+
+def test_dicts_agree_whatever_the_order_of_their_keys(run):
+    result = run(lambda n: {"a": n, "b": 0} if n % 2 else {"b": 0, "a": n})
+    assert_array(result["a"], N, int)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda n: (n, 0 if n % 2 else 0.5) if n < 6 else None,
+        lambda n: [n, n] if n < 4 else [n],
+        lambda n: Point(n, n) if n % 2 else (n, n),
+        lambda n: {"a": n} if n % 2 else {"b": Box(n)},
+        lambda n: () if n % 2 else n,
+    ],
+)
+def test_elements_that_disagree_in_structure_make_one_object_array(run, function):
+    result = run(function)
+    assert result.dtype == object and result.shape == N.shape
+    assert repr(result.tolist()) == repr([function(n) for n in N.tolist()])
+
+
+def test_replayed_lists_of_many_lengths():
+    ranges = autograph(do_not_convert(lambda n: list(range(n))), fallback="allow")
+    assert ranges(N).tolist() == [list(range(n)) for n in range(8)]
+
+
+def test_empty_input_gives_empty_results_without_a_call():
+    def pair(x):
+        return Point(x > 0, 0 if x < 0 else x)
+
+    x, y = autograph(pair)(np.empty((0, 3)))
+    assert (x.shape, x.dtype, y.dtype) == ((0, 3), bool, float)
+    calls = []
+    assert autograph(calls.append)([]).shape == (0,)
+    assert not calls

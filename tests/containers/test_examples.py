@@ -1,0 +1,61 @@
+"""The examples and the pages that show them do what they say."""
+
+import doctest
+import runpy
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from autograph import Context, set_global_context
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+def example(name, *needs):
+    for package in needs:
+        pytest.importorskip(package)
+    return runpy.run_path(str(ROOT / "examples" / f"{name}.py"))
+
+
+def test_demo(capsys):
+    example("demo")["main"](1000)
+    assert "871 takes the most steps: 178" in capsys.readouterr().out
+
+
+def test_tax():
+    tax = example("tax", "pandas")
+    for row in tax["main"](2000).itertuples():
+        assert (row.tax, row.marginal_rate) == tax["tax_bill"](row.income, row.status, row.children)
+
+
+def test_wet_bulb():
+    wet_bulb = example("wet_bulb", "xarray", "dask.array", "psychrolib")
+    original = np.vectorize(wet_bulb["wet_bulb"].__wrapped__)
+    temperature, humidity = wet_bulb["weather"](4)
+    expected = original(temperature.values[..., None], humidity.values, 101_325.0)
+    np.testing.assert_allclose(wet_bulb["main"](4), expected, atol=1e-9)
+
+
+def test_implied_volatility():
+    found, truth = example("implied_volatility")["main"](1000)
+    assert found.mask.nonzero()[0].tolist() == list(range(0, 1000, 100))
+    assert abs(found - truth).max() < 1e-8
+
+
+def test_mandelbrot(tmp_path):
+    pixels = example("mandelbrot")["main"](tmp_path / "picture.png", 50)
+    assert pixels.shape == (30, 50, 3) and not pixels[15, 30].any() and pixels[0, 0].any()
+    assert (tmp_path / "picture.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(
+    ("page", "needs"), [("debugging", ""), ("containers", "pandas polars xarray dask.array")]
+)
+def test_docs(page, needs):
+    for package in needs.split():
+        pytest.importorskip(package)
+    set_global_context(Context())
+    flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+    failed, tried = doctest.testfile(str(ROOT / "docs" / f"{page}.md"), False, optionflags=flags)
+    assert tried and not failed
