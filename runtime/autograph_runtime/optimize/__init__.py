@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from autograph_runtime.graph import Graph
+from autograph_runtime.optimize.carry_expressions import carry_expressions
 from autograph_runtime.optimize.copy_graph import copy_graph
 from autograph_runtime.optimize.flatten_branches import flatten_branches
 from autograph_runtime.optimize.fold_constants import fold_constants
@@ -34,6 +35,7 @@ PIPELINE: list[Pass] = [
     search_ladders,
     hoist_invariants,
     share_subexpressions,
+    carry_expressions,
     remove_dead_values,
     nest_costly_tests,
 ]

@@ -6,6 +6,8 @@ from typing import Any
 from autograph_runtime.graph import Block, Constant, Kind, Operation, Source, Value
 from autograph_runtime.primitives import find
 
+COMMUTATIVE = {"Add", "Mul", "And", "Or", "Xor", "Equal", "NotEqual"}
+
 
 def undefined(kind: Kind) -> Constant:
     return Constant(None if kind is Kind.OBJECT else kind.value(), kind.value, undefined=True)
@@ -21,6 +23,17 @@ def identity(value: Value) -> Hashable:
         return value
     plain = value.kind is not Kind.OBJECT and not value.is_table
     return repr(value.value) if plain else id(value.value)
+
+
+def expression(op: Operation, inputs: Iterable[Value]) -> Hashable:
+    """A key that is equal for operations without blocks that compute the same from these inputs."""
+    operands = (frozenset if op.type in COMMUTATIVE else tuple)(map(identity, inputs))
+    if op.primitive:
+        return op.primitive.python, op.attrs.get("exact"), operands
+    if op.type == "Mapped":
+        types = op.attrs["types"], *(value.type for value in op.outputs)
+        return id(op.attrs["function"]), types, operands
+    return op.type, op.attrs.get("side"), operands
 
 
 def known(value: Value) -> Any:

@@ -10,7 +10,14 @@ Only exact rules apply. `x * 0.0` and `x + 0.0` stay, for the sake of NaN and -0
 from contextlib import suppress
 
 from autograph_runtime.graph import Block, Constant, Graph, Kind, Operation, Value
-from autograph_runtime.optimize.edit import identity, is_undefined, known, substitute, undefined
+from autograph_runtime.optimize.edit import (
+    COMMUTATIVE,
+    identity,
+    is_undefined,
+    known,
+    substitute,
+    undefined,
+)
 from autograph_runtime.optimize.flow import arms
 from autograph_runtime.optimize.rewriter import Replacement, Rewriter
 from autograph_runtime.optimize.uses import operations
@@ -32,7 +39,6 @@ _RIGHT_UNITS = {
     "RShift": ("0",),
 }
 _ZEROS = {"Mul": ("0",), "And": ("False", "0"), "Or": ("True", "-1")}
-COMMUTATIVE = {"Add", "Mul", "And", "Or", "Xor", "Equal", "NotEqual"}
 
 
 def fold_constants(graph: Graph) -> None:
@@ -84,6 +90,8 @@ class _Folder(Rewriter):
     # Values
 
     def primitive(self, op: Operation) -> Value | None:
+        if len(op.inputs) > 2:
+            return None
         a, b = op.inputs[0], op.inputs[-1]
         if type(a) is Constant:
             if type(b) is Constant:

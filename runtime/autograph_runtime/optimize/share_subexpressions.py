@@ -6,10 +6,9 @@ a = x * y; b = y * x  ->  a = x * y; b = a
 from collections.abc import Hashable
 
 from autograph_runtime.graph import Block, Graph, Operation
-from autograph_runtime.optimize.edit import identity
-from autograph_runtime.optimize.fold_constants import COMMUTATIVE
+from autograph_runtime.optimize.edit import expression
 from autograph_runtime.optimize.rewriter import Replacement, Rewriter
-from autograph_runtime.optimize.uses import is_shareable
+from autograph_runtime.optimize.uses import is_shareable, is_total
 
 
 def share_subexpressions(graph: Graph) -> None:
@@ -37,16 +36,9 @@ class _Sharer(Rewriter):
             self.forget(size)
 
     def rewrite(self, op: Operation) -> Replacement:
-        if op.primitive:
-            detail = op.attrs.get("exact")
-        elif op.type in ("Select", "Lookup", "Search"):
-            detail = op.attrs.get("side")
-        elif op.type == "Mapped" and is_shareable(op):
-            detail = id(op.attrs["function"]), op.attrs["types"], *(v.type for v in op.outputs)
-        else:
+        if not (op.primitive or is_total(op) or op.type == "Mapped" and is_shareable(op)):
             return None
-        operands = (frozenset if op.type in COMMUTATIVE else tuple)(map(identity, op.inputs))
-        first = self.available.setdefault((op.type, detail, operands), op)
+        first = self.available.setdefault(expression(op, op.inputs), op)
         if first is op:
             return None
         # A lane that would fail here has failed there, unless the first has fewer checks.

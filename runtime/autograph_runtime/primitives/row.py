@@ -26,5 +26,5 @@ class Primitive(NamedTuple):
     array: Callable[..., Any] | None
     checks: tuple[Check, ...] = ()
     inexact: bool = False
-    cost: float = 0.3
+    cost: float = 10.0
     bounds: Callable[..., Any] | None = None

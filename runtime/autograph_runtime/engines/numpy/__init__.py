@@ -13,7 +13,7 @@ from autograph_runtime.graph import Graph
 from autograph_runtime.recursion import deep_recursion
 
 _TILE_BYTES = 10 << 20  # of workspace
-_LANES_ALONE = 1 << 15
+_LANES_ALONE = 1 << 17
 _LANES_IN_THREADS = 1 << 17  # with shorter ufunc calls, threads queue for the GIL
 _THREAD_WORK = 400_000  # nanoseconds of work that are worth waking a thread for
 

@@ -48,7 +48,7 @@ def overlay(target: np.ndarray, mask: np.ndarray, taken: int, values: Any) -> No
     elif size < _SMALL:
         np.putmask(target, mask, values)
     elif kind == "b":
-        target ^= (target ^ values) & mask
+        target[...] = select_flags(mask, values, target, np.empty_like(target))
     elif taken <= size >> 3:
         positions = mask.nonzero()[0]
         target[positions] = items(values, positions)
@@ -73,8 +73,13 @@ def _bits(values: Any) -> np.ndarray:
 
 
 def select_flags(test: np.ndarray, yes: Any, no: Any, out: np.ndarray) -> np.ndarray:
-    np.greater(no, test, out)
-    out |= test & yes
+    # NumPy has no vector loop for logic between an array and a single flag.
+    if np.ndim(no):
+        np.greater(no, test, out)
+    else:
+        out[...] = ~test if no else False
+    if np.ndim(yes) or yes:
+        out |= test & yes if np.ndim(yes) else test
     return out
 
 

@@ -39,6 +39,10 @@ class Lanes:
     def positions(self) -> np.ndarray:
         return np.arange(self.size) if self.live is None else self.live.nonzero()[0]
 
+    def is_whole(self) -> bool:
+        """Whether these are all the items of the parent's arrays."""
+        return self.index is None and self.live is None
+
     def fork(self) -> "Lanes":
         """The same lanes, in a set that they can leave while staying in this one."""
         return Lanes(self.tile, self, None, self.size, self.live, self.alive)
@@ -86,6 +90,8 @@ class Lanes:
 
     def scatter(self, target: np.ndarray, values: Any) -> None:
         """Write the live lanes' values into an array of the parent's."""
+        if target is values:
+            return
         if self.index is not None:
             target[self.index] = values
         elif self.live is None:
@@ -95,7 +101,8 @@ class Lanes:
 
     def spread(self, target: np.ndarray, values: Any) -> None:
         """Like `scatter`, where the other items of `target` do not matter."""
-        target[... if self.index is None else self.index] = values
+        if target is not values:
+            target[... if self.index is None else self.index] = values
 
     # Leaving early
 

@@ -114,7 +114,16 @@ def _write_arm(g: Generator, arm: Block, test: str | None, writes: list[Write]) 
             code.line(f"{g.redefine(value)} = {gather}")
             if value in outer.magnitudes:
                 frame.magnitudes[value] = outer.magnitudes[value]
+        held = []
+        for output, result, blank in writes:
+            if result in g.varying and result.block is arm and result not in frame.homes:
+                held.append(slot := g.slots.take(result.kind))
+                home = frame.homes[result] = g.module.fresh("home")
+                direct = f"{frame.lanes}.index is None" if blank else f"{frame.lanes}.is_whole()"
+                code.line(f"{home} = {output} if {direct} else {frame.cut(slot, result.kind)}")
         g.block(arm)
+        for slot in held:
+            g.slots.free(slot)
         for output, result, blank in writes:
             method = "spread" if blank else "scatter"
             code.line(f"{frame.lanes}.{method}({output}, {g.operand(result)})")

@@ -85,7 +85,10 @@ class Generator:
         return name
 
     def call(self, function: Any, *arguments: str) -> str:
-        return f"{self.module.refer(function, function.__name__)}({', '.join(arguments)})"
+        name = function.__name__
+        if isinstance(function, np.ufunc) and vars(np).get(name) is not function:
+            name = "ufunc"  # someone else named it
+        return f"{self.module.refer(function, name)}({', '.join(arguments)})"
 
     def magnitude(self, value: Value) -> str:
         """A number that no lane's absolute value exceeds, measured once."""

@@ -38,7 +38,9 @@ def write_primitive(g: Generator, op: Operation) -> None:
         write_checks(g, op, "None", operands)
         if g.unread:
             return
-    if isinstance(form, np.ufunc):
+    if output.kind is Kind.BOOL and op.type in ("And", "Or") and not g.varying >= {*op.inputs}:
+        _write_gate(g, op)
+    elif isinstance(form, np.ufunc):
         if not checks_after:
             g.release(g.dying)
         keyword = "out=" if form in (np.maximum, np.minimum) else ""  # these two insist
@@ -48,6 +50,13 @@ def write_primitive(g: Generator, op: Operation) -> None:
         g.code.line(f"{function}({', '.join(operands)}, out={g.allocate(output)})")
     if checks_after:
         write_checks(g, op, g.name(output), operands)
+
+
+def _write_gate(g: Generator, op: Operation) -> None:
+    """Logic on an array and one flag, for which NumPy has no vector loop."""
+    uniform, varying = sorted(op.inputs, key=g.varying.__contains__)
+    flags = f"{g.name(uniform)} {op.type.lower()} {g.name(varying)}"
+    g.code.line(f"{g.define(*op.outputs)} = fill({g.buffer(*op.outputs)}, {flags})")
 
 
 def write_select(g: Generator, op: Operation) -> None:

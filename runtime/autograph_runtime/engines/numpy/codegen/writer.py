@@ -30,6 +30,7 @@ class Module:
         """A global name for `target`."""
         name = self._names.get(id(target))
         if name is None:
+            hint = hint if hint.isidentifier() else "function"
             name = f"{hint}_" if _LOCAL.fullmatch(hint) else hint
             name = name if name not in self.namespace else self.fresh(f"{hint}_")
             self._names[id(target)] = name
