@@ -14,6 +14,7 @@ from autograph.conventions import Dimensions, bind_sizes
 from autograph.evaluation import Evaluation
 from autograph.feeds import Arguments, Categorical, Codes, Feed, Plain, Rows, array_feed
 from autograph.report import Report
+from autograph.shortcut import shortcut
 from autograph.status import Level, Status, enter_call, leave_call
 
 if TYPE_CHECKING:
@@ -109,6 +110,9 @@ class Call:
 
     def evaluate(self, columns: Sequence[Any], label: Callable[[int], str] | None = None) -> Any:
         """The result for these ndarrays, masked arrays or categoricals in the arrays' places."""
+        if columns and not (self.disabled or self.report or self.conventions.shapes_results):
+            if (result := shortcut(self, columns)) is not None:
+                return result
         arguments, sizes = self.arguments(columns)
         conventions, shape = self.conventions, arguments.shape
         results = Results(prod(shape), conventions.returns_rows)
@@ -167,11 +171,7 @@ class Call:
         missing = [Elements(mask, shape) for mask in masks] if masks else ()
         return Arguments(feeds, self.keywords, shape, missing), sizes
 
-    def call_original(self) -> Any:
+    def plain_arguments(self) -> tuple[Sequence[Any], dict[str, Any]]:
+        """The `args` and `kwargs` for the original function, in a call with no arrays."""
         count = len(self.values) - len(self.keywords)
-        kwargs = dict(zip(self.keywords, self.values[count:], strict=True))
-        token = enter_call()
-        try:
-            return self.function.__wrapped__(*self.values[:count], **kwargs)
-        finally:
-            leave_call(token)
+        return self.values[:count], dict(zip(self.keywords, self.values[count:], strict=True))

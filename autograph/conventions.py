@@ -30,6 +30,7 @@ class Conventions:
                 f" {len(self.outputs)} results"
             )
         self.returns_rows = any(self.outputs)
+        self.shapes_results = bool(self.otypes or self.signature)
 
     def cores(self, positions: Sequence[int]) -> dict[int, Dimensions]:
         """The core dimensions of the arguments at these positions, for those that have any."""

@@ -15,6 +15,7 @@ from autograph_runtime.execute.tile import Bails, Tile
 from autograph_runtime.graph import Cause
 
 from autograph import replay
+from autograph.containers import in_dask_worker
 from autograph.feeds import MISSING, Arguments
 from autograph.keys import key_of
 from autograph.report import Report, name_of, warn_of_replay
@@ -51,6 +52,7 @@ class Evaluation:
         self._replayed: list[tuple[np.ndarray, list[Any]]] = []
 
     def run(self, context: Context, disabled: bool) -> None:
+        self._fallback = "allow" if disabled else self._options.fallback
         if self._options.progress:
             from tqdm.auto import tqdm
 
@@ -66,7 +68,7 @@ class Evaluation:
             layout = self._cache.preview(self._arguments, self._masking).executable.layout
             if layout is not None:
                 self._results.declare(layout, self._results.root)
-        if self.report and self._options.fallback == "warn" and not disabled:
+        if self.report and self._fallback == "warn":
             if self._size >= _WARN_FROM and self.report.replayed > _WARN_SHARE * self._size:
                 warn_of_replay(self.report)
 
@@ -89,15 +91,16 @@ class Evaluation:
             self.report.remarks[remark] = None
         self._outside = traced.guards.inputs()
         job = Job(traced.executable, program, self._arguments, self._results, self._outside)
-        return Sweep(job, self, context, self._options.threads).run(start, self._size)
+        threads = self._options.threads or (1 if in_dask_worker() else None)
+        return Sweep(job, self, context, threads).run(start, self._size)
 
     def _replay_from(self, start: int, cause: Cause) -> int:
         self._traced = None
         for first in range(start, self._size, _BATCH):
             stop = min(first + _BATCH, self._size)
-            if self._arguments.missing:
+            if withheld := self._arguments.withheld(slice(first, stop)):
                 tile = Tile(first, stop, lambda tile: None)
-                tile.withhold(self._arguments.withheld(slice(first, stop)))
+                tile.withhold(withheld)
                 tile.fail(cause)
                 self.settle(tile.bails)
             else:
@@ -110,8 +113,9 @@ class Evaluation:
         end = min(hinted, default=self._size)
         pending = [(at, cause) for at, cause in bails if not self._is_masked(cause)]
         if pending:
-            positions = np.sort(np.concatenate([at for at, _ in pending]), kind="stable")
-            end = self._replay(positions[: np.searchsorted(positions, end)], pending) or end
+            positions = np.concatenate([at for at, _ in pending])
+            positions.sort(kind="stable")  # which is quick on runs that are in order already
+            end = self._replay(positions[: positions.searchsorted(end)], pending) or end
         self._retrace = end in hinted
         for at, cause in bails:
             at = at if end == self._size else at[at < end]
@@ -140,7 +144,7 @@ class Evaluation:
         function = replay.positional(self._cache.function, self._arguments)
         if self._masking:
             function = replay.masking(function)
-        if self._options.fallback == "error" and bails[0][1] is not DISABLED:
+        if self._fallback == "error":
             function = replay.refusing(function, lambda: _cause_at(batch[len(values)], bails))
         pause = self._trace_holds if self._traced else None
         for first in range(0, len(positions), _BATCH):

@@ -19,7 +19,7 @@ TOO_WIDE = Cause("an argument does not fit in 64 bits")
 ODD_ROWS = Cause("only rows of one dimension that hold bools, floats or int64 are vectorized")
 
 _INT, _FLOAT = Kind.INT.dtype, Kind.FLOAT.dtype
-_NUMBERS: dict[str, tuple[type, np.dtype[Any]]] = {
+NUMBERS: dict[str, tuple[type, np.dtype[Any]]] = {
     **dict.fromkeys("?", (bool, Kind.BOOL.dtype)),
     **dict.fromkeys(np.typecodes["AllInteger"], (int, _INT)),
     **dict.fromkeys("efd", (float, _FLOAT)),
@@ -62,19 +62,20 @@ class Feed:
 class Plain(Feed):
     """The same value for every element. A number is an input, so a new one does not retrace."""
 
-    __slots__ = ("key", "value", "_uniform")
+    __slots__ = ("key", "value", "uniforms")
 
     def __init__(self, value: Any) -> None:
         cls = type(value)
         self.value = value
-        self._uniform = cls is float or (cls is int and INT_MIN <= value <= INT_MAX)
-        self.key = ("uniform", cls) if self._uniform else key_of(value)
+        uniform = cls is float or (cls is int and INT_MIN <= value <= INT_MAX)
+        self.uniforms = (value,) if uniform else ()
+        self.key = ("uniform", cls) if uniform else key_of(value)
 
     def spec(self, name: str) -> Any:
-        return inputs.Uniform(name, self.value) if self._uniform else self.value
+        return inputs.Uniform(name, self.value) if self.uniforms else self.value
 
     def inputs(self, where: Where) -> Sequence[Any]:
-        return (self.value,) if self._uniform else ()
+        return self.uniforms
 
     def items(self, where: Where) -> Iterable[Any]:
         return repeat(self.value, _count(where))
@@ -94,7 +95,7 @@ class Numbers(ArrayFeed):
     def __init__(self, array: np.ndarray, shape: tuple[int, ...]) -> None:
         dtype = array.dtype
         self._elements = Elements(array, shape)
-        self._class, self._dtype = _NUMBERS[dtype.char]
+        self._class, self._dtype = NUMBERS[dtype.char]
         self.key = self._class
         self.picky = dtype.kind == "u" and dtype.itemsize == 8
 
@@ -225,7 +226,7 @@ class Rows(Feed):
 
     def __init__(self, array: np.ndarray, core: int, shape: tuple[int, ...]) -> None:
         outer, inner = array.shape[: array.ndim - core], array.shape[array.ndim - core :]
-        self._class, dtype = _NUMBERS.get(array.dtype.char, (object, array.dtype))
+        self._class, dtype = NUMBERS.get(array.dtype.char, (object, array.dtype))
         if array.dtype.kind == "u" and array.max(initial=0) > INT_MAX:
             self._class, dtype = object, array.dtype
         numbers = np.arange(np.prod(outer, dtype=int)).reshape(outer)
@@ -250,7 +251,7 @@ class Rows(Feed):
 
 
 def array_feed(array: np.ndarray, shape: tuple[int, ...]) -> Feed:
-    if (code := array.dtype.char) in _NUMBERS:
+    if (code := array.dtype.char) in NUMBERS:
         return Numbers(array, shape)
     if code in "FD":
         return Complexes(array, shape)

@@ -10,10 +10,11 @@ from autograph_runtime.context import Options, Settings
 from autograph_runtime.trace.active import active
 
 from autograph.call import Call
+from autograph.containers import PLAIN
 from autograph.conventions import Conventions
-from autograph.replay import from_function
+from autograph.replay import hide_our_frames
 from autograph.report import Report, name_of
-from autograph.status import Level, innermost
+from autograph.status import Level, Status, enter_call, innermost, leave_call
 from autograph.traces import TraceCache
 
 if TYPE_CHECKING:
@@ -54,23 +55,37 @@ class Vectorized(Generic[P, R]):
         def __call__(self, /, *args: Any, **kwargs: Any) -> Any: ...
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        level = innermost()
+        if active.get() is not None:
+            return self._call_in_graph(args, kwargs)
+        if level.in_call and not kwargs and PLAIN.issuperset(map(type, args)):
+            if level.context.status is Status.ENABLED and not self._conventions.signature:
+                return self.__wrapped__(*args)  # the usual call from a replayed function
+        call = self._call(args, kwargs, level)
+        if call.positions:
+            try:
+                return call.run()
+            except Exception as error:
+                hide_our_frames(error)
+                raise
+        # Called from this frame, which keeps tracebacks short and leaves room for recursion.
+        values, kwargs = call.plain_arguments()
+        token = enter_call()
         try:
-            if active.get() is not None:
-                return self._call_in_graph(args, kwargs)
-            call = self._call(args, kwargs, innermost())
-            return call.run() if call.positions else call.call_original()
-        except Exception as error:
-            replayed, traceback = from_function(error.__traceback__)
-            if replayed:
-                error.__traceback__ = traceback
-            raise
+            return call.function.__wrapped__(*values, **kwargs)
+        finally:
+            leave_call(token)
 
     def explain(self, /, *args: Any, **kwargs: Any) -> Report:
         """Run the call, and report how many elements were replayed, from which lines and why."""
         call = self._call(args, kwargs, innermost())
         call.options = Options(fallback="allow").over(call.options)
         call.report = Report(name_of(self.__wrapped__))
-        call.run()
+        try:
+            call.run()
+        except Exception as error:
+            hide_our_frames(error)
+            raise
         return call.report
 
     def graph(self, /, *args: Any, **kwargs: Any) -> "Graph":

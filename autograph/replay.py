@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
-from types import TracebackType
 from typing import Any
 
 import numpy as np
@@ -95,11 +94,12 @@ def refusing(function: Function, cause: Callable[[], Cause]) -> Function:
     return call
 
 
-def from_function(traceback: TracebackType | None) -> tuple[bool, TracebackType | None]:
-    """Whether an exception came out of a replay, and its traceback from the user's code on."""
+def hide_our_frames(error: Exception) -> None:
+    """If `error` came out of a replay, make its traceback start at the user's code."""
+    traceback = error.__traceback__
     while traceback and traceback.tb_frame.f_code is not _call_each.__code__:
         traceback = traceback.tb_next
-    replayed = traceback is not None
-    while traceback and traceback.tb_frame.f_globals is globals():
-        traceback = traceback.tb_next
-    return replayed, traceback
+    if traceback:
+        while traceback and traceback.tb_frame.f_globals is globals():
+            traceback = traceback.tb_next
+        error.__traceback__ = traceback

@@ -4,11 +4,12 @@ import gc
 import inspect
 import weakref
 from collections import Counter
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from autograph_runtime.execute.executable import Executable
+from autograph_runtime.execute.small import SmallRunner
 from autograph_runtime.graph import Cause
 
 from autograph.feeds import Arguments, Plain
@@ -28,6 +29,7 @@ class Traced:
 
     def __init__(self, trace: "Trace", names: list[str], hints: frozenset[Hashable]) -> None:
         self.executable = Executable(trace.graph, trace.layout)
+        self.small = SmallRunner(self.executable)
         self.guards = trace.guards
         self.hints = hints
         self.specialized = [(names.index(n), key_of(v)) for n, v in trace.specialized.items()]
@@ -42,10 +44,10 @@ class Traced:
         hints = {hint for op in bails for hint in op.attrs["cause"].hints}
         return frozenset(hint for hint in hints if type(hint) is tuple and hint[0] == "static")
 
-    def suits(self, arguments: Arguments) -> bool:
+    def suits(self, values: Sequence[Any]) -> bool:
+        """Whether the plain arguments among `values` are those that it was specialised on."""
         for position, key in self.specialized:
-            feed = arguments.feeds[position]
-            if not isinstance(feed, Plain) or key_of(feed.value) != key:
+            if key_of(values[position]) != key:
                 return False
         return True
 
@@ -58,9 +60,9 @@ class _Shelf:
         self.changes: Counter[Hashable] = Counter()  # how often each guard has failed
         self.cycle: _Shelf | None = None
 
-    def find(self, key: Hashable, arguments: Arguments) -> Traced | None:
+    def find(self, key: Hashable, values: Sequence[Any]) -> Traced | None:
         for traced in self.traces.get(key, ()):
-            if traced.suits(arguments):
+            if traced.suits(values):
                 if traced.guards.hold():
                     return traced
                 if len(self.changes) > _MOST_CHANGES:
@@ -68,9 +70,9 @@ class _Shelf:
                 self.changes.update(traced.guards.changed())
         return None
 
-    def add(self, key: Hashable, arguments: Arguments, traced: Traced) -> None:
+    def add(self, key: Hashable, values: Sequence[Any], traced: Traced) -> None:
         traces = self.traces.copy()
-        others = [other for other in traces.pop(key, ()) if not other.suits(arguments)]
+        others = [other for other in traces.pop(key, ()) if not other.suits(values)]
         traces[key] = (traced, *others[: MOST_TRACES - 1])
         while sum(map(len, traces.values())) > MOST_TRACES:
             del traces[next(iter(traces))]
@@ -89,14 +91,25 @@ class TraceCache:
 
     def get(self, arguments: Arguments, mask: bool, fresh: bool = False) -> Traced:
         key = (mask, arguments.keywords, *[feed.key for feed in arguments.feeds])
+        values = [feed.value if isinstance(feed, Plain) else None for feed in arguments.feeds]
         shelf = self._shelf
         if key not in shelf.traces and borrows(key):
             shelf = self._loan_shelf()
-        traced = None if fresh else shelf.find(key, arguments)
+        traced = None if fresh else shelf.find(key, values)
         if traced is None:
             traced = self._trace(arguments, self.hints, shelf.volatile(), mask)
-            shelf.add(key, arguments, traced)
+            shelf.add(key, values, traced)
         return traced
+
+    def peek(self, key: Hashable, values: Sequence[Any]) -> Traced | None:
+        """What `get` would return without tracing, for the key that it would make."""
+        found = self._shelf.traces.get(key)
+        if found is None and (loans := self._loans()):
+            found = loans.traces.get(key)
+        for traced in found or ():
+            if traced.suits(values):
+                return traced if traced.guards.hold() else None
+        return None
 
     def preview(self, arguments: Arguments, mask: bool, fresh: bool = False) -> Traced:
         """A trace that has followed the hints which running it would be sure to give.

@@ -5,6 +5,7 @@ the user has imported that library already.
 """
 
 import importlib
+import sys
 from typing import TYPE_CHECKING, Any, Protocol
 
 if TYPE_CHECKING:
@@ -63,6 +64,12 @@ def adapter_name(value: Any, chosen: str | None) -> str | None:
                 " convert one to the other, or to a NumPy array"
             )
     return None
+
+
+def in_dask_worker() -> bool:
+    """Whether this thread is running a task of `distributed`, which has others for other cores."""
+    worker = sys.modules.get("distributed.worker")
+    return worker is not None and hasattr(getattr(worker, "thread_state", None), "execution_state")
 
 
 def load_adapter(name: str) -> Adapter:

@@ -124,6 +124,11 @@ class Context:
             programs[key] = compile_program(executable.graph, *key)
         return programs[key]
 
+    def compiled(self, executable: "Executable", options: Options) -> "Program | None":
+        """The program for a graph, if `program` has been asked for it before."""
+        programs = executable.programs.get(self)
+        return programs.get((options.engine, options.strict_math)) if programs else None
+
     def submit(self, work: Callable[[], None], workers: int) -> "Future[None]":
         """Run `work` in a pool of at least `workers` threads."""
         pool = self._pool

@@ -156,6 +156,23 @@ def test_the_result_does_not_depend_on_the_threads(tiles):
     assert autograph(wave, threads=4)(x).tobytes() == alone.tobytes()
 
 
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x, k: x * k,
+        lambda x, k: {"both": (x, x), "sign": x > k},
+        lambda x, k: [x + k, "label", None if x == 2 else 0],
+        lambda x, k: 2**62 * int(x) + k,
+        lambda x, k: x + len([0] * k),
+    ],
+)
+def test_a_warm_small_call_gives_what_the_first_did(function):
+    warm = autograph(function, fallback="allow")
+    grid = np.arange(6, dtype=">i2").reshape(2, 3).T
+    for x, k in [(grid % 2, 1), (grid, 2), (grid[0], 2), (np.array(3), 1), (grid * 0.5, 3)] * 2:
+        assert repr(warm(x, k=k)) == repr(autograph(function, fallback="allow")(x, k=k))
+
+
 def test_small_calls_start_no_threads():
     before = set(threading.enumerate())
     autograph(collatz, threads=8)(np.arange(1, 100))

@@ -30,6 +30,13 @@ def test_the_first_element_raises_its_own_exception(tiling):
     assert frames[-1].line == "return math.sqrt(x) + scale / x"
 
 
+def test_a_warm_small_call_raises_too():
+    inverse = autograph(lambda x: 1 / x)
+    inverse([1])
+    with pytest.raises(ZeroDivisionError):
+        inverse([0])
+
+
 def test_stop_iteration_is_an_exception_like_any_other():
     @autograph
     def stop(n):

@@ -111,6 +111,7 @@ def test_a_cluster_takes_an_array_larger_than_its_memory(tmp_path):
         import dask.array as da
         from distributed import Client, LocalCluster
         from autograph import autograph
+        from autograph.containers import in_dask_worker
 
         @autograph(fallback="error")
         def odd_part(n):
@@ -125,7 +126,8 @@ def test_a_cluster_takes_an_array_larger_than_its_memory(tmp_path):
                 dashboard_address="127.0.0.1:0",
                 local_directory=".",
             )
-            with cluster, Client(cluster):
+            with cluster, Client(cluster) as client:
+                assert client.submit(in_dask_worker).result() and not in_dask_worker()
                 print(odd_part(da.arange(300_000_000, chunks=4_000_000)).sum().compute())
     """
     assert run_script(tmp_path, source) == str(150_000_000**2)

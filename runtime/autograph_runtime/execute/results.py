@@ -1,12 +1,13 @@
 """Collects what tiles compute and what replays return, and makes a call's result of it."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
+from operator import countOf
 from typing import Any
 
 import numpy as np
 
-from autograph_runtime.execute.forms import Form, form_of, is_container
+from autograph_runtime.execute.forms import Form, form_of, is_container, record_form
 from autograph_runtime.execute.slots import DTYPES, NUMBERS, Piece, Slot, Span
 from autograph_runtime.graph.kinds import EXACT_INT
 from autograph_runtime.trace.layout import Column, Either, Fixed, Layout, Numbers, Record
@@ -50,7 +51,7 @@ class Results:
             for alternative in layout.alternatives:
                 yield from self.homes(alternative, slot)
         elif isinstance(layout, Record) and layout.type is not complex:
-            for part, inner in zip(layout.parts, slot.parts(_form(layout)), strict=True):
+            for part, inner in zip(layout.parts, slot.parts(record_form(layout)), strict=True):
                 yield from self.homes(part, inner)
 
     def read(
@@ -75,16 +76,16 @@ class Results:
             return pieces
         if layout.type is complex:
             return [_stored(slot, complex, _complex(layout, outputs, span), span)]
-        pieces = [slot.piece(form := _form(layout), span, object)]
+        pieces = [slot.piece(form := record_form(layout), span, object)]
         for part, inner in zip(layout.parts, slot.parts(form), strict=True):
             pieces += self.read(part, outputs, inner, span)
         return pieces
 
     def take(self, values: Sequence[Any], slot: Slot, span: Span) -> list[Piece]:
         """Store Python values, one for each element of `span`."""
-        if len(classes := set(map(type, values))) > 1:
-            return self._take_grouped(type, values, slot, span)
-        (cls,) = classes
+        if countOf(map(type, values), cls := type(values[0])) < len(values):
+            mixed = _take_numbers(values, slot, span)
+            return mixed or self._take_grouped(type, values, slot, span)
         if cls in DTYPES and cls is not object:
             try:
                 return [_listed(slot, cls, values, span)]
@@ -97,15 +98,16 @@ class Results:
         if not self._splits(cls):
             return [_listed(slot, object, values, span)]
         keys: Callable[[Any], Any] = len if issubclass(cls, tuple | list) else form_of
-        if len(set(map(keys, values))) > 1:
+        if countOf(map(keys, values), keys(values[0])) < len(values):
             return self._take_grouped(keys, values, slot, span)
         form = form_of(values[0])
         if len(slot.outlines) >= _MOST_OUTLINES and form.outline not in slot.outlines:
             return [_listed(slot, object, values, span)]
         rows = values if issubclass(cls, tuple | list) else map(form.split, values)
         pieces = [slot.piece(form, span, object)]
-        for column, inner in zip(zip(*rows, strict=True), slot.parts(form), strict=True):
-            pieces += self.take(column, inner, span)
+        flat, parts = list(chain.from_iterable(rows)), slot.parts(form)
+        for i, inner in enumerate(parts):
+            pieces += self.take(flat[i :: len(parts)], inner, span)
         return pieces
 
     def declare(self, layout: Layout, slot: Slot) -> None:
@@ -117,7 +119,7 @@ class Results:
         elif isinstance(layout, Fixed):
             self.keep(self._read_fixed(layout.value, slot, nothing))
         elif isinstance(layout, Record) and layout.type is not complex:
-            self.keep([slot.piece(form := _form(layout), nothing, object)])
+            self.keep([slot.piece(form := record_form(layout), nothing, object)])
             for part, inner in zip(layout.parts, slot.parts(form), strict=True):
                 self.declare(part, inner)
         else:
@@ -162,17 +164,14 @@ class Results:
     def _take_grouped(
         self, key: Callable[[Any], Any], values: Sequence[Any], slot: Slot, span: Span
     ) -> list[Piece]:
-        groups = defaultdict(list)
-        for i, group in enumerate(map(key, values)):
-            groups[group].append(i)
-        positions, pieces = span.positions(), []
-        for members in groups.values():
-            pieces += self.take([values[i] for i in members], slot, Span.of(positions[members]))
+        keys = list(map(key, values))
+        codes = {group: code for code, group in enumerate(dict.fromkeys(keys))}
+        groups = np.fromiter(map(codes.__getitem__, keys), np.intp, len(keys))
+        objects, positions, pieces = _array(values, object), span.positions(), []
+        for code in codes.values():
+            members = (groups == code).nonzero()[0]
+            pieces += self.take(objects[members].tolist(), slot, Span.of(positions[members]))
         return pieces
-
-
-def _form(record: Record) -> Form:
-    return Form(record.type, range(len(record.parts)) if record.keys is None else record.keys)
 
 
 def _wraps_python(value: Any) -> bool:
@@ -220,6 +219,23 @@ def _read_numbers(is_int: np.ndarray, payload: np.ndarray, slot: Slot, span: Spa
         else:
             store = int
     return [slot.piece(float, floats), slot.piece(int, ints, store)]
+
+
+def _take_numbers(values: Sequence[Any], slot: Slot, span: Span) -> list[Piece] | None:
+    """Store the commonest mixture quickly: floats beside small ints. None for any other."""
+    try:
+        is_int = np.frombuffer(bytes(map({int: 1, float: 0}.__getitem__, map(type, values))), bool)
+        floats = _array(values, float)
+    except (KeyError, OverflowError):
+        return None
+    if np.count_nonzero(is_int & (abs(floats) >= EXACT_INT)):
+        return None
+    slot.store(float)[span.where()] = floats
+    if span.mask is not None:
+        is_int, dense = span.mask.copy(), is_int
+        is_int[span.mask] = dense
+    parts = (int, span.within(is_int)), (float, span.within(~is_int))
+    return [slot.piece(cls, part, float) for cls, part in parts if part]
 
 
 def _complex(record: Record, outputs: Sequence[np.ndarray], span: Span) -> np.ndarray:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from concurrent.futures import Future
 
 _LARGEST_TILE = 1 << 18  # bounds the memory for converted inputs, whatever an engine asks for
-_SMALL = 1024  # so few elements are one tile under any engine
+_SMALL = 1024
 _forced_tile_size: int | None = None  # for tests
 
 
@@ -85,7 +85,7 @@ class Sweep:
 
     def _divide(self, elements: int) -> tuple[int, int]:
         """The size of a tile, and how many threads to use."""
-        if elements <= _SMALL and not _forced_tile_size:
+        if is_small(elements):
             return elements, 1
         threads = self._threads or usable_cores()
         step = _forced_tile_size or self._job.program.tile_size(elements, threads)
@@ -201,6 +201,11 @@ class Sweep:
         self._job.results.keep(pieces)
         self._settled = self._kept = min(tile.stop, self._stop)
         self._settler.reached(self._kept)
+
+
+def is_small(elements: int) -> bool:
+    """Whether so few elements are one tile, whatever the program."""
+    return 0 < elements <= _SMALL and not _forced_tile_size
 
 
 def fault(error: Exception) -> Cause:

@@ -1,0 +1,87 @@
+"""Runs a few elements as one tile, on the bet that none bails and no loop runs long.
+
+Programs have no effects, so a lost bet costs only time: the caller starts again with a sweep.
+"""
+
+from collections.abc import Callable, Sequence
+from operator import itemgetter
+from time import monotonic
+from typing import Any
+
+import numpy as np
+
+from autograph_runtime.engines import Program
+from autograph_runtime.execute.executable import Executable
+from autograph_runtime.execute.forms import is_container, record_form
+from autograph_runtime.execute.results import Results
+from autograph_runtime.execute.slots import Span
+from autograph_runtime.execute.tile import BREATH
+from autograph_runtime.graph import Cause
+from autograph_runtime.trace.layout import Column, Layout, Record
+
+Reader = Callable[[Sequence[np.ndarray]], Any]
+
+_REST = 8  # calls to sit out after a lost bet
+
+
+class _Lost(BaseException):
+    """Unwinds the program."""
+
+
+class _Bet:
+    """A tile that gives up where any other would need attention."""
+
+    __slots__ = ("size", "_deadline")
+
+    def __init__(self, size: int) -> None:
+        self.size = size
+        self._deadline = monotonic() + BREATH
+
+    def bail(self, lanes: np.ndarray, cause: Cause) -> None:
+        if len(lanes):
+            raise _Lost
+
+    def due(self) -> bool:
+        return monotonic() > self._deadline
+
+    def breathe(self, first_running: int) -> None:
+        raise _Lost
+
+
+class SmallRunner:
+    def __init__(self, executable: Executable) -> None:
+        self._layout = executable.layout
+        self._dtypes = executable.dtypes
+        self._read = self._layout and _reader(self._layout, executable)
+        self._resting = 0
+
+    def run(
+        self, program: Program, inputs: Sequence[Any], size: int, shape: tuple[int, ...]
+    ) -> Any:
+        """The call's result, or None if it takes a sweep."""
+        if self._resting > 0 or self._layout is None:
+            self._resting -= 1
+            return None
+        outputs = [np.empty(size, dtype) for dtype in self._dtypes]
+        try:
+            program.run(inputs, outputs, _Bet(size))
+        except (_Lost, Exception):  # the sweep meets an engine's fault again, and reports it
+            self._resting = _REST
+            return None
+        if self._read:
+            return self._read(outputs if len(shape) == 1 else [a.reshape(shape) for a in outputs])
+        results = Results(size)
+        results.keep(results.read(self._layout, outputs, results.root, Span(0, size)))
+        return results.finish(results.root, shape)
+
+
+def _reader(layout: Layout, executable: Executable) -> Reader | None:
+    """How to get the result, if the outputs are its arrays as they stand."""
+    if isinstance(layout, Column) and layout.output in executable.direct:
+        return itemgetter(layout.output)
+    if isinstance(layout, Record) and is_container(layout.type):
+        parts = [read for part in layout.parts if (read := _reader(part, executable))]
+        if len(parts) == len(layout.parts):
+            hold = tuple if layout.type is tuple else record_form(layout).hold
+            return lambda outputs: hold([read(outputs) for read in parts])
+    return None
