@@ -14,7 +14,7 @@ twice = st.call(decorator, st.define(twice))
 import gast
 
 from autograph.analysis.syntax import Block, assigned_cell, is_generated, parameters
-from autograph.passes.base import Pass
+from autograph.passes.base import Pass, split_prologue
 from autograph.passes.templates import call, name, statement
 
 
@@ -31,6 +31,10 @@ class AnnounceFunctions(Pass):
 
     def visit_FunctionDef(self, node: gast.FunctionDef) -> gast.stmt | Block:
         self.generic_visit(node)
+        if node.args.kwarg:  # the call made this dict, so the function may change it
+            prologue, body = split_prologue(node.body)
+            claim = statement("x = st.own_keywords(x)", at=node, x=node.args.kwarg.id)
+            node.body = [*prologue, claim, *body]
         if node is self.unit.function or is_generated(node):
             return node
         node.returns = None

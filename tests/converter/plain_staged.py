@@ -168,3 +168,7 @@ def match_rest(subject, keys):
 
 def star_items(subject, start, after):
     return list(subject)[start : len(subject) - after]
+
+
+def own_keywords(keywords):
+    return keywords

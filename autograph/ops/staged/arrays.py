@@ -18,6 +18,7 @@ from autograph_runtime.trace.tracer import current
 from autograph_runtime.trace.values import ITEMS, Mutable, Struct, Symbol, is_number, type_of
 
 from autograph.ops.staged import calls, cursors, items
+from autograph.ops.staged.formulas import Formula
 
 MAX_UNROLLED = 4096
 
@@ -92,6 +93,8 @@ def _part(array: Window, index: Any) -> Any:
 def shape_of(array: Any) -> tuple[int, ...]:
     if type(array) is Window:
         return tuple(array.label.shape)
+    if type(array) is Formula:
+        return tuple(array.label.example.shape)
     if type(array) is np.ndarray:
         return tuple(current().read(array, "shape", partial(getattr, array, "shape")))
     if type(contents := array.get(ITEMS)) is not tuple:
@@ -108,6 +111,8 @@ def scalars(array: Any) -> tuple[Any, ...] | None:
         return None
     if type(array) is Mutable:
         return tuple(array.get(ITEMS))
+    if type(array) is Formula:
+        return tuple(array.label.evaluate(calls.call, array.parts, i) for i in range(shape[0]))
     if type(array) is Window:
         return tuple(_part(array, i) for i in range(shape[0]))
     current().guards.watch_contents(array)
@@ -117,6 +122,8 @@ def scalars(array: Any) -> tuple[Any, ...] | None:
 def cursor(array: Any) -> cursors.Cursor:
     if type(array) is Mutable:
         return cursors.Listed(partial(array.get, ITEMS))
+    if type(array) is Formula:
+        return cursor(vector(scalars(array)))
     if not (shape := shape_of(array)):
         raise Unstageable("an array of no dimensions is iterated over")
     rolls = type(array) is Window or array.dtype.type in NUMBER_KINDS
@@ -170,7 +177,9 @@ def attribute(array: Any, name: str) -> Any:
     return known[name]
 
 
-def _item_type(array: Mutable) -> type:
+def _item_type(array: Any) -> type:
+    if type(array) is Formula:
+        return np.float64
     shape_of(array)
     return type_of(array.get(ITEMS)[0])
 

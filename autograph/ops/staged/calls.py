@@ -14,7 +14,7 @@ from autograph_runtime.trace.forcing import forced
 from autograph_runtime.trace.mapped import pure_call
 from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.tracer import current
-from autograph_runtime.trace.values import Choice, Poison, Struct, Symbol, type_of
+from autograph_runtime.trace.values import Choice, Mutable, Poison, Struct, Symbol, type_of
 
 from autograph import conversion, status
 from autograph.function import Vectorized
@@ -95,13 +95,26 @@ def unwrapped(function: Any) -> Any:
 
 
 def _call_wrapped(wrapper: Any, inner: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    def is_given(test: Callable[[type], bool]) -> bool:
+        flags = (where(arg, lambda one: test(type_of(one))) for arg in (*args, *kwargs.values()))
+        return any(flag is not False for flag in flags)
+
     if type(wrapper) is Vectorized:
-        arrays = [where(a, lambda o: type_of(o) is np.ndarray) for a in (*args, *kwargs.values())]
-        if any(flag is not False for flag in arrays):
+        if is_given(lambda cls: cls is np.ndarray):
             raise Unstageable("an @autograph function is called on an array inside another")
-    elif any(frame.function is inner for frame in current().calls):
+        return call(inner, *args, **kwargs)
+    if is_given(lambda cls: cls.__hash__ is None):
+        raise Unstageable("a cached function is given an argument that cannot be hashed")
+    if any(frame.function is inner for frame in current().calls):
         raise Unstageable("a cached function calls itself, which without its cache may never end")
-    return call(inner, *args, **kwargs)
+    return split(_shared, call(inner, *args, **kwargs))
+
+
+def _shared(result: Any) -> Any:
+    """A cache gives the same object to later elements, so changing it would be an effect."""
+    if type(result) is Mutable:
+        result.frozen = True
+    return result
 
 
 def _call_function(function: FunctionType, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
@@ -148,7 +161,7 @@ def _staged(function: FunctionType) -> FunctionType:
         raise Unstageable(str(error)) from None
 
 
-def define(function: FunctionType) -> FunctionType:
+def define(function: Any) -> Any:
     current().heap.functions.add(function)
     return function
 

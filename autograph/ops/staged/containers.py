@@ -10,7 +10,7 @@ from autograph_runtime.trace.branches import split, usable
 from autograph_runtime.trace.forcing import forced
 from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.tracer import current
-from autograph_runtime.trace.values import ITEMS, Choice, Mutable, is_tuple, type_of
+from autograph_runtime.trace.values import ITEMS, Choice, Mutable, type_of
 
 from autograph.ops.staged import attributes, iteration, mappings, operators
 
@@ -29,6 +29,10 @@ def new_set(*items: Any) -> Mutable:
 
 def new_dict(*pairs: Any) -> Mutable:
     return collect_dict(pairs)
+
+
+def own_keywords(keywords: dict[str, Any]) -> Mutable:
+    return Mutable(dict, {ITEMS: tuple(keywords.items())})
 
 
 def collect_list(iterable: Any) -> Mutable:
@@ -169,7 +173,7 @@ def operator(symbol: str, left: Any, right: Any) -> Any:
 
 
 def _family(value: Any) -> type | None:
-    return tuple if is_tuple(value) else list if type_of(value) is list else None
+    return tuple if isinstance(value, tuple) else list if type_of(value) is list else None
 
 
 def _as(cls: Any, items: Any) -> Any:

@@ -48,7 +48,7 @@ ELABORATE_ERRORS = (OSError, UnicodeError, SyntaxError, BaseExceptionGroup)
 def allocate(cls: type, **fields: Any) -> Mutable:
     if inspect.isabstract(cls) or hasattr(cls, "__del__"):
         raise Unstageable(f"{cls.__name__} is abstract, or has a finaliser")
-    return Mutable(cls, {**fields})
+    return Mutable(cls, dict(fields.items()))
 
 
 def _member(cls: type[enum.Enum], value: Any) -> Any:

@@ -87,7 +87,9 @@ def unary(symbol: str, value: Any) -> Any:
 
 def binary(symbol: str, left: Any, right: Any) -> Any:
     if is_number(left) and is_number(right):
-        return scalar_operator(symbol, left, right)
+        symbolic = type(left) is Symbol or type(right) is Symbol
+        result = arithmetic.binary(symbol, left, right) if symbolic else NotImplemented
+        return scalar_operator(symbol, left, right) if result is NotImplemented else result
     return split(partial(_binary, symbol), *as_floats(symbol, (left, right)))
 
 

@@ -1,5 +1,6 @@
 """The functions that have no effect, and read nothing but their arguments."""
 
+import _statistics
 import abc
 import builtins
 import cmath
@@ -39,6 +40,7 @@ _PURE = [
     *_named(builtins, "abs all any ascii bin bool bytes chr complex divmod float format frozenset"),
     *_named(builtins, "hash hex int len max min oct ord pow range repr round slice sorted str sum"),
     *_named(operator, "index"),
+    *_public(_statistics, but=_MODULE_JUNK),
     *(m for cls in (int, float, complex, str, bytes) for m in _public(cls, but=_ITERATORS)),
     *_named(tuple, "count index"),
     *_named(list, "count index"),

@@ -1,12 +1,11 @@
 """Python's operators on machine numbers, of which at least one is symbolic."""
 
-from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from autograph_runtime.graph import Check, Kind
+from autograph_runtime.graph import Check, Kind, Value
 from autograph_runtime.primitives import Primitive, checks, find
 from autograph_runtime.trace import exceptions, logic
 from autograph_runtime.trace.branches import bail_where, cond
@@ -37,6 +36,11 @@ COMPARISONS = {
     ">=": "GreaterEqual",
 }
 NUMPY_TYPES = {Kind.BOOL: np.bool_, Kind.INT: np.int64, Kind.FLOAT: np.float64}
+_FLOAT_ROWS = {
+    symbol: row
+    for symbol, name in (NAMES | COMPARISONS).items()
+    if symbol != "**" and (row := find(name, Kind.FLOAT, Kind.FLOAT))
+}
 _UNARY = {"-": "Neg", "~": "Invert", "abs": "Abs"}
 
 
@@ -55,24 +59,30 @@ def primitive(name: str, *operands: Any, **options: Any) -> Any:
 
 
 def apply(
-    row: Primitive, *operands: Any, numpy: bool = False, checked: Sequence[Check] | None = None
-) -> Symbol:
+    row: Primitive, *operands: Any, numpy: bool = False, checked: tuple[Check, ...] | None = None
+) -> Any:
     """Emit a primitive. Checks that a handler is waiting for become branches that raise."""
     tracer = current()
     cls = NUMPY_TYPES[row.result] if numpy else row.result.value
     pending = (_numpy_checks(row) if numpy else row.checks) if checked is None else checked
-    if not pending and not tracer.by_hand:  # so that a repeated test is known to be the same
-        key = (row.name, row.python, cls, *(tracer.value(item).serial for item in operands))
-        if (result := tracer.facts.recall(key)) is None:
-            result = tracer.emit(row.name, operands, cls, primitive=row)
-            tracer.facts.remember(key, result)
+    # A repeat gives the same value, so that a repeated test is known to have the same outcome.
+    key = (row.python, row.operands, cls, pending, *map(_identity, operands))
+    if not tracer.by_hand and (result := tracer.facts.recall(key)) is not None:
         return result
-    caught = [check for check in pending if check.exception and exceptions.catcher(check.exception)]
-    kept = tuple(_as_seen_outside(check) for check in pending if check not in caught)
-    _raise_on([check for check in caught if not check.reads_result], None, operands)
-    result = tracer.emit(row.name, operands, cls, primitive=row, checks=kept)
-    _raise_on([check for check in caught if check.reads_result], result, operands)
+    caught: list[Check] = []
+    if tracer.handlers:
+        caught = [c for c in pending if c.exception and exceptions.catcher(c.exception)]
+        pending = tuple(_as_seen_outside(check) for check in pending if check not in caught)
+        _raise_on([check for check in caught if not check.reads_result], None, operands)
+    result = tracer.emit(row.name, operands, cls, primitive=row, checks=pending)
+    if caught:
+        _raise_on([check for check in caught if check.reads_result], result, operands)
+    tracer.facts.remember(key, result)
     return result
+
+
+def _identity(operand: Any) -> Any:
+    return operand.serial if isinstance(operand, Value) else repr(operand)
 
 
 def _raise_on(caught: list[Check], result: Any, operands: tuple[Any, ...]) -> None:
@@ -131,6 +141,8 @@ def unary(symbol: str, a: Symbol) -> Any:
 
 def binary(symbol: str, a: Any, b: Any) -> Any:
     """`a <symbol> b`, or NotImplemented where there is no primitive for it."""
+    if type_of(a) is float and type_of(b) is float and symbol in _FLOAT_ROWS:  # most operations
+        return apply(_FLOAT_ROWS[symbol], a, b)
     kinds, numpy = (kind_of(a), kind_of(b)), is_numpy(a, b)
     if symbol in COMPARISONS:
         return _compare(COMPARISONS[symbol], a, b, numpy)

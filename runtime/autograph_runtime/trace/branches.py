@@ -37,15 +37,16 @@ def _next_arm(arms: Iterator[tuple[Thunk, Thunk]], default: Thunk) -> tuple[Any,
 
 
 class _Ladder:
-    def __init__(self, flag: Symbol) -> None:
+    def __init__(self, flag: Any) -> None:
         self.tracer = tracer = current()
         self.flag = flag
         self.start = tracer.checkpoint()
         self.name = construct_name("if", "cond")
         self.op = tracer.operation("Cond", [flag], name=self.name)
         self.edges: list[Edge] = []
+        self.private_writes: list[Any] = []  # to objects that an arm made, which need no merging
 
-    def trace(self, arm: Thunk, remaining: Iterator[tuple[Thunk, Thunk]], default: Thunk) -> Any:
+    def trace(self, arm: Any, remaining: Iterator[tuple[Thunk, Thunk]], default: Thunk) -> Any:
         tracer, flag = self.tracer, self.flag
         while flag is not True:
             mark = tracer.facts.mark()
@@ -61,6 +62,7 @@ class _Ladder:
             self._take(block, arm)
         tracer.facts.forget(self.start.facts)
         tracer.heap.undo(self.start.heap)
+        tracer.heap.attach(self.private_writes)
         if len(self.edges) == 1:
             tracer.facts.learn(self.flag, self.edges[0].block is self.op.blocks[0])
         return merge(self.op, self.edges, self.start.serial)
@@ -84,6 +86,7 @@ class _Ladder:
             block.results = []
             self.edges.append(Edge(block, value, heap.changes(self.start.heap, entered.serial)))
         heap.undo(entered.heap, older_than=entered.serial)
+        self.private_writes += heap.detach(entered.heap)
 
 
 def construct_name(keyword: str, by_hand: str) -> str:

@@ -43,7 +43,7 @@ class Heap:
 
     def write(self, holder: Mutable, key: Hashable, value: Any) -> None:
         if holder.frozen:
-            raise Unstageable(f"a {holder.type.__name__} carried by a loop or a table is changed")
+            raise Unstageable(f"a {holder.type.__name__} that stands for several is changed")
         if holder.serial < self.floor:
             raise Unstageable("a recursive call changes an object of its caller")
         self._journal.append(((holder, key), holder.get(key)))
@@ -65,5 +65,10 @@ class Heap:
             if holder.serial < older_than:
                 holder.put(key, value)
 
-    def forget(self, mark: int) -> None:
-        del self._journal[mark:]
+    def detach(self, mark: int) -> list[tuple[Slot, Any]]:
+        """Take the writes since `mark` out of the journal, and leave them made."""
+        entries, self._journal[mark:] = self._journal[mark:], []
+        return entries
+
+    def attach(self, entries: list[tuple[Slot, Any]]) -> None:
+        self._journal += entries

@@ -149,7 +149,7 @@ class _Roller:
         for position, value in enumerate(self.latest):
             if position in guessed and type_of(value) is not int:
                 # As in `total = 0`: kept static, the int is known to be exact as a float.
-                self.seen[position][1:] = [0.0] if type_of(value) is float else []
+                self.seen[position][1:] = [value] if type_of(value) is float else []
             else:
                 self.seen[position].append(value)
 

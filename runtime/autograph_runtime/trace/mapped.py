@@ -167,7 +167,7 @@ def _emit(per_lane: Function, symbols: list[Symbol], example: Any, name: str, to
         per_lane = partial(_flattened, per_lane, _form(example))
     classes = [] if total else [cls for handler in tracer.handlers for cls in handler.classes]
     types = [type(leaf) for leaf in leaves]
-    if classes or (tracer.handlers and not total):
+    if _possible(classes) or (tracer.mask and tracer.handlers and not total):
         per_lane = partial(_catching, per_lane, _possible(classes), leaves)
         types.append(int)
     attrs = {"function": per_lane, "label": name}

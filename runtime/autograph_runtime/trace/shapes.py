@@ -167,7 +167,7 @@ class Union(Shape):
             groups.setdefault(self._form(option), []).append(option)
         return groups
 
-    def _form(self, value: Any) -> Hashable:
+    def _form(self, value: Any) -> Any:
         """Values of one form share a variant. A class stands for its scalars."""
         cls = type_of(value)
         if type(value) is Symbol or is_number(value) or cls is Poison:

@@ -39,7 +39,7 @@ def _in_library(frame: FrameType) -> bool:
 def current_source() -> Source | None:
     """The innermost line of the user's code on the stack."""
     frame: FrameType | None = sys._getframe(1)
-    while frame is not None and _in_library(frame):
+    while frame is not None and (_is_ours.get(frame.f_code.co_filename) or _in_library(frame)):
         frame = frame.f_back
     return frame and Source(frame.f_code.co_filename, frame.f_lineno)
 

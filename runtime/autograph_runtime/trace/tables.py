@@ -13,7 +13,16 @@ from autograph_runtime.trace.branches import ladder
 from autograph_runtime.trace.mapped import mapped
 from autograph_runtime.trace.shapes import shape_of
 from autograph_runtime.trace.tracer import current
-from autograph_runtime.trace.values import MODELS, Symbol, is_number, is_small_int, is_tuple, same
+from autograph_runtime.trace.values import (
+    ITEMS,
+    MODELS,
+    Mutable,
+    Symbol,
+    is_number,
+    is_small_int,
+    is_tuple,
+    same,
+)
 
 
 def table(items: Sequence[Any], cls: type) -> Constant:
@@ -40,9 +49,19 @@ def pick(items: Sequence[Any], index: Any) -> Any:
             (partial(index.__eq__, i), partial(items.__getitem__, i)) for i in range(len(items))
         ]
         return ladder(arms[:-1], arms[-1][1])
-    shape = shape_of(items)
+    items = [*map(_read_only, items)]
+    shape = shape_of(items, lambda item: type(item) is not Mutable)
     columns = zip(*map(shape.flatten, items), strict=True)
     return shape.build(_lookup(*c, index) for c in zip(columns, shape.types, strict=True))
+
+
+def _read_only(item: Any) -> Any:
+    """Outside lists as copies, so that lists of lists become columns as tuples do."""
+    if type(item) is list:
+        current().guards.watch_contents(item)
+        if not any(type(part) is list and list in map(type, part) for part in item):
+            return Mutable(list, {ITEMS: tuple(map(_read_only, item))}, frozen=True)
+    return item
 
 
 def _lookup(column: Sequence[Any], cls: type, index: Symbol) -> Any:

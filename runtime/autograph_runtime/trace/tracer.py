@@ -62,7 +62,7 @@ class Tracer:
         self.calls: list[Any] = []  # see `subgraphs`
         self.outside_inputs: dict[Hashable, Symbol] = {}
         self._volatile = volatile
-        self._constants: dict[Hashable, Constant] = {}
+        self._constants: dict[Any, Constant] = {}
 
     def push(self) -> None:
         self._token = active.set(self)
@@ -101,7 +101,9 @@ class Tracer:
         """`item` as an input in the current block. UNSET gives any value of class `cls`."""
         if not isinstance(item, Value):
             return undefined(cls) if item is UNSET else self._constant(item)
-        if item.block is self.block or isinstance(item, Constant) or self.block.sees(item.block):
+        if item.block is self.block or item.block is self.graph.root:
+            return item
+        if isinstance(item, Constant) or self.block.sees(item.block):
             return item
         reached = None if self.by_hand else self.joins.reach(item, self.block)
         if reached is None:
@@ -112,7 +114,7 @@ class Tracer:
 
     def _constant(self, item: Any) -> Constant:
         cls = type(item)
-        key = (cls, repr(item)) if is_number(item) or cls is str else id(item)
+        key = (cls, repr(item)) if cls in (float, str) or is_number(item) else id(item)
         if key not in self._constants:
             stored = item.item() if is_number(item) and isinstance(item, np.generic) else item
             self._constants[key] = self.register(Constant(stored, cls))
@@ -206,7 +208,7 @@ class Tracer:
         del self.block.operations[point.operations :]
         del self.exits[point.exits :]
         self.heap.undo(point.heap, older_than=point.serial)
-        self.heap.forget(point.heap)
+        self.heap.detach(point.heap)
         self.facts.forget(point.facts)
         self.graph.names.release(point.names)
 

@@ -120,6 +120,10 @@ def _view(name: str) -> Callable[[Any], Any]:
     return lambda owner, /: iteration.View(_VIEWS[name], owner, label=name)
 
 
+def _or_empty(collect: Callable[[Any], Any]) -> Callable[..., Any]:
+    return lambda iterable=(), /: collect(iterable)
+
+
 def _clear(owner: Any, /) -> None:
     containers.require_own(owner)
     current().heap.write(owner, ITEMS, ())
@@ -156,10 +160,10 @@ _METHODS: Overloads = {
 OVERLOADS: Overloads = {
     **{method: by_cases(overload, 1) for method, overload in _METHODS.items()},
     len: lambda value, /: items.length(value),
-    tuple: lambda iterable=(), /: containers.all_items(iterable),
+    tuple: _or_empty(containers.all_items),
     tuple.__new__: _new_tuple,
-    list: lambda iterable=(), /: containers.collect_list(iterable),
-    set: lambda iterable=(), /: containers.collect_set(iterable),
+    list: _or_empty(containers.collect_list),
+    set: _or_empty(containers.collect_set),
     dict: _dict,
     slice: lambda *bounds: items.make_slice(*bounds) if len(bounds) == 3 else NotImplemented,
 }

@@ -15,10 +15,11 @@ from autograph_runtime.trace.mapped import pure_call
 from autograph_runtime.trace.plain import Template
 from autograph_runtime.trace.values import Choice, Mutable, is_number, type_of
 
-from autograph.ops.staged import arrays, calls, containers, operators, purity
+from autograph.ops.staged import arrays, calls, containers, formulas, operators, purity
 from autograph.ops.staged.overloads.base import Overloads, by_cases, or_pure, symbolic_numbers
 
 _KINDS = list(Kind)
+_LANES = 2048  # for each library call, whose temporaries may hold a vector for each lane
 _ROWS = {
     (row.array, *row.operands): row
     for row in PRIMITIVES
@@ -57,7 +58,9 @@ def _ufunc(function: np.ufunc, *args: Any) -> Any:
     if symbolic_numbers(*args):
         result = _scalar_ufunc(function, args)
     elif not arrays.is_static(*args):
-        result = arrays.elementwise(partial(_ufunc, function), *args)
+        result = formulas.extend(function, args)
+        if result is NotImplemented:
+            result = arrays.elementwise(partial(_ufunc, function), *args)
     return pure_call(function, args) if result is NotImplemented else result
 
 
@@ -88,7 +91,7 @@ def _scalar_ufunc(function: np.ufunc, args: tuple[Any, ...]) -> Any:
     if result is Kind.INT and not is_quiet:
         return NotImplemented
     warns = not is_quiet and getattr(np, function.__name__, None) is function
-    row = Primitive(f"numpy.{function.__name__}", kinds, result, _on_scalars(function), function)
+    row = Primitive("Ufunc", kinds, result, _on_scalars(function), function)
     return arithmetic.apply(row, *operands, numpy=True, checked=(checks.NUMPY_WARNS,) * warns)
 
 
@@ -101,13 +104,15 @@ def _library_call(name: str, result: Kind, array: Callable[..., Any], *operands:
     """An operation whose array form is a NumPy call that treats each lane as it would a scalar."""
 
     def with_out(*columns: Any, out: np.ndarray) -> None:
-        out[...] = array(*columns)
+        for start in range(0, len(out), _LANES):
+            part = slice(start, start + _LANES)
+            out[part] = array(*(column[part] if np.ndim(column) else column for column in columns))
 
     def python(*scalars: Any) -> Any:
         with np.errstate(all="ignore"):
             return np.asarray(array(*scalars)).item()
 
-    row = Primitive(f"numpy.{name}", tuple(map(kind_of, operands)), result, python, with_out)
+    row = Primitive(f"Numpy{name.title()}", tuple(map(kind_of, operands)), result, python, with_out)
     # NumPy may warn of what is not finite, and only replay would.
     checked = (checks.NUMPY_WARNS,) if result is Kind.FLOAT else ()
     return arithmetic.apply(row, *operands, numpy=True, checked=checked)
@@ -156,15 +161,17 @@ def _stacked(columns: tuple[Any, ...]) -> np.ndarray:
 
 def _reduction(function: Callable[..., Any]) -> Callable[..., Any]:
     """Reducing rows along their own axis rounds as NumPy does for each row alone."""
+    name = function.__name__
 
     def overload(a: Any) -> Any:
+        if type(a) is formulas.Formula:
+            kind, whole = kind_of(function(np.ones(1))), a.label.on_lanes
+            return _library_call(name, kind, lambda *c: function(whole(*c), axis=-1), *a.parts)
         found = (a,) if is_number(a) else _vector(a)
         if found is None or tables.is_tabular(found):
             return NotImplemented
         result = kind_of(function(np.ones(1, _widest(*found).dtype)))
-        return _library_call(
-            function.__name__, result, lambda *c: function(_stacked(c), axis=-1), *found
-        )
+        return _library_call(name, result, lambda *c: function(_stacked(c), axis=-1), *found)
 
     return overload
 

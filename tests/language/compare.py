@@ -1,0 +1,76 @@
+"""Hold a vectorized function against a plain loop."""
+
+import cmath
+import dataclasses
+
+import numpy as np
+import pytest
+
+from autograph import autograph
+
+INTS = np.arange(-6, 14)
+FLOATS = np.linspace(-3.0, 6.5, 20)
+
+
+def element(result, i):
+    """Element i of a call's result, in the form that `plain` gives."""
+    if isinstance(result, np.ndarray):
+        return plain(result[i])
+    if isinstance(result, dict):
+        return {key: element(part, i) for key, part in result.items()}
+    if dataclasses.is_dataclass(result):
+        return element(dataclasses.astuple(result), i)
+    return [element(part, i) for part in result]
+
+
+def plain(value):
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    if isinstance(value, dict):
+        return {key: plain(part) for key, part in value.items()}
+    if dataclasses.is_dataclass(value):
+        return plain(dataclasses.astuple(value))
+    return [plain(part) for part in value] if isinstance(value, tuple | list) else value
+
+
+def alike(got, wanted):
+    if isinstance(wanted, dict):
+        return list(got) == list(wanted) and alike([*got.values()], [*wanted.values()])
+    if isinstance(wanted, list):
+        return len(got) == len(wanted) and all(map(alike, got, wanted))
+    return got == wanted or (
+        isinstance(wanted, float | complex) and cmath.isnan(wanted) and cmath.isnan(got)
+    )
+
+
+def assert_matches_python(function, *args, **options):
+    """Bit for bit, with no replay. Elements that raise must do so alike, and are then left out."""
+    vectorized = autograph(function, **{"fallback": "error", "strict_math": True, **options})
+    size = next(len(arg) for arg in args if isinstance(arg, np.ndarray))
+    columns = [arg.tolist() if isinstance(arg, np.ndarray) else [arg] * size for arg in args]
+    wanted, errors = {}, []
+    for i, row in enumerate(zip(*columns, strict=True)):
+        try:
+            wanted[i] = plain(function(*row))
+        except Exception as error:
+            errors.append(error)
+    assert wanted, f"every element raises {errors[0]!r}"
+    if errors:
+        with pytest.raises(type(errors[0])) as raised:
+            vectorized(*args)
+        assert raised.value.args == errors[0].args
+    result = vectorized(*(a[list(wanted)] if isinstance(a, np.ndarray) else a for a in args))
+    for i, value in enumerate(wanted.values()):
+        assert alike(element(result, i), value), f"element {i}: {element(result, i)!r} != {value!r}"
+
+
+def matches_python(*args):
+    """Turn a scalar function into a test of it on these arguments, under each engine."""
+
+    def decorate(function):
+        def test(engine):
+            assert_matches_python(function, *args, engine=engine)
+
+        return test
+
+    return decorate
