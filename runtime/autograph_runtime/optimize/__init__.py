@@ -10,6 +10,7 @@ from autograph_runtime.optimize.fold_constants import fold_constants
 from autograph_runtime.optimize.hoist_invariants import hoist_invariants
 from autograph_runtime.optimize.lift_captures import lift_captures
 from autograph_runtime.optimize.mark_exact import mark_exact
+from autograph_runtime.optimize.nest_after_exits import nest_after_exits
 from autograph_runtime.optimize.nest_costly_tests import nest_costly_tests
 from autograph_runtime.optimize.peel_raises import peel_raises
 from autograph_runtime.optimize.prove_ranges import prove_ranges
@@ -17,6 +18,7 @@ from autograph_runtime.optimize.reduce_strength import reduce_strength
 from autograph_runtime.optimize.remove_dead_values import remove_dead_values
 from autograph_runtime.optimize.search_ladders import search_ladders
 from autograph_runtime.optimize.share_subexpressions import share_subexpressions
+from autograph_runtime.optimize.tabulate_results import tabulate_results
 from autograph_runtime.recursion import deep_recursion
 
 Pass = Callable[[Graph], None]
@@ -33,11 +35,13 @@ PIPELINE: list[Pass] = [
     flatten_branches,
     fold_constants,
     search_ladders,
+    tabulate_results,
     hoist_invariants,
     share_subexpressions,
     carry_expressions,
     remove_dead_values,
     nest_costly_tests,
+    nest_after_exits,
 ]
 
 

@@ -21,7 +21,6 @@ from autograph_runtime.optimize.edit import (
 from autograph_runtime.optimize.flow import arms
 from autograph_runtime.optimize.rewriter import Replacement, Rewriter
 from autograph_runtime.optimize.uses import operations
-from autograph_runtime.primitives.checks import NUMPY_WARNS
 from autograph_runtime.primitives.evaluate import Stop, evaluate
 
 # Operands that leave the other one as it is, by their reprs: 0.0 is not -0.0.
@@ -117,7 +116,7 @@ class _Folder(Rewriter):
 
     def choice_of_constants(self, op: Operation, test: Value, *options: Value) -> Value | None:
         """`(2 if t else 3) * 10` is `20 if t else 30`."""
-        if NUMPY_WARNS in op.checks or any(known(option) is None for option in options):
+        if any(known(option) is None for option in options):
             return None
         try:
             yes, no = (
@@ -154,6 +153,10 @@ class _Folder(Rewriter):
                 return self.emit("And", self.emit("Not", test), no)
             case _, True:
                 return self.emit("Or", self.emit("Not", test), yes)
+        if test.op.type in ("Less", "Greater") and yes.kind is test.op.inputs[0].kind:
+            lesser, greater = map(identity, test.op.inputs[:: 1 if test.op.type == "Less" else -1])
+            if (identity(yes), identity(no)) in ((greater, lesser), (lesser, greater)):
+                return self.emit("Max" if identity(yes) == greater else "Min", no, yes)
         if (identity(yes), identity(no)) in (("1", "0"), ("1.0", "0.0")):
             return self.emit("ToInt" if yes.kind is Kind.INT else "ToFloat", test)
         return None

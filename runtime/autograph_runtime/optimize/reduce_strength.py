@@ -11,7 +11,7 @@ import math
 from autograph_runtime.graph import Check, Graph, Kind, Operation, Value
 from autograph_runtime.optimize.edit import known
 from autograph_runtime.optimize.rewriter import Replacement, Rewriter
-from autograph_runtime.primitives.checks import MUL_OVERFLOW, NUMPY_WARNS, RANGE
+from autograph_runtime.primitives.checks import MUL_OVERFLOW, RANGE, ZERO_BASE
 
 
 def reduce_strength(graph: Graph) -> None:
@@ -39,7 +39,9 @@ class _Reducer(Rewriter):
         fraction, exponent = math.frexp(b)
         if op.type == "Div" and abs(fraction) == 0.5 and abs(exponent) < 1000:
             return self.emit("Mul", a, 1 / b, checks=[c for c in op.checks if c.reads_result])
-        if op.type != "Pow" or op.attrs.get("exact") or NUMPY_WARNS in op.checks:
+        if op.type != "Pow" or op.attrs.get("exact"):
+            return None
+        if any(check.fails not in (ZERO_BASE.fails, RANGE.fails) for check in op.checks):
             return None
         overflow = [check for check in op.checks if check.fails is RANGE.fails]
         if b in (2, 3, 4):

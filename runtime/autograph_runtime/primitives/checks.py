@@ -56,6 +56,9 @@ TO_INT = (NAN_TO_INT, INF_TO_INT, INT_OVERFLOW)
 NEGATIVE = domain(lambda r, a: a < 0)
 NOT_POSITIVE = domain(lambda r, a: a <= 0)
 INFINITE = domain(lambda r, a: abs(a) == inf)
+POW_DOMAIN = domain(  # of `math.pow`, which raises where `**` divides by zero or gives a complex
+    lambda r, a, b: ((a == 0) & (b < 0) & (b != -inf)) | ((a < 0) & (a != -inf) & (b % 1 > 0))
+)
 BEYOND_ONE = domain(lambda r, a: abs(a) > 1)
 
 

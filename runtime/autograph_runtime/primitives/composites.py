@@ -66,7 +66,8 @@ def extreme(ufunc: np.ufunc) -> Callable[..., None]:
 
     def array(a: Any, b: Any, out: Any) -> None:
         ufunc(a, b, out=out)
-        if not out[out.argmin()] > 0:  # only a zero or a NaN can be wrong
+        # Only a tie between zeros, or a NaN in second place, can have gone wrong.
+        if (np.ndim(b) or not abs(b) > 0) and not out[out.argmin()] > 0:
             ties = np.equal(a < b, a > b).nonzero()[0]
             out[ties] = a[ties] if np.ndim(a) else a
 

@@ -78,6 +78,9 @@ class Range:
         ends = [a / b for a in (self.low, self.high) for b in (other.low, other.high)]
         return Range(min(ends), max(ends), self.nan or other.nan)
 
+    def __mod__(self, divisor: float) -> "Range":
+        return Range.of(self.low % divisor) if self.low == self.high and not self.nan else ANY_FLOAT
+
     # Comparisons give ranges of flags.
 
     def __lt__(self, other: Any) -> "Range":

@@ -6,35 +6,34 @@ from typing import Any
 import numpy as np
 
 from autograph_runtime.engines import Tile
-from autograph_runtime.engines.limits import MAX_DEPTH
 from autograph_runtime.engines.numpy.codegen import generate
 from autograph_runtime.engines.numpy.lanes import Lanes
 from autograph_runtime.graph import Graph
+from autograph_runtime.optimize.uses import operations
 from autograph_runtime.recursion import deep_recursion
 
-_TILE_BYTES = 10 << 20  # of workspace
-_LANES_ALONE = 1 << 17
-_LANES_IN_THREADS = 1 << 17  # with shorter ufunc calls, threads queue for the GIL
-_THREAD_WORK = 400_000  # nanoseconds of work that are worth waking a thread for
+# A tile's arrays stay in the outer caches. Shorter ones would fit the inner, but the gain is lost
+# in calls, in the last turns of loops, and in threads that queue for the GIL.
+_LANES = 1 << 17
+_LANES_WITH_CALLS = 1 << 15  # Python objects take several times the memory
+# The least that is worth waking a thread for: lanes, and nanoseconds of work.
+_THREAD_LANES, _THREAD_WORK = 1 << 14, 400_000
 
 
 class NumpyProgram:
+    """`source` is the generated code."""
+
     def __init__(self, graph: Graph) -> None:
         with deep_recursion():
-            generator = generate(graph)
-            self._cost = 1 + generator.costs[graph.root]
-        self.source = generator.module.load()
-        self._run = np.errstate(all="ignore")(generator.module.namespace["run"])
-        *callees, own = generator.lane_bytes
-        lane_bytes = 16 + own + (16 + max(callees)) * MAX_DEPTH // 2 if callees else 16 + own
-        self._most_lanes = max(64, _TILE_BYTES // lane_bytes)
+            run, self.source, most_lanes, self._cost = generate(graph)
+            calls = any(op.type == "Mapped" for op in operations(graph.root))
+        self._run = np.errstate(all="ignore")(run)
+        self._lanes = max(64, min(most_lanes, _LANES_WITH_CALLS if calls else _LANES))
 
     def tile_size(self, elements: int, threads: int) -> int:
-        threads = max(1, min(threads, int(elements * self._cost / _THREAD_WORK)))
-        if threads > 1 and elements < threads * _LANES_ALONE // 2:
-            threads = 1
-        most = min(self._most_lanes, _LANES_IN_THREADS if threads > 1 else _LANES_ALONE)
-        tiles = -(-elements // (most * threads)) * threads
+        useful = min(elements // _THREAD_LANES, int(elements * self._cost / _THREAD_WORK))
+        threads = max(1, min(threads, useful))
+        tiles = -(-elements // (self._lanes * threads)) * threads  # the same number for each
         return -(-elements // tiles) if tiles else 1
 
     def run(self, inputs: Sequence[Any], outputs: Sequence[np.ndarray], tile: Tile) -> None:

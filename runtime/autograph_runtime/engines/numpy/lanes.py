@@ -86,7 +86,7 @@ class Lanes:
 
     def gather(self, values: np.ndarray, buffer: np.ndarray | None) -> np.ndarray:
         """This set's items of an array of the parent's."""
-        return values if self.index is None else values.take(self.index, None, buffer, "clip")
+        return values if self.index is None else values.take(self.index, None, buffer, "wrap")
 
     def scatter(self, target: np.ndarray, values: Any) -> None:
         """Write the live lanes' values into an array of the parent's."""

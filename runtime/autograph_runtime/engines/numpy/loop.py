@@ -29,7 +29,7 @@ class Loop(Lanes):
     def load(self, values: Any, buffer: np.ndarray) -> np.ndarray:
         """Fill `buffer` from an array of the parent's, or with a uniform value."""
         if isinstance(values, np.ndarray) and values.ndim and len(values) != self.size:
-            return values.take(self.index, None, buffer, "clip")
+            return values.take(self.index, None, buffer, "wrap")
         buffer[...] = values
         return buffer
 

@@ -1,5 +1,6 @@
 """Calling a Python function for each live lane."""
 
+import functools
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import repeat, starmap
@@ -54,8 +55,10 @@ def _share(op: Operation, operands: Sequence[Any], size: int) -> tuple[Any, Any]
     varying = [a for a in operands if a.ndim]
     if size < _SAMPLE or not varying or not is_shareable(op):
         return None
-    sample = _hash([_keys(a[:: size // _SAMPLE]) for a in varying])
-    if len(set(sample.tolist())) > 0.9 * len(sample):
+    # Among n distinct rows, s samples repeat about s * s / 2n times. Sharing pays from n = size / 2.
+    picks = np.unique((_sample_fractions() * size).astype(np.intp))
+    repeats = len(picks) - len(set(_hash([_keys(a[picks]) for a in varying]).tolist()))
+    if repeats < min(len(picks) ** 2 / size, len(picks) / 3):
         return None
     keys, own, bits = [_keys(a) for a in varying], np.arange(size), size.bit_length()
     buckets = (_hash(keys) >> np.uint64(64 - bits)).view(np.int64)
@@ -70,15 +73,25 @@ def _share(op: Operation, operands: Sequence[Any], size: int) -> tuple[Any, Any]
     return (firsts, own[chosen]) if len(firsts) < size else None
 
 
+@functools.cache
+def _sample_fractions() -> np.ndarray:
+    """Scattered without a pattern, which periodic data could hide its repeats from."""
+    return np.arange(_SAMPLE) ** 2 * 0.6180339887498949 % 1
+
+
 def _keys(values: np.ndarray) -> np.ndarray:
     """Numbers by their bits and objects by their addresses, so that 0.0 and -0.0 differ."""
-    return np.frombuffer(values.tobytes(), f"u{values.itemsize}").astype(np.uint64, copy=False)
+    if values.dtype.kind == "O":
+        values = np.frombuffer(values.tobytes(), np.uintp)
+    return values.view(f"u{values.itemsize}").astype(np.uint64, copy=False)
 
 
 def _hash(keys: Sequence[np.ndarray]) -> np.ndarray:
     mixed = np.zeros(len(keys[0]), np.uint64)
     for key in keys:
-        mixed = (mixed ^ key ^ (key >> np.uint64(32))) * _GOLDEN
+        mixed += key
+        mixed ^= mixed >> np.uint64(32)
+        mixed *= _GOLDEN
     return mixed
 
 

@@ -1,8 +1,14 @@
 """Writes a graph as Python source. Each kind of operation has one function that writes it."""
 
+from collections.abc import Callable
+from typing import NamedTuple
+
 from autograph_runtime.engines.numpy.codegen import branches, functions, jumps, loops, operations
+from autograph_runtime.engines.numpy.codegen.callee import TOP_LEVEL_BYTES
 from autograph_runtime.engines.numpy.codegen.generator import Generator, Rule
 from autograph_runtime.graph import Graph
+
+_TILE_BYTES = 10 << 20
 
 RULES: dict[str, Rule] = {
     "Placeholder": lambda generator, op: None,
@@ -22,8 +28,17 @@ RULES: dict[str, Rule] = {
 }
 
 
-def generate(graph: Graph) -> Generator:
-    """Write the function `run`, and those that it calls."""
-    generator = Generator(graph, lambda op: RULES.get(op.type, operations.write_primitive))
-    functions.write_function(generator, "run", graph.root, graph.inputs)
-    return generator
+class Generated(NamedTuple):
+    run: Callable[..., None]
+    source: str
+    most_lanes: int  # that fit in the memory set aside for a tile
+    cost: float  # roughly the nanoseconds for each lane
+
+
+def generate(graph: Graph) -> Generated:
+    g = Generator(graph, lambda op: RULES.get(op.type, operations.write_primitive))
+    lane_bytes = functions.write_function(g, "run", graph.root, graph.inputs)
+    fitting = [TOP_LEVEL_BYTES // callee.lane_bytes for callee in g.callees.values()]
+    source = g.module.load()
+    most_lanes = min([_TILE_BYTES // lane_bytes, *fitting])
+    return Generated(g.module.namespace["run"], source, most_lanes, g.costs[graph.root])

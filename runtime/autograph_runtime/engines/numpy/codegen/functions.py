@@ -5,14 +5,17 @@ from collections.abc import Sequence
 from autograph_runtime.engines.limits import MAX_DEPTH, too_deep
 from autograph_runtime.engines.numpy import workspace
 from autograph_runtime.engines.numpy.codegen.buffers import Slots
+from autograph_runtime.engines.numpy.codegen.callee import Callee
 from autograph_runtime.engines.numpy.codegen.generator import Generator
-from autograph_runtime.engines.numpy.codegen.stragglers import FEW, Stragglers
+from autograph_runtime.engines.numpy.codegen.stragglers import Stragglers
 from autograph_runtime.engines.numpy.codegen.writer import listed
 from autograph_runtime.graph import Block, Operation, Value
 
+_TEMPORARIES = 2  # arrays outside the workspace, such as indices
 
-def write_function(g: Generator, name: str, body: Block, parameters: Sequence[Value]) -> None:
-    """Write `name(lanes, depth, inputs, outputs)`."""
+
+def write_function(g: Generator, name: str, body: Block, parameters: Sequence[Value]) -> int:
+    """Write `name(lanes, depth, inputs, outputs)`, and return the bytes that it needs per lane."""
     g.frame, g.slots = frame, slots = g.new_frame(), Slots()
     g.code = code = g.module.function(name, [frame.lanes, "depth", "inputs", "outputs"])
     results, borrowing = body.results or [], list[str]()
@@ -37,18 +40,19 @@ def write_function(g: Generator, name: str, body: Block, parameters: Sequence[Va
         borrowing.append(f"space = {g.call(workspace.borrow)}")
         borrowing.append(f"floats, ints, bools = space.rows({words}, {flags}, {frame.size})")
         code.line(g.call(workspace.give_back, "space"))
-    g.lane_bytes.append(8 * words + flags)
+    return 8 * (words + _TEMPORARIES) + flags
 
 
 def write_call(g: Generator, op: Operation) -> None:
     call, code, lanes = op.attrs.get("target", op), g.code, g.frame.lanes
     [body] = call.blocks
     if call not in g.callees:
-        stragglers = g.module.refer(Stragglers(call, body.parameters, g.varying), "stragglers")
-        g.callees[call] = g.module.fresh("call_"), stragglers
-        caller = g.code, g.slots, g.frame
-        write_function(g, g.callees[call][0], body, body.parameters)
+        varies = [parameter in g.varying for parameter in body.parameters]
+        callee = g.callees[call] = Callee(Stragglers(call, body.parameters, g.varying), varies)
+        caller, name = (g.code, g.slots, g.frame), g.module.fresh("call_")
+        callee.lane_bytes = write_function(g, name, body, body.parameters)
         g.code, g.slots, g.frame = caller
+        g.module.epilogue.append(f"{g.module.refer(callee, 'callee')}.function = {name}")
     arguments, spread = [], []
     for value, parameter in zip(op.inputs, body.parameters, strict=True):
         if parameter in g.varying and value not in g.varying:
@@ -60,10 +64,6 @@ def write_call(g: Generator, op: Operation) -> None:
     if op.type == "Recurse":
         cause, depth = g.module.refer(too_deep(op), "cause"), "depth + 1"
         code.line(f"if depth >= {MAX_DEPTH}: {lanes}.bail_where(True, {cause})")
-    function, stragglers = g.callees[call]
-    with code.under(f"if {lanes}.alive:"):
-        code.line(f"if {lanes}.tile.due(): {lanes}.breathe()")
-        alone = f"{lanes}.alive <= {FEW} and {stragglers}.ready()"
-        code.line(f"callee = {stragglers}.finish if {alone} else {function}")
-        code.line(f"callee({lanes}.fork(), {depth}, {listed(arguments)}, {listed(outputs)})")
+    name = g.module.refer(g.callees[call], "callee")
+    code.line(f"{name}({lanes}, {depth}, {listed(arguments)}, {listed(outputs)})")
     g.release(spread)

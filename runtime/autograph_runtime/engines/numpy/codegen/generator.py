@@ -9,6 +9,7 @@ import numpy as np
 
 from autograph_runtime.engines.numpy import arrays
 from autograph_runtime.engines.numpy.codegen.buffers import Frame, Slots
+from autograph_runtime.engines.numpy.codegen.callee import Callee
 from autograph_runtime.engines.numpy.codegen.scalars import literal
 from autograph_runtime.engines.numpy.codegen.writer import Function, Module
 from autograph_runtime.graph import Block, Constant, Graph, Kind, Operation, Value
@@ -38,8 +39,7 @@ class Generator:
             least=arrays.least,
             magnitude=arrays.magnitude,
         )
-        self.callees: dict[Operation, tuple[str, str]] = {}  # array and scalar forms of each Call
-        self.lane_bytes: list[int] = []  # of workspace, for each function that has been written
+        self.callees: dict[Operation, Callee] = {}
         # For the operation being written: what it reads for the last time, and what nothing reads.
         self.dying: list[Value] = []
         self.unread: list[Value] = []

@@ -31,6 +31,7 @@ _SCREENS = {
     c.NOT_POSITIVE.fails: "not least({a}) > 0",
     c.INFINITE.fails: "count(isfinite({a})) != {n}",
     c.ZERO_BASE.fails: _NONFINITE,
+    c.POW_DOMAIN.fails: _NONFINITE,
     c.RANGE.fails: _NONFINITE,
     c.NUMPY_WARNS.fails: _NONFINITE,
 }

@@ -1,6 +1,6 @@
 """Finish the last few lanes of a loop or a recursion in plain Python, one after another.
 
-A ufunc call costs as much as a dozen operations on numbers, however few lanes it has. The scalar
+A ufunc call costs as much as dozens of operations on numbers, however few lanes it has. The scalar
 code gives the same bits as the array code, so it does not matter when a lane changes over.
 """
 
@@ -16,7 +16,7 @@ from autograph_runtime.graph import Operation, Value
 from autograph_runtime.primitives.evaluate import Stop
 from autograph_runtime.recursion import deep_recursion
 
-FEW = 12  # lanes
+FEW = 32  # lanes
 _PATIENCE = 40  # array turns on few lanes, before it is worth compiling scalar code
 
 

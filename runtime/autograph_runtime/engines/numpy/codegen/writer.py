@@ -20,6 +20,7 @@ class Module:
     def __init__(self, **namespace: Any) -> None:
         self.namespace = namespace
         self.functions: list[Function] = []
+        self.epilogue: list[str] = []  # statements that run once the functions are defined
         self._names = {id(target): name for name, target in namespace.items()}
         self._numbers = count()
 
@@ -43,7 +44,7 @@ class Module:
 
     def load(self) -> str:
         """Define the functions in the namespace, and return their source."""
-        source = "\n\n".join(function.text() for function in self.functions)
+        source = "\n\n".join([*(function.text() for function in self.functions), *self.epilogue])
         exec(compile(source, "<autograph program>", "exec"), self.namespace)
         return source
 
