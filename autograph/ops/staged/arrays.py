@@ -179,7 +179,7 @@ def attribute(array: Any, name: str) -> Any:
 
 def _item_type(array: Any) -> type:
     if type(array) is Formula:
-        return np.float64
+        return type(array.label.example[0])
     shape_of(array)
     return type_of(array.get(ITEMS)[0])
 

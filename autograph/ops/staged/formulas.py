@@ -12,7 +12,8 @@ from autograph_runtime.trace.plain import Template
 from autograph_runtime.trace.tables import is_tabular
 from autograph_runtime.trace.values import ITEMS, Mutable, Struct, Symbol, is_number
 
-_SHORT = 8  # items for which separate operations are no worse
+_TOTAL_ON_INTS = (np.add, np.subtract, np.multiply)
+_SHORT = 4  # items for which separate operations are no worse
 
 
 class Formula(Struct):
@@ -66,10 +67,13 @@ def extend(function: np.ufunc, args: Sequence[Any]) -> Any:
     shapes = {example.shape for example in examples} - {()}
     if len(shapes) != 1 or len(shape := shapes.pop()) != 1 or shape[0] <= _SHORT:
         return NotImplemented
-    with np.errstate(all="ignore"):
-        example = function(*examples) if np.float64 in (e.dtype for e in examples) else None
-    if example is None or example.dtype != np.float64:
+    try:
+        result = function.resolve_dtypes((*(example.dtype for example in examples), None))[-1]
+    except TypeError:
         return NotImplemented
+    if result != np.float64 and not (result == np.int64 and function in _TOTAL_ON_INTS):
+        return NotImplemented
+    example = np.ones(shape, result)
     return Formula(np.ndarray, *numbers, label=Expression(function, operands, example))
 
 

@@ -22,11 +22,16 @@ def cond(flag: Any, yes: Thunk, no: Thunk = lambda: None) -> Any:
     return ladder([(lambda: flag, yes)], no)
 
 
-def ladder(arms: Iterable[tuple[Thunk, Thunk]], default: Thunk) -> Any:
-    """The result of the arm of the first test that holds. Each test gives a flag."""
+def ladder(
+    arms: Iterable[tuple[Thunk, Thunk]], default: Thunk, cases: dict[Thunk, Any] | None = None
+) -> Any:
+    """The result of the arm of the first test that holds. Each test gives a flag.
+
+    `cases` gives for each arm, where they are known, the flag of exactly the lanes that take it.
+    """
     remaining = iter(arms)
     flag, arm = _next_arm(remaining, default)
-    return arm() if flag is True else _Ladder(flag).trace(arm, remaining, default)
+    return arm() if flag is True else _Ladder(flag, cases or {}).trace(arm, remaining, default)
 
 
 def _next_arm(arms: Iterator[tuple[Thunk, Thunk]], default: Thunk) -> tuple[Any, Thunk]:
@@ -37,9 +42,9 @@ def _next_arm(arms: Iterator[tuple[Thunk, Thunk]], default: Thunk) -> tuple[Any,
 
 
 class _Ladder:
-    def __init__(self, flag: Any) -> None:
+    def __init__(self, flag: Any, cases: dict[Thunk, Any]) -> None:
         self.tracer = tracer = current()
-        self.flag = flag
+        self.flag, self.cases = flag, cases
         self.start = tracer.checkpoint()
         self.name = construct_name("if", "cond")
         self.op = tracer.operation("Cond", [flag], name=self.name)
@@ -84,7 +89,8 @@ class _Ladder:
         value = self.tracer.run(block, lambda: settle(arm()))
         if value is not LEFT:
             block.results = []
-            self.edges.append(Edge(block, value, heap.changes(self.start.heap, entered.serial)))
+            changes = heap.changes(self.start.heap, entered.serial)
+            self.edges.append(Edge(block, value, changes, flag=self.cases.get(arm)))
         heap.undo(entered.heap, older_than=entered.serial)
         self.private_writes += heap.detach(entered.heap)
 
@@ -120,12 +126,18 @@ def _split_at(position: int, function: Callable[..., Any], args: tuple[Any, ...]
     def given(option: Any) -> Any:
         return split(function, *(option if arg is args[position] else arg for arg in args))
 
+    def assuming(flag: Any, option: Any) -> Any:
+        if type(flag) is Symbol:
+            current().facts.learn(flag, True)
+        return given(option)
+
     value = usable(args[position])
     if type(value) is not Choice:
         return given(value)
     current().step()
-    arms = [(partial(logic.known, flag), partial(given, option)) for flag, option in value.cases]
-    return ladder(arms[:-1], arms[-1][1])
+    cases: dict[Thunk, Any] = {partial(assuming, *case): case[0] for case in value.cases}
+    *arms, last = [(partial(logic.known, flag), arm) for arm, flag in cases.items()]
+    return ladder(arms, last[1], cases)
 
 
 def usable(value: Any) -> Any:

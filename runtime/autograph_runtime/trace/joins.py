@@ -17,6 +17,7 @@ class Edge:
     value: Any
     changes: dict[Slot, Any]
     exit: Operation | None = None
+    flag: Any = None  # true for exactly the lanes that take this path, if there is such a value
     serial: int = field(default_factory=clock.__next__)
 
     def add_result(self, value: Value) -> None:

@@ -48,9 +48,15 @@ def merge(op: Operation, edges: list[Edge], started: int) -> Any:
         return [s for shape, item in zip(shapes, row, strict=True) for s in shape.flatten(item)]
 
     flat = [_at(edge, flatten, row) for edge, row in zip(edges, rows, strict=True)] if types else []
-    scalars = iter(
-        [_output(op, edges, *c) for c in zip(types, zip(*flat, strict=True), strict=True)]
-    )
+    outputs: dict[Any, Any] = {}  # equal columns share an output, so that facts hold for both
+
+    def output(cls: type, column: tuple[Any, ...]) -> Any:
+        key = (cls, *(s if type(s) is bool else id(s) for s in column))
+        if key not in outputs:
+            outputs[key] = _output(op, edges, cls, column)
+        return outputs[key]
+
+    scalars = iter([*map(output, types, zip(*flat, strict=True))])
     value, *contents = [shape.build(scalars) for shape in shapes]
     for (holder, key), content in zip(slots, contents, strict=True):
         tracer.heap.write(holder, key, content)
@@ -86,6 +92,9 @@ def _output(op: Operation, edges: list[Edge], cls: type, column: tuple[Any, ...]
             return given[0]
         if op.type == "Cond" and len(op.blocks) == 2 and all(type(s) is bool for s in column):
             return op.inputs[0] if column[0] else logic.negate(op.inputs[0])
+        # Reusing the flags of a case split keeps its result tied to the choice that it came from.
+        if all(type(s) is bool for s in given) and all(e.flag is not None for e in edges):
+            return logic.either(*(e.flag for e, s in zip(edges, column, strict=True) if s is True))
     for edge, scalar in zip(edges, column, strict=True):
         edge.add_result(_at(edge, lambda item: [tracer.value(item, op.name, cls)], scalar)[0])
     op.outputs.append(output := Symbol(op, cls))

@@ -165,7 +165,7 @@ def _reduction(function: Callable[..., Any]) -> Callable[..., Any]:
 
     def overload(a: Any) -> Any:
         if type(a) is formulas.Formula:
-            kind, whole = kind_of(function(np.ones(1))), a.label.on_lanes
+            kind, whole = kind_of(function(a.label.example)), a.label.on_lanes
             return _library_call(name, kind, lambda *c: function(whole(*c), axis=-1), *a.parts)
         found = (a,) if is_number(a) else _vector(a)
         if found is None or tables.is_tabular(found):
