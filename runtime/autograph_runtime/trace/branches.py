@@ -116,10 +116,12 @@ def bail_where(flag: Any, reason: str, hints: Iterable[Any] = ()) -> Operation |
 
 def split(function: Callable[..., Any], *args: Any) -> Any:
     """`function(*args)`, traced once for each combination of the choices among `args`."""
-    for position, arg in enumerate(args):
-        if type(arg) is Choice or type(arg) is Poison:
-            return _split_at(position, function, args)
-    return function(*args)
+    undecided = [i for i, arg in enumerate(args) if type(arg) is Choice or type(arg) is Poison]
+    if not undecided:
+        return function(*args)
+    # The widest first: it often decides the others.
+    widest = max(undecided, key=lambda i: len(getattr(args[i], "cases", ())))
+    return _split_at(widest, function, args)
 
 
 def _split_at(position: int, function: Callable[..., Any], args: tuple[Any, ...]) -> Any:
@@ -127,8 +129,9 @@ def _split_at(position: int, function: Callable[..., Any], args: tuple[Any, ...]
         return split(function, *(option if arg is args[position] else arg for arg in args))
 
     def assuming(flag: Any, option: Any) -> Any:
-        if type(flag) is Symbol:
-            current().facts.learn(flag, True)
+        for other, _ in value.cases:
+            if type(other) is Symbol:
+                current().facts.learn(other, other is flag)
         return given(option)
 
     value = usable(args[position])

@@ -1,6 +1,6 @@
 """What is known on the path being traced: the truth of tests, and results to reuse."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 from autograph_runtime.graph import Constant, Value
@@ -9,6 +9,7 @@ from autograph_runtime.graph import Constant, Value
 class Facts:
     def __init__(self) -> None:
         self._known: dict[Hashable, Any] = {}  # in order of learning
+        self._unions: dict[int, Sequence[Value]] = {}
 
     def mark(self) -> int:
         return len(self._known)
@@ -28,7 +29,15 @@ class Facts:
         if known is None and test.op.type == "Not":
             known = self.truth(test.op.inputs[0])
             return None if known is None else not known
+        if known is None and (members := self._unions.get(test.serial)):
+            truths = [self._known.get(member.serial) for member in members]
+            return True if True in truths else None if None in truths else False
         return known
+
+    def define_union(self, test: Value, members: Sequence[Value]) -> None:
+        """Record that `test` is true wherever one of `members` is, on every path."""
+        nested = (self._unions.get(member.serial, (member,)) for member in members)
+        self._unions[test.serial] = [flag for flags in nested for flag in flags]
 
     def learn(self, test: Value, truth: bool) -> None:
         """Record a test's outcome, and what follows for the tests that it was made from."""

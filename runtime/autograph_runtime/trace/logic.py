@@ -39,7 +39,10 @@ def both(*flags: Any) -> Any:
 
 
 def either(*flags: Any) -> Any:
-    return _combine("Or", True, flags)
+    union = _combine("Or", True, flags)
+    if type(union) is Symbol and len(members := [f for f in flags if type(f) is Symbol]) > 1:
+        current().facts.define_union(union, members)
+    return union
 
 
 def select(flag: Any, yes: Any, no: Any) -> Any:
