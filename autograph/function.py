@@ -60,7 +60,7 @@ class Vectorized(Generic[P, R]):
             return self._call_in_graph(args, kwargs)
         if level.in_call and not kwargs and PLAIN.issuperset(map(type, args)):
             if level.context.status is Status.ENABLED and not self._conventions.signature:
-                return self.__wrapped__(*args)  # the usual call from a replayed function
+                return self.__wrapped__(*args, **kwargs)  # the usual call from a replay
         call = self._call(args, kwargs, level)
         if call.positions:
             try:

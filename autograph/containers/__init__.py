@@ -31,6 +31,7 @@ _TABLES = {
     ("xarray", "Dataset"),
     ("dask", "DataFrame"),
 }
+_PROMISES = {("dask", "Scalar"), ("dask", "Delayed")}
 _INSIDE = {("dask_array", "xarray")}  # the second can hold the first
 
 
@@ -53,6 +54,8 @@ def adapter_name(value: Any, chosen: str | None) -> str | None:
             raise TypeError(
                 f"a {kind[1]} is not an array: pass its columns, as in f(table['a'], table['b'])"
             )
+        if kind in _PROMISES:
+            raise TypeError(f"a Dask {kind[1]} cannot be an argument: pass its .compute()")
         if name := _ADAPTERS.get(kind):
             if chosen in (None, name) or (chosen, name) in _INSIDE:
                 return name

@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 from autograph_runtime.execute.forms import leaves
+from autograph_runtime.execute.results import Results
+from autograph_runtime.execute.slots import Span
 
 from autograph.call import Call
 from autograph.feeds import Categorical
@@ -14,6 +16,20 @@ STRINGS = np.dtypes.StringDType()
 
 def with_gaps(values: np.ndarray, missing: np.ndarray) -> np.ndarray:
     return np.ma.MaskedArray(values, missing) if missing.any() else values
+
+
+def none_as_gaps(array: np.ndarray) -> np.ndarray:
+    """An object array with each None masked, in the dtype that its other values need."""
+    if array.dtype != object:
+        return array
+    items = np.asarray(array).ravel()
+    gaps = np.ma.getmaskarray(array).ravel() | np.array([item is None for item in items], bool)
+    results, present = Results(array.size), (~gaps).nonzero()[0]
+    if len(present):
+        results.keep(results.take(items[present].tolist(), results.root, Span.of(present)))
+    results.mask(gaps.nonzero()[0])
+    values = results.finish(results.root, array.shape, objects=bool(results.root.outlines))
+    return np.ma.MaskedArray(values, gaps.reshape(array.shape))
 
 
 def coded(codes: np.ndarray, categories: Sequence[str]) -> Any:

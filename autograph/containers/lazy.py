@@ -35,16 +35,18 @@ class Deferred:
 
     def evaluate(self, columns: Sequence[Any], label: Any = None) -> Any:
         """The result for one block, in the declared structure and dtypes."""
-        result = self.call.evaluate(columns, label)
+        return self.conform(self.call.evaluate(columns, label), columns)
+
+    def conform(self, result: Any, columns: Sequence[Any]) -> Any:
         found, declared = dict(leaves(result)), dict(leaves(self.declared))
         if not any(np.ma.count(array) for array in found.values()):  # it has nothing to go by
             shape = self.call.arguments(columns)[0].shape
             return with_leaves(self.declared, (_blank(a, shape) for a in declared.values()))
         if found.keys() != declared.keys():
             raise self._mismatch(_structure(declared), _structure(found))
-        return with_leaves(self.declared, (self._conform(found[k], declared[k]) for k in declared))
+        return with_leaves(self.declared, (self._widen(found[k], declared[k]) for k in declared))
 
-    def _conform(self, array: np.ndarray, declared: np.ndarray) -> np.ndarray:
+    def _widen(self, array: np.ndarray, declared: np.ndarray) -> np.ndarray:
         have, want = array.dtype.kind, declared.dtype.kind
         if array.dtype == declared.dtype:
             return array

@@ -1,5 +1,6 @@
 """Polars: Series in and out, or an expression that calls the function when it is collected."""
 
+import datetime as dt
 import functools
 from collections.abc import Sequence
 from typing import Any
@@ -9,12 +10,13 @@ import polars as pl
 from autograph_runtime.execute.forms import map_leaves
 
 from autograph.call import Call
-from autograph.containers.columns import check_length, coded, named_columns, with_gaps
+from autograph.containers.columns import check_length, coded, named_columns, none_as_gaps, with_gaps
 from autograph.containers.lazy import Deferred, refuse_explain
 from autograph.feeds import MOST_CODES
 
 # Polars finds an expression's dtype by calling it on made-up rows, where this literal is lost.
 _REAL = "these rows are real"
+_NATIVE = {bytes, dt.date, dt.datetime, dt.time, dt.timedelta}
 
 
 def apply(call: Call) -> Any:
@@ -25,7 +27,8 @@ def apply(call: Call) -> Any:
     if not series:
         return call.evaluate(samples(call))
     check_length(call, columns := samples(call), _length(series))
-    return map_leaves(lambda array: _series(series[0].name, array), call.evaluate(columns))
+    result = call.evaluate(columns)
+    return map_leaves(lambda array: _series(series[0].name, none_as_gaps(array)), result)
 
 
 def samples(call: Call) -> list[Any]:
@@ -53,14 +56,14 @@ def _batch(call: Call, fixed: dict[int, Any], series: Sequence[pl.Series]) -> pl
     if _REAL in series[-1].head(1).to_list():
         check_length(call, columns := _columns(call, arrays), _length(series[:-1]))
         try:
-            result = deferred.evaluate(columns)
+            result = deferred.conform(map_leaves(none_as_gaps, call.evaluate(columns)), columns)
         except Exception as error:
             if notes := getattr(error, "__notes__", None):  # Polars passes on only the message
                 error.args = ("\n".join([str(error), *notes]),)
             raise
     if isinstance(result, np.ndarray):
-        return _series(series[0].name, result)
-    fields = [_series(str(name), array) for name, array in named_columns(result).items()]
+        return _series(series[0].name, result, True)
+    fields = [_series(str(name), array, True) for name, array in named_columns(result).items()]
     return pl.DataFrame(fields).to_struct(series[0].name)
 
 
@@ -125,26 +128,19 @@ def _rows(series: pl.Series) -> np.ndarray:
     return matrix
 
 
-def _series(name: str, array: np.ndarray) -> pl.Series:
+def _series(name: str, array: np.ndarray, lazy: bool = False) -> pl.Series:
     data = np.asarray(array)
     missing: Any = np.ma.getmaskarray(array).any(tuple(range(1, array.ndim)))
     if data.dtype.kind in "OcT":
         items = data.astype(object)
         items[missing] = None
-        return _from_objects(name, items.tolist(), data.dtype.kind == "T")
+        if data.dtype.kind == "T":
+            return pl.Series(name, items.tolist(), pl.String if data.ndim == 1 else None)
+        # An expression's dtype was declared before these values were seen.
+        classes = {type(item) for item in items.flat if item is not None}
+        native = not lazy and len(classes) == 1 and classes <= _NATIVE
+        return pl.Series(name, items.tolist(), None if native else pl.Object)
     series = pl.Series(name, data)
     if not missing.any():
         return series
     return pl.select(pl.when(pl.lit(pl.Series(~missing))).then(pl.lit(series)).alias(name))[name]
-
-
-def _from_objects(name: str, items: list[Any], strings: bool) -> pl.Series:
-    """None is null, beside values of one class that Polars has a dtype for."""
-    classes = {str} if strings else set(map(type, items)) - {type(None)}
-    if len(classes) == 1 and (cls := classes.pop()).__module__ in ("builtins", "datetime"):
-        if cls in (bool, int, float, str, bytes) or cls.__module__ == "datetime":
-            try:
-                return pl.Series(name, items, dtype=pl.String if cls is str else None)
-            except (OverflowError, TypeError):  # a huge int
-                pass
-    return pl.Series(name, items, dtype=pl.Object)

@@ -75,7 +75,7 @@ def bucket(rain, capacity):
 def levels(rain, capacity):
     found = [0.0]
     for today in rain:
-        found.append(min(found[-1] + today, capacity))
+        found.append(min(found[-1] + float(today), capacity))
     return np.array(found[1:]), found[-1]
 
 

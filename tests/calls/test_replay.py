@@ -10,6 +10,7 @@ import warnings
 import numpy as np
 import pytest
 from autograph_runtime.engines.numpy import NumpyProgram
+from autograph_runtime.execute import tile
 from calls.support import assert_array, note_of
 
 from autograph import Assert, AutographError, FallbackError, FallbackWarning, autograph
@@ -184,6 +185,41 @@ def test_a_change_that_a_later_replay_undoes_is_still_seen(tiling):
         return state.on
 
     assert between(np.arange(6)).tolist() == [False, True, True, True, False, False]
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_any_schedule_gives_the_loops_results_and_effects(seed, tiles, monkeypatch):
+    """Every turn of a loop breathes, so early bails are probed for whenever they can be."""
+    monkeypatch.setattr(tile, "BREATH", 0)
+    monkeypatch.setattr(tile, "PATIENCE", 0)
+    rng = np.random.default_rng(seed)
+    state, log = types.SimpleNamespace(bonus=0), []
+
+    def wander(turns, role):
+        if role == 1:
+            log.append(turns)
+        elif role == 2:
+            state.bonus += 1
+        total = state.bonus
+        while turns > 0:
+            total, turns = total + turns, turns - 1
+        return total if role < 40 else total / (role - 99), role == 1
+
+    def outcome(run):
+        state.bonus, log[:] = 0, []
+        try:
+            return run(), log[:], state.bonus
+        except ZeroDivisionError:
+            return None, log[:], state.bonus
+
+    turns, roles = rng.integers(0, 60, 150), rng.integers(0, 99, 150)
+    turns = np.sort(turns) if seed % 2 else turns
+    roles[rng.random(150) < 0.2] = 1
+    roles[rng.integers(150)] = 99 if seed % 5 == 0 else 0
+    tiles(int(rng.integers(1, 80)))
+    fast = autograph(wander, threads=int(rng.integers(1, 5)), fallback="allow")
+    expected = outcome(lambda: list(map(wander, turns.tolist(), roles.tolist())))
+    assert outcome(lambda: list(zip(*fast(turns, roles), strict=True))) == expected
 
 
 def noisy(n, limit):

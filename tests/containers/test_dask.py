@@ -101,6 +101,8 @@ def test_series_that_do_not_line_up_are_refused(frame):
         ratio(frame.x, frame.x[frame.x > 1.5]).compute()
     with pytest.raises(TypeError, match="must be a Dask series"):
         ratio(frame.x, np.ones(4))
+    with pytest.raises(TypeError, match="pass its .compute"):
+        ratio(frame.x, frame.x.sum())
     with pytest.raises(TypeError, match="pass its columns"):
         same(frame)
 

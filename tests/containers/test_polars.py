@@ -73,9 +73,16 @@ def test_rows_may_be_lists():
         total(pl.Series([[1, 2], [3]]), 1)
 
 
-def test_none_is_null():
-    result = autograph(lambda x: x if x else None)(pl.Series("x", [1, 0]))
-    assert (result.name, result.dtype, result.to_list()) == ("x", pl.Int64, [1, None])
+def test_none_is_null(run):
+    result = run(autograph(lambda x: x if x else None), pl.Series([1, 0]))
+    assert (result.dtype, result.to_list()) == (pl.Int64, [1, None])
+    assert run(autograph(lambda x: x if x else None), pl.Series([0])).to_list() == [None]
+
+
+def test_dates_as_results(run):
+    days = pl.Series([dt.date(2020, 2, 3), None])
+    assert run(same, days).to_list() == days.to_list()
+    assert run(autograph(same, otypes=["M8[D]"]), days).equals(days, check_dtypes=True)
 
 
 def test_several_results():
