@@ -46,6 +46,8 @@ def stage(
 
     def run() -> Layout:
         given = [_argument(tracer, arg, specialized) for arg in (*args, *kwargs.values())]
+        for symbol in graph.inputs:
+            symbol.op.source = tracer.origin
         keywords = dict(zip(kwargs, given[len(args) :], strict=True))
         layout, graph.root.results = results.describe(
             graph, call(function, *given[: len(args)], **keywords)

@@ -11,7 +11,7 @@ from autograph_runtime.trace.signals import Leave, Unstageable, current_source
 from autograph_runtime.trace.tracer import current
 from autograph_runtime.trace.values import MODELS, type_of
 
-from autograph.ops.staged import calls, objects, operators
+from autograph.ops.staged import calls, operators
 
 Thunk = Callable[[], Any]
 
@@ -31,10 +31,11 @@ def Assert(condition: Any, message: Any = None) -> Operation | None:
     tracer, holds = current(), logic.known(operators.truth(condition))
 
     def error() -> Any:
-        args = () if message is None else (_given(message),)
-        return (
-            AssertionError(*args) if tracer.by_hand else objects.construct(AssertionError, args, {})
-        )
+        if message is None:
+            return AssertionError() if tracer.by_hand else calls.call(AssertionError)
+        if tracer.by_hand:  # called when the graph runs
+            return AssertionError(message() if callable(message) else message)
+        return calls.call(AssertionError, _given(message))
 
     if holds is True:
         return None

@@ -1,0 +1,84 @@
+"""`autograph graph` and `autograph explain`, which trace a function from argument types alone."""
+
+import argparse
+import ast
+import inspect
+from collections.abc import Iterable
+from typing import Any
+
+from autograph_runtime.engines import compile_program
+from autograph_runtime.graph import Cause, Graph
+from autograph_runtime.optimize import optimize
+from autograph_runtime.trace.inputs import Pair, Varying
+
+from autograph import staging
+from autograph.cli.targets import CommandError
+from autograph.function import Vectorized
+from autograph.report import Line
+from autograph.status import ControlStatusCtx, Status
+
+_TYPES = {"bool": bool, "int": int, "float": float, "complex": complex, "str": str}
+
+
+def graph(arguments: argparse.Namespace) -> str:
+    """Print the traced graph."""
+    traced = _trace(arguments)
+    if arguments.program:
+        program: Any = compile_program(traced, "numpy", strict_math=False)
+        return f"{program.source.rstrip()}\n"
+    return traced.to_dot() if arguments.dot else f"{traced}\n"
+
+
+def explain(arguments: argparse.Namespace) -> str:
+    """List the lines that would send elements to replay."""
+    traced = _trace(arguments)
+    reachable = optimize(traced, strict_math=False).operations
+    kept = {op.attrs.get("cause") for op in reachable}
+    bails = [op.attrs["cause"] for op in traced.operations if op.type == "Bail"]
+    certain = [cause for cause in bails if cause in kept and not cause.hints]
+    checks = [op.cause(c) for op in reachable if op.primitive for c in op.checks if not c.patch]
+    by_value = [cause for cause in checks if cause.exception is None]
+    name = arguments.target.name
+    lines = [f"{name}: every line is vectorized"] if not certain else []
+    lines += _section(f"{name}: elements that reach these lines replay", certain)
+    lines += _section("Some values would replay here", by_value)
+    return "\n".join(lines) + "\n"
+
+
+def _section(title: str, causes: Iterable[Cause]) -> list[str]:
+    found = dict.fromkeys(str(Line.of(cause)) for cause in causes)
+    lines = [f"  {line}" for text in found for line in text.splitlines()]
+    return [f"{title}:", *lines] if lines else []
+
+
+def _trace(arguments: argparse.Namespace) -> Graph:
+    function = arguments.target.load()
+    function = function.__wrapped__ if isinstance(function, Vectorized) else function
+    try:
+        call = ast.parse(f"f({arguments.args})", mode="eval").body
+    except (SyntaxError, ValueError):
+        call = None
+    if not isinstance(call, ast.Call) or not isinstance(call.func, ast.Name):
+        raise CommandError(f"--args {arguments.args!r} is not a list of arguments")
+    keywords = {str(keyword.arg): keyword.value for keyword in call.keywords}
+    try:
+        signature = inspect.signature(function)
+        signature.bind(*call.args, **keywords)
+    except (TypeError, ValueError) as error:
+        raise CommandError(f"--args does not fit {arguments.target.name}: {error}") from None
+    names = [*signature.parameters, *["arg"] * len(call.args)]
+    args = [_argument(name, node) for name, node in zip(names, call.args, strict=False)]
+    kwargs = {name: _argument(name, node) for name, node in keywords.items()}
+    with ControlStatusCtx(Status.ENABLED):
+        return staging.stage(function, args, kwargs).graph
+
+
+def _argument(name: str, node: ast.expr) -> Any:
+    """A type stands for an array of it, and a literal for itself."""
+    if isinstance(node, ast.Name) and node.id in _TYPES:
+        return Pair(name) if node.id == "complex" else Varying(name, _TYPES[node.id], "text")
+    try:
+        return ast.literal_eval(node)
+    except (ValueError, TypeError):
+        message = f"{ast.unparse(node)} in --args is not a literal or one of {', '.join(_TYPES)}"
+        raise CommandError(message) from None
