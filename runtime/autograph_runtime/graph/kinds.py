@@ -15,6 +15,8 @@ class Kind(enum.Enum):
     FLOAT = float
     OBJECT = object
 
+    __hash__ = object.__hash__  # Enum's own is written in Python, and kinds are keys everywhere
+
     @property
     def dtype(self) -> np.dtype[Any]:
         return _DTYPES[self]

@@ -53,7 +53,7 @@ class Value:
 
     def __init__(self, op: "Operation", cls: type, block: "Block | None" = None) -> None:
         self.op = op
-        self.block = block or op.block  # where it is defined
+        self.block: Any = block or op.block  # where it is defined; None for a constant
         self.type = cls  # the class that the user's code sees
         self.kind = Kind.of(cls)
         self.serial = next(clock)
@@ -110,7 +110,7 @@ class Operation:
 
     @property
     def graph(self) -> "Graph | None":
-        return self.block and self.block.graph
+        return self.block.graph if self.block else None
 
     @property
     def control_flow_context(self) -> "Block | None":
@@ -191,7 +191,7 @@ class Block:
         block: Block | None = self
         while block is not None:
             yield block
-            block = block.op and block.op.block
+            block = block.op.block if block.op else None
 
     def sees(self, other: "Block") -> bool:
         """Whether values of `other` may be used here."""
