@@ -17,7 +17,7 @@ class Builder:
         self.block = self.graph.root
         self.causes = 0
 
-    def add(self, name, inputs, types=(), **fields):
+    def add(self, name, inputs, types=(), /, **fields):
         op = Operation(name, values(inputs), self.block, **fields)
         op.outputs = [Value(op, cls) for cls in types]
         self.block.operations.append(op)

@@ -18,8 +18,10 @@ def carry_expressions(graph: Graph) -> None:
 
 
 class _Carrier(Rewriter):
+    types = {"While"}
+
     def rewrite(self, op: Operation) -> Replacement:
-        if op.type != "While" or (body := op.blocks[0]).results is None:
+        if (body := op.blocks[0]).results is None:
             return None
         candidates = [inner for inner in body.operations if inner.primitive and is_total(inner)]
         computed = {expression(inner, inner.inputs): inner.outputs[0] for inner in candidates}

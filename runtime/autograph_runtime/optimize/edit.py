@@ -3,6 +3,8 @@
 from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
+import numpy as np
+
 from autograph_runtime.graph import Block, Constant, Kind, Operation, Source, Value
 from autograph_runtime.primitives import find
 
@@ -21,8 +23,10 @@ def identity(value: Value) -> Hashable:
     """A key that is equal for values that are certainly the same."""
     if type(value) is not Constant:
         return value
-    plain = value.kind is not Kind.OBJECT and not value.is_table
-    return repr(value.value) if plain else id(value.value)
+    item = value.value
+    if value.kind is Kind.OBJECT or type(item) is np.ndarray:
+        return id(item)
+    return type(item), item or repr(item)  # 0.0 is not -0.0
 
 
 def expression(op: Operation, inputs: Iterable[Value]) -> Hashable:

@@ -25,12 +25,14 @@ def flatten_branches(graph: Graph) -> None:
 
 
 class _Flattener(Rewriter):
+    types = {"Cond"}
+
     def __init__(self, varying: set[Value]) -> None:
         super().__init__()
         self.varying, self.costs = varying, Costs()
 
     def rewrite(self, op: Operation) -> Replacement:
-        if op.type != "Cond" or len(op.blocks) > 2 * _MOST_ARMS - 2 or not self.pays(op):
+        if len(op.blocks) > 2 * _MOST_ARMS - 2 or not self.pays(op):
             return None
         taken: list[tuple[Value, list[Value]]] = []
         test: Value = op.inputs[0]

@@ -18,6 +18,11 @@ def tests(cond: Operation) -> list[Value]:
     return [cond.inputs[0], *(block.results[0] for block in cond.blocks[1:-1:2] if block.results)]
 
 
+def steers(op: Operation) -> bool:
+    """Whether `op` passes values on, to or from blocks, and computes none."""
+    return op.type in {"Cond", "While", "Scope", "Exit", "Call", "Recurse"}
+
+
 def transfers(op: Operation) -> Iterator[tuple[Sequence[Value], Sequence[Value]]]:
     """Pairs of lists, (to, from), that a control-flow operation copies item by item."""
     match op.type:
@@ -43,7 +48,7 @@ def origins(ops: Iterable[Operation]) -> dict[Value, list[Value]]:
     """For each value, those that it is computed or copied from."""
     found: dict[Value, list[Value]] = defaultdict(list)
     for op in ops:
-        if op.blocks or "target" in op.attrs:
+        if steers(op):
             for targets, sources in transfers(op):
                 for target, source in zip(targets, sources, strict=False):
                     found[target].append(source)

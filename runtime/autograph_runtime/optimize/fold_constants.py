@@ -100,9 +100,10 @@ class _Folder(Rewriter):
             if op.type in COMMUTATIVE:
                 op.inputs = [a, b] = [b, a]
         if type(b) is Constant:
-            if repr(b.value) in _RIGHT_UNITS.get(op.type, ()):
+            text = repr(b.value) if b.value in (-1, 0, 1) else None
+            if text in _RIGHT_UNITS.get(op.type, ()):
                 return a
-            if repr(b.value) in _ZEROS.get(op.type, ()):
+            if text in _ZEROS.get(op.type, ()):
                 return Constant(b.value)
             if op.type == "NotEqual" and b.value == 0 and a.op.type in ("ToInt", "ToFloat"):
                 return a.op.inputs[0] if a.op.inputs[0].kind is Kind.BOOL else None
@@ -157,7 +158,7 @@ class _Folder(Rewriter):
             lesser, greater = map(identity, test.op.inputs[:: 1 if test.op.type == "Less" else -1])
             if (identity(yes), identity(no)) in ((greater, lesser), (lesser, greater)):
                 return self.emit("Max" if identity(yes) == greater else "Min", no, yes)
-        if (identity(yes), identity(no)) in (("1", "0"), ("1.0", "0.0")):
+        if known(yes) == 1 and repr(known(no)) in ("0", "0.0"):
             return self.emit("ToInt" if yes.kind is Kind.INT else "ToFloat", test)
         return None
 

@@ -27,9 +27,9 @@ def hoist_invariants(graph: Graph) -> None:
 
 
 class _Hoister(Rewriter):
+    types = {"While"}
+
     def rewrite(self, op: Operation) -> Replacement:
-        if op.type != "While":
-            return None
         [body], go, guarded = op.blocks, op.inputs[0], dict[Value, Value]()
         pending, body.operations, reached_by_all = body.operations, [], True
         for inner in pending:

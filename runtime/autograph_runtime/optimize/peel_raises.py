@@ -18,9 +18,9 @@ def _only_raises(arm: Block) -> bool:
 
 
 class _Peeler(Rewriter):
+    types = {"Cond"}
+
     def rewrite(self, op: Operation) -> Replacement:
-        if op.type != "Cond":
-            return None
         while _only_raises(op.blocks[0]) and op.blocks[1].results is not None:
             [raising] = op.blocks[0].operations
             self.stop(raising.type, raising, op.inputs[0])

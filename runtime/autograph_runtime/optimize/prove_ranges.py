@@ -42,7 +42,7 @@ class _Prover(Rewriter):
         for at, value in enumerate(values):
             if value.kind is Kind.BOOL and type(value) is not Constant:
                 if (bounds := self.known[value]).low == bounds.high:
-                    values[at] = Constant(bounds.low)
+                    values = [*values[:at], Constant(bounds.low), *values[at + 1 :]]
         return values
 
     def rewrite(self, op: Operation) -> Replacement:
@@ -65,9 +65,10 @@ class _Prover(Rewriter):
     def primitive(self, op: Operation) -> Range:
         row, operands = op.primitive, [self.known[value] for value in op.inputs]
         assert row is not None
-        result = row.bounds(*operands) if row.bounds else None
         if op.type == "Mul" and op.inputs[0] is op.inputs[1]:
             result = abs(operands[0]) * abs(operands[0])
+        else:
+            result = row.bounds(*operands) if row.bounds else None
         fits = result is not None and result is not ANY_INT
         if result is None:
             result = ANY[row.result]

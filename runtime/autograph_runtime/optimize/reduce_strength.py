@@ -19,8 +19,10 @@ def reduce_strength(graph: Graph) -> None:
 
 
 class _Reducer(Rewriter):
+    types = {"FloorDiv", "Mod", "Div", "Pow"}
+
     def rewrite(self, op: Operation) -> Replacement:
-        if op.type not in ("FloorDiv", "Mod", "Div", "Pow") or not (b := known(op.inputs[1])):
+        if not (b := known(op.inputs[1])):
             return None
         a = op.inputs[0]
         value = self.on_int(op, a, b) if a.kind is Kind.INT else self.on_float(op, a, b)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from autograph_runtime.graph import Block, Graph, Operation, Value
-from autograph_runtime.optimize.flow import origins, tests
+from autograph_runtime.optimize.flow import origins, steers, tests
 from autograph_runtime.optimize.uses import can_stop, operations
 
 
@@ -18,27 +18,31 @@ def remove_dead_values(graph: Graph) -> None:
 
 def _mark(graph: Graph) -> set[Value | Operation]:
     ops = operations(graph.root)
-    made_from = origins(ops)
+    copied_from = origins(filter(steers, ops))
     live: set[Value | Operation] = set()
-    pending: list[Any] = [*graph.inputs, *(graph.root.results or ()), *filter(can_stop, ops)]
+    pending: list[Value] = [*graph.inputs, *(graph.root.results or ())]
+
+    def keep(op: Any) -> None:
+        """Mark `op` and those around it, with the values that they need in order to run."""
+        while op is not None and op not in live:
+            live.add(op)
+            if not steers(op):
+                pending.extend(op.inputs)
+            elif op.type == "Cond":
+                pending.extend(tests(op))
+            elif op.type == "While":
+                pending.append(op.blocks[0].parameters[0])
+            op = op.block.op
+
+    for op in filter(can_stop, ops):
+        keep(op)
     while pending:
-        node = pending.pop()
-        if node in live:
-            continue
-        live.add(node)
-        if isinstance(node, Value):
-            if node.block:
-                pending.append(node.op)
-                pending += made_from.get(node, ())
-            continue
-        if node.block.op:
-            pending.append(node.block.op)
-        if node.type == "Cond":
-            pending += tests(node)
-        elif node.type == "While":
-            pending += (node.blocks[0].parameters[0],)
-        elif not node.blocks and "target" not in node.attrs:
-            pending += node.inputs
+        value = pending.pop()
+        if value not in live and value.block:
+            live.add(value)
+            keep(value.op)
+            if value in copied_from:
+                pending += copied_from[value]
     return live
 
 
@@ -50,6 +54,8 @@ def _sweep(block: Block, live: set[Value | Operation]) -> None:
 
     block.operations = [op for op in block.operations if op in live]
     for op in block.operations:
+        if not steers(op):
+            continue
         if op.type == "Exit":
             op.inputs = kept(op.inputs, op.attrs["target"].outputs)
         elif op.type == "Recurse":

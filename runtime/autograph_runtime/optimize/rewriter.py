@@ -1,6 +1,6 @@
 """The walk that most passes share: rebuild each block in order, replacing values on the way."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any
 
 from autograph_runtime.graph import Block, Constant, Graph, Operation, Value
@@ -10,6 +10,7 @@ Replacement = list[Value] | None
 
 
 class Rewriter:
+    types: Container[str] | None = None  # the operations that `rewrite` is shown, if not all
     block: Block  # the one being rebuilt
     op: Operation  # the one being rewritten
 
@@ -27,8 +28,13 @@ class Rewriter:
     def rebuild(self, block: Block) -> None:
         outer, self.block = self.block, block
         pending, block.operations = block.operations, []
+        types, replaced, keep = self.types, self.replaced, block.operations.append
         for op in pending:
-            self.add(op)
+            if types is None or op.type in types or op.blocks:
+                self.add(op)
+            else:
+                op.inputs = self.current(op.inputs) if replaced else op.inputs
+                keep(op)
         if block.results:
             block.results = self.current(block.results)
         self.block = outer
@@ -38,14 +44,16 @@ class Rewriter:
             self.rebuild(block)
 
     def current(self, values: list[Value]) -> list[Value]:
-        return [*map(self.replaced.get, values, values)]
+        if self.replaced.keys().isdisjoint(values):
+            return values
+        return [self.replaced.get(value, value) for value in values]
 
     def add(self, op: Operation) -> None:
         op.inputs = self.current(op.inputs)
         if op.blocks:
             self.descend(op)
         self.op = op
-        values = self.rewrite(op)
+        values = self.rewrite(op) if self.types is None or op.type in self.types else None
         if values is None:
             self.block.operations.append(op)
         else:

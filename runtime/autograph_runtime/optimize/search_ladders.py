@@ -110,9 +110,11 @@ class _Regions:
 
 
 class _Searcher(Rewriter):
+    types = {"Cond"}
+
     def rewrite(self, op: Operation) -> Replacement:
         ways = len(op.blocks) // 2
-        if op.type != "Cond" or ways < _TABLE_TESTS or len(tests(op)) < ways:
+        if ways < _TABLE_TESTS or len(tests(op)) < ways:
             return None
         start, length = _longest_run(op)
         if length == ways and all(map(_is_constant, arms(op))):

@@ -19,8 +19,10 @@ def tabulate_results(graph: Graph) -> None:
 
 
 class _Tabulator(Rewriter):
+    types = {"Cond"}
+
     def rewrite(self, op: Operation) -> Replacement:
-        rows = [arm.results for arm in arms(op) if arm.results] if op.type == "Cond" else []
+        rows = [arm.results for arm in arms(op) if arm.results]
         if len(rows) < _FEWEST_ROWS:
             return None
         columns = {

@@ -58,3 +58,9 @@ class Captures(dict[Block, dict[Value, None]]):
             return op.inputs
         inner = (value for block in op.blocks for value in self[block])
         return [*op.inputs, *(v for v in inner if v.block is None or v.block.op is not op)]
+
+    def last_reads(self, block: Block) -> dict[Value, int]:
+        """The position of the last operation that reads each value. The results come after all."""
+        last = {value: at for at, op in enumerate(block.operations) for value in self.reads(op)}
+        last.update(dict.fromkeys(block.results or (), len(block.operations)))
+        return last

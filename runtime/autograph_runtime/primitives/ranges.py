@@ -54,6 +54,8 @@ class Range:
         return Range(low, max(self.high, -self.low), self.nan, self.zero)
 
     def __add__(self, other: "Range") -> "Range":
+        if self is ANY_FLOAT or other is ANY_FLOAT:
+            return ANY_FLOAT
         low, high = self.low + other.low, self.high + other.high
         if low != low or high != high:
             return ANY_FLOAT
@@ -61,7 +63,7 @@ class Range:
         return Range(low, high, self.nan or other.nan or cancels)
 
     def __sub__(self, other: "Range") -> "Range":
-        return self + -other
+        return self if self is ANY_FLOAT else self + -other
 
     def __mul__(self, other: "Range") -> "Range":
         if self is ANY_FLOAT or other is ANY_FLOAT:

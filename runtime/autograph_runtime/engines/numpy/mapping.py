@@ -55,7 +55,7 @@ def _share(op: Operation, operands: Sequence[Any], size: int) -> tuple[Any, Any]
     varying = [a for a in operands if a.ndim]
     if size < _SAMPLE or not varying or not is_shareable(op):
         return None
-    # Among n distinct rows, s samples repeat about s * s / 2n times. Sharing pays from n = size / 2.
+    # Among n distinct rows, s samples repeat s * s / 2n times. Sharing pays up to n = size / 2.
     picks = np.unique((_sample_fractions() * size).astype(np.intp))
     repeats = len(picks) - len(set(_hash([_keys(a[picks]) for a in varying]).tolist()))
     if repeats < min(len(picks) ** 2 / size, len(picks) / 3):

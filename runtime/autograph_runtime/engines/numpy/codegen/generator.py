@@ -142,16 +142,9 @@ class Generator:
         yield
         frame.lanes, frame.magnitudes = outer
 
-    def last_reads(self, block: Block) -> dict[Value, int]:
-        """The position of the last operation that reads each value. The results come after all."""
-        reads = self.captures.reads
-        last = {value: at for at, op in enumerate(block.operations) for value in reads(op)}
-        last.update(dict.fromkeys(block.results or (), len(block.operations)))
-        return last
-
     def block(self, block: Block, borrowed: Collection[Value] = ()) -> None:
         """Write the operations, freeing buffers as their values die, except for `borrowed` ones."""
-        last, owned = self.last_reads(block), self.frame.slots
+        last, owned = self.captures.last_reads(block), self.frame.slots
         for at, op in enumerate(block.operations):
             reads = self.captures.reads(op)
             self.dying = dying = [v for v in reads if last[v] == at and v not in borrowed]

@@ -17,7 +17,7 @@ class _LoopWriter:
         self.g, self.op, self.code = g, op, g.code
         [self.body] = op.blocks
         self.frame = g.new_frame()
-        self.last = g.last_reads(self.body)
+        self.last = g.captures.last_reads(self.body)
         self.parameters = [*self.body.parameters, *g.captures[self.body]]
         self.carried = [v for v in self.parameters if v in g.varying and v in self.last]
         self.outputs = {at: v for at, v in enumerate(op.outputs) if v not in g.unread}

@@ -8,7 +8,6 @@ from typing import Any
 from autograph_runtime.engines.numpy.arrays import lookup_one
 from autograph_runtime.engines.numpy.codegen.writer import Function, Module, listed
 from autograph_runtime.graph import Constant, Kind, Operation
-from autograph_runtime.graph.kinds import INT_MAX, INT_MIN
 from autograph_runtime.primitives.checks import NUMPY_WARNS, RANGE, TOO_WIDE
 
 _SPELLINGS: dict[Callable[..., Any], str] = {
@@ -100,9 +99,7 @@ def write_scalar(
         if not (check.patch or check.fails in raised or check.reason == TOO_WIDE)
     ]
     if any(check.reason == TOO_WIDE for check in (row.checks if careful else op.checks)):
-        # Comparisons of one-digit ints are the quickest, and mostly settle it.
-        small = f"{target} > 999999999 or {target} < -999999999"
-        doubts.insert(0, f"({small}) and not {INT_MIN} <= {target} <= {INT_MAX}")
+        doubts.insert(0, f"{target}.bit_length() > 63")
     if doubts:
         code.line(f"if {' or '.join(doubts)}: {slowly()}")
 

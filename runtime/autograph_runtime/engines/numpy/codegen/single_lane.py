@@ -1,6 +1,8 @@
 """A loop or a recursive block as plain Python on the numbers of one lane."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
+from itertools import cycle
 from typing import Any
 
 from autograph_runtime.engines.limits import MAX_DEPTH, too_deep
@@ -8,6 +10,7 @@ from autograph_runtime.engines.numpy.codegen.forms import is_approximate
 from autograph_runtime.engines.numpy.codegen.scalars import literal, write_scalar
 from autograph_runtime.engines.numpy.codegen.writer import Function, Module, listed
 from autograph_runtime.graph import Block, Constant, Operation, Value
+from autograph_runtime.optimize.uses import Captures, operations
 from autograph_runtime.primitives.evaluate import Stop, call_mapped, evaluate
 
 _BREATH = 256  # turns between looks at the clock
@@ -31,65 +34,88 @@ class LaneWriter:
             evaluate=evaluate,
             call_mapped=call_mapped,
             turns=range(_BREATH),
+            ticks=cycle([False] * _BREATH + [True]),
         )
         self.callees: dict[Operation, str] = {}
+        self.captures = Captures()
+        self.aliases: dict[Value, Value] = {}  # values that are computed straight into others
 
     def compile(self, op: Operation, parameters: list[Value]) -> Any:
+        """A function of `breathe`, the depth and `parameters`, which gives a list of outputs."""
+        arguments = ["breathe", "depth", *self.names(parameters)]
+        self.code = code = self.module.function("finish", arguments)
         if op.type == "Call":
-            name = self.callee(op)
+            outputs = self.names(op.outputs)
+            code.line(f"{', '.join(outputs) or '_'} = {self.callee(op)}({', '.join(arguments)})")
         else:
-            name, state = "finish", self.names(op.blocks[0].parameters)
-            self.code = self.module.function(name, ["breathe", "depth", *self.names(parameters)])
-            self.code.line(f"{state[0]} = True")
+            outputs = self.names(op.blocks[0].parameters)
+            code.line(f"{outputs[0]} = True")
             self.turns(op.blocks[0])
-            self.code.line(f"return {listed(state)}")
+        code.line(f"return {listed(outputs)}")
         self.module.load()
-        return self.module.namespace[name]
+        return self.module.namespace["finish"]
 
     def names(self, values: Sequence[Value]) -> list[str]:
-        return [
-            literal(self.module, v) if isinstance(v, Constant) else f"v{v.serial}" for v in values
-        ]
+        return [*map(self.name, values)]
+
+    def name(self, value: Value) -> str:
+        while value in self.aliases:
+            value = self.aliases[value]
+        return literal(self.module, value) if isinstance(value, Constant) else f"v{value.serial}"
 
     def callee(self, call: Operation) -> str:
         if call not in self.callees:
             name = self.callees[call] = self.module.fresh("call_")
-            [body], caller = call.blocks, getattr(self, "code", None)
+            [body], caller = call.blocks, self.code
             parameters = ["breathe", "depth", *self.names(body.parameters)]
             self.code = self.module.function(name, parameters)
-            self.code.line("if not depth & 3: breathe()")
+            self.code.line("if next(ticks): breathe()")
             self.block(body, call.outputs)
-            self.code.line(f"return {listed(self.names(call.outputs))}")
-            self.code = caller or self.code
+            self.code.line(f"return {', '.join(self.names(call.outputs))}")
+            self.code = caller
         return self.callees[call]
 
-    def block(self, block: Block, targets: Sequence[Value] | None = None) -> None:
+    def block(self, block: Block, targets: Sequence[Value] = ()) -> None:
+        """Write the operations, and assign the results to `targets`."""
+        results = block.results if targets and block.results else []
+        if results:
+            self.place(block, results, targets)
         for op in block.operations:
-            if op.blocks:
-                with self.code.compound():
-                    self.operation(op)
-            else:
+            with self.code.compound() if op.blocks else nullcontext():
                 self.operation(op)
-        if block.results and targets:
-            self.move(targets, block.results)
+        if results:
+            self.move(targets, results)
+
+    def place(self, block: Block, results: list[Value], targets: Sequence[Value]) -> None:
+        """Save moves, by computing results into their targets where those are dead by then."""
+        last = self.captures.last_reads(block)
+        position = {op: at for at, op in enumerate(block.operations)}
+        for result, target in zip(results, targets, strict=True):
+            op = result.op
+            if op in position and result not in self.aliases:
+                # A failed check looks at the operands again, and blocks write before they end.
+                reads_again = op.blocks or op.checks or op.primitive and op.primitive.checks
+                if last.get(target, -1) < position[op] + (not reads_again):
+                    self.aliases[result] = target
 
     def move(self, targets: Sequence[Value], sources: Sequence[Value]) -> None:
-        moves = {t: s for t, s in zip(targets, sources, strict=True) if t is not s}
+        pairs = zip(self.names(targets), self.names(sources), strict=True)
+        moves = {target: source for target, source in pairs if target != source}
         if moves.keys().isdisjoint(moves.values()):
             for target, source in moves.items():
-                self.code.assign(self.names([target]), self.names([source]))
+                self.code.line(f"{target} = {source}")
         else:
-            self.code.assign(self.names([*moves]), self.names([*moves.values()]))
+            self.code.assign([*moves], [*moves.values()])
 
     def turns(self, body: Block) -> None:
-        [go] = self.names(body.parameters[:1])
+        go = self.name(body.parameters[0])
         with self.code.under(f"while {go}:"):
             with self.code.under("for _ in turns:"):
                 self.block(body, body.parameters)
                 self.code.line(f"if not {go}: break")
-            self.code.line("else: breathe()")
-            if any(op.blocks for op in body.operations):  # short turns of long inner work
-                self.code.line("breathe()")
+            # A few turns can take long, if there are loops inside them.
+            nested = any(op.type == "While" for op in operations(body))
+            self.code.line("breathe()" if nested else "else: breathe()")
 
     def ladder(self, op: Operation) -> None:
         [test], code = self.names(op.inputs), self.code
@@ -135,7 +161,8 @@ class LaneWriter:
                         f"if depth >= {MAX_DEPTH}: raise Stop({refer(too_deep(op), 'cause')})"
                     )
                     depth = "depth + 1"
-                code.line(f"{listed(outputs)} = {callee}({', '.join(['breathe', depth, *inputs])})")
+                call = f"{callee}({', '.join(['breathe', depth, *inputs])})"
+                code.line(f"{', '.join(outputs) or '_'} = {call}")
             case "Assert" | "Raise" | "Bail":
                 test = ("not " if op.type == "Assert" else "") + (inputs[0] if inputs else "True")
                 code.line(f"if {test}: raise Stop({refer(op.attrs['cause'], 'cause')})")
