@@ -1,0 +1,77 @@
+"""How long loops come up for air.
+
+Generated code is entered holding the GIL and releases it itself. So it can take the GIL back to
+call Python, and an exception from there, Ctrl-C included, is still pending when it returns. A
+ctypes callback would print that exception and drop it.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from ctypes import pythonapi
+
+from autograph_runtime.engines.native import memory
+from autograph_runtime.engines.native.frame import Frame, Layout, Slot
+from autograph_runtime.engines.native.ir import Function, Module, Ref, c_function, word
+from autograph_runtime.engines.native.vectors import INT, Group
+from autograph_runtime.graph.kinds import INT_MAX
+
+FUEL = 1 << 25  # in the instructions of `costs`: some milliseconds
+
+
+def _python(f: Function, returns: str, name: str, *arguments: Ref) -> Ref:
+    return f.call(returns, c_function(getattr(pythonapi, name)), *arguments)
+
+
+def _release_gil(f: Function) -> None:
+    Frame(f).set(Slot.THREAD, _python(f, "ptr", "PyEval_SaveThread"))
+
+
+def _take_gil(f: Function) -> None:
+    _python(f, "void", "PyEval_RestoreThread", Frame(f).get(Slot.THREAD, "ptr"))
+
+
+@contextmanager
+def without_gil(f: Function) -> Iterator[None]:
+    _release_gil(f)
+    yield
+    _take_gil(f)
+
+
+def has_raised(f: Function) -> Ref:
+    return f.binary("icmp ne", Frame(f).get(Slot.RAISED), 0)
+
+
+def spend(group: Group, layout: Layout, work: int) -> None:
+    """Burn fuel, and breathe if it has run out. The function returns if that raises."""
+    f, frame = group.function, Frame(group.function)
+    frame.set(Slot.FUEL, fuel := f.binary("sub", frame.get(Slot.FUEL), work * group.vectors))
+    with f.when(f.binary("icmp slt", fuel, 0), rarely=True):
+        lanes = group.live.select(memory.load(group, INT, frame.at(layout.lanes), word(0)), INT_MAX)
+        first = word(INT_MAX)
+        for part in lanes.parts:
+            least = f.intrinsic("i64", f"vector.reduce.smin.v{group.width}i64", part)
+            first = f.intrinsic("i64", "smin.i64", first, least)
+        f.call("void", _breathe(f.module), frame.address, first)
+        with f.when(has_raised(f)):
+            f.leave()
+
+
+def _breathe(module: Module) -> str:
+    """After an exception the fuel stays spent, so that every loop on the stack ends."""
+    if (name := "@breathe") in module.functions:
+        return name
+    f = Function(module, name, "void", ["ptr", "i64"])
+    frame = Frame(f)
+    with f.when(has_raised(f)):
+        f.leave()
+    frame.set(Slot.FIRST_RUNNING, f.parameters[1])
+    _take_gil(f)
+    result = _python(f, "ptr", "PyObject_CallNoArgs", frame.get(Slot.BREATHE, "ptr"))
+    _python(f, "void", "Py_DecRef", result)  # it accepts null
+    _release_gil(f)
+    with f.when(f.emit("i1", f"icmp eq {result}, null")):
+        frame.set(Slot.RAISED, word(1))
+        f.leave()
+    frame.set(Slot.FUEL, word(FUEL))
+    f.do("ret void")
+    return name

@@ -1,0 +1,44 @@
+"""Rough counts of vector instructions. They steer choices that never change a result."""
+
+from collections.abc import Iterable
+
+from autograph_runtime.graph import Kind, Operation
+
+_TURNS = 8  # a guess at the length of a loop
+_SIZES = {"Placeholder": 0, "Lookup": 8, "Search": 24, "Mod": 16, "FloorDiv": 16, "Gcd": 40}
+_WORK = {"Div": 10, "Sqrt": 16, "Search": 60, "Gcd": 300, "Pow": 120, "Erf": 200, "Erfc": 200}
+_FUNCTION_SIZE, _FUNCTION_WORK, _LIBM_WORK = 16, 40, 200
+_RECURSION_WORK = 300
+
+
+def size(ops: Iterable[Operation]) -> int:
+    """How much code these operations become."""
+    return sum(_own_size(op) + sum(size(b.operations) for b in op.blocks) for op in ops)
+
+
+def work(ops: Iterable[Operation]) -> int:
+    """How long one vector takes through them, if some lane takes every branch."""
+    total = 0
+    for op in ops:
+        inner = sum(work(block.operations) for block in op.blocks)
+        total += _own_work(op) + inner * (_TURNS if op.type == "While" else 1)
+    return total
+
+
+def _own_size(op: Operation) -> int:
+    if op.blocks:
+        return len(op.blocks) * (2 + len(op.outputs) // 2)
+    if op.primitive and op.primitive.inexact:
+        return _FUNCTION_SIZE
+    if op.type == "Mul" and op.outputs[0].kind is Kind.INT:
+        return 4 + 2 * len(op.checks)
+    return _SIZES.get(op.type, 1) + 2 * len(op.checks)
+
+
+def _own_work(op: Operation) -> int:
+    if op.attrs.get("exact"):
+        return _LIBM_WORK
+    if op.type == "Recurse":
+        return _RECURSION_WORK
+    inexact = op.primitive and op.primitive.inexact
+    return _WORK.get(op.type, _FUNCTION_WORK if inexact else _own_size(op))

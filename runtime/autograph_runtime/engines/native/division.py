@@ -1,0 +1,53 @@
+"""Python's `//` and `%`. Where the divisor is zero, results are arbitrary and nothing traps."""
+
+from math import inf
+
+from autograph_runtime.engines.native import libm
+from autograph_runtime.engines.native.conversions import SMALL, small_to_float, small_to_int
+from autograph_runtime.engines.native.vectors import INT, Vector
+
+
+def divide(a: Vector, b: Vector, remainder: bool) -> Vector:
+    return (_on_ints if a.kind is INT else _on_floats)(a, b, remainder)
+
+
+def _on_ints(a: Vector, b: Vector, remainder: bool) -> Vector:
+    """No processor divides vectors of ints, but floats are exact for all except the largest."""
+    x, y = small_to_float(a), small_to_float(b)
+    quotient = (x / y).apply("floor")
+    usual = small_to_int(x - quotient * y if remainder else quotient)
+    large = ((a + SMALL) | (b + SMALL)).shift_right(52) > 0
+    return a.group.unless(large, usual, lambda: _on_large_ints(a, b, remainder))
+
+
+def _on_large_ints(a: Vector, b: Vector, remainder: bool) -> Vector:
+    divisor = ((b == 0) | (b == -1)).select(1, b)  # these two can trap
+    quotient = a.group.instruction(INT, "sdiv {0}, {1.name}", a, divisor)
+    rest = a - quotient * divisor
+    rounded_up = (rest != 0) & ((rest ^ b) < 0)
+    if remainder:
+        return rounded_up.select(rest + b, rest)
+    return (b == -1).select(-a, rounded_up.select(quotient - 1, quotient))
+
+
+def fmod(a: Vector, b: Vector) -> Vector:
+    if not a.group.target.has_fma:
+        return libm.lane_by_lane("fmod", a, b)
+    x, y = abs(a), abs(b)
+    quotient = (x / y).apply("floor")
+    rest = (-quotient).apply("fma", y, x)  # exact, since the quotient is at most one too large
+    usual = (rest < 0).select(rest + y, rest).apply("copysign", a)
+    hard = (quotient >= 2.0**52) | (y == inf)
+    return a.group.unless(hard, usual, lambda: libm.lane_by_lane("fmod", a, b))
+
+
+def _on_floats(a: Vector, b: Vector, remainder: bool) -> Vector:
+    rest, zero = fmod(a, b), a.like(0.0)
+    wrong_sign = (rest != 0) & ((rest < 0) ^ (b < 0))
+    if remainder:
+        return (rest == 0).select(zero.apply("copysign", b), wrong_sign.select(rest + b, rest))
+    near = (a - rest) / b
+    near = wrong_sign.select(near - 1, near)
+    whole = near.apply("floor")
+    whole = (near - whole > 0.5).select(whole + 1, whole)
+    return (near == 0).select(zero.apply("copysign", a / b), whole)

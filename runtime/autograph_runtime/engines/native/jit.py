@@ -1,0 +1,78 @@
+"""LLVM IR to machine code in this process. The only module that touches llvmlite."""
+
+import functools
+import os
+import weakref
+
+import llvmlite.binding as llvm
+
+from autograph_runtime.engines.native.target import Target, natural_width
+
+_forced_width: int | None = None  # for tests
+
+if hasattr(os, "register_at_fork"):
+    # Every call into LLVM holds this lock. A child must not inherit it from another thread.
+    _lock = llvm.ffi.lib._lock
+    os.register_at_fork(
+        before=_lock.__enter__, after_in_parent=_lock.__exit__, after_in_child=_lock.__exit__
+    )
+
+
+def host() -> Target:
+    triple, cpu, features = _processor()
+    return Target(triple, cpu, features, _forced_width or natural_width(features))
+
+
+@functools.cache
+def _processor() -> tuple[str, str, frozenset[str]]:
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    try:
+        features = frozenset(name for name, on in llvm.get_host_cpu_features().items() if on)
+    except RuntimeError:  # LLVM cannot tell on every system
+        features = frozenset()
+    return llvm.get_process_triple(), llvm.get_host_cpu_name(), features
+
+
+def target_machine(target: Target) -> llvm.TargetMachine:
+    # A processor's name implies features that a virtual machine may have switched off.
+    absent = {"avx", "avx2", "fma", "avx512f"} - target.features if "x86" in target.triple else ()
+    flags = [*(f"+{name}" for name in sorted(target.features)), *(f"-{name}" for name in absent)]
+    return llvm.Target.from_triple(target.triple).create_target_machine(
+        target.cpu, ",".join(flags), opt=2, reloc="pic", codemodel="small", jit=True
+    )
+
+
+def prepare(source: str, machine: llvm.TargetMachine, context: llvm.ContextRef) -> llvm.ModuleRef:
+    """Parse a module and put its variables in registers.
+
+    No other pass runs. The graph is optimised already, and they would narrow the masks to bits.
+    """
+    module = llvm.parse_assembly(source, context)
+    module.triple, module.data_layout = machine.triple, str(machine.target_data)
+    module.verify()
+    with (
+        llvm.create_pipeline_tuning_options() as options,
+        llvm.create_pass_builder(machine, options) as builder,
+        llvm.create_new_module_pass_manager() as passes,
+    ):
+        passes.add_sroa_pass()
+        passes.run(module, builder)
+    return module
+
+
+class MachineCode:
+    """A compiled module. Its memory is freed with this object."""
+
+    def __init__(self, source: str, target: Target) -> None:
+        machine, context = target_machine(target), llvm.create_context()
+        # This memory manager keeps code and constants together, as the small code model needs.
+        engine = llvm.create_mcjit_compiler(prepare(source, machine, context), machine, True)
+        weakref.finalize(self, _free, engine, context).atexit = False
+        engine.finalize_object()
+        self.entry: int = engine.get_function_address("run")
+
+
+def _free(engine: llvm.ExecutionEngine, context: llvm.ContextRef) -> None:
+    engine.close()
+    context.close()

@@ -1,0 +1,122 @@
+"""A compiled graph, as Python calls it."""
+
+import ctypes
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from autograph_runtime.engines import Tile
+from autograph_runtime.engines.native import jit
+from autograph_runtime.engines.native.breathing import FUEL
+from autograph_runtime.engines.native.costs import work
+from autograph_runtime.engines.native.frame import BATCH, LARGEST_GROUP, Slot
+from autograph_runtime.engines.native.kernel import Kernel
+from autograph_runtime.engines.native.tables import readable
+from autograph_runtime.engines.native.vectors import bits_of
+from autograph_runtime.engines.numpy import NumpyProgram
+from autograph_runtime.graph import Cause, Graph, Kind
+
+_Entry = ctypes.PYFUNCTYPE(None, ctypes.c_void_p)  # raises what the call leaves pending
+_THREAD_WORK = 3_000_000  # lanes times their work, worth waking a thread for
+_TILE_WORK = 50_000_000
+_LARGEST_TILE = 1 << 18
+_LINE = 64  # bytes
+
+
+class NativeProgram:
+    def __init__(self, graph: Graph) -> None:
+        kernel = Kernel(graph, target := jit.host())
+        self._code = jit.MachineCode(str(kernel.module), target)
+        self._entry = _Entry(self._code.entry)
+        self._graph, self._layout, self._fewest_lanes = graph, kernel.layout, kernel.fewest_lanes
+        self._varies = [value.op.attrs["mode"] == "varying" for value in graph.inputs]
+        self._work = 16 + work(graph.root.operations)
+        self._finisher: NumpyProgram | None = None
+
+    def tile_size(self, elements: int, threads: int) -> int:
+        threads = max(1, min(threads, elements * self._work // _THREAD_WORK))
+        most = min(max(_TILE_WORK // self._work, 8 * BATCH), _LARGEST_TILE)
+        tiles = -(-elements // (most * threads)) * threads
+        return -(-elements // tiles) if tiles else 1
+
+    def run(self, inputs: Sequence[Any], outputs: Sequence[np.ndarray], tile: Tile) -> None:
+        if tile.size >= self._fewest_lanes:
+            given_up = self._run_natively(inputs, outputs, tile, tile.size)
+        elif tile.size:  # repeat the last lane to fill a group
+            lanes = np.minimum(np.arange(self._fewest_lanes), tile.size - 1)
+            padded = [np.empty(len(lanes), output.dtype) for output in outputs]
+            given_up = self._run_natively(self._pick(inputs, lanes), padded, tile, len(lanes))
+            given_up = given_up[given_up < tile.size]
+            for output, values in zip(outputs, padded, strict=True):
+                output[:] = values[: tile.size]
+        else:
+            return
+        if len(given_up):
+            self._finish(inputs, outputs, tile, given_up)
+
+    def _pick(self, inputs: Sequence[Any], lanes: np.ndarray) -> list[Any]:
+        return [a[lanes] if varies else a for a, varies in zip(inputs, self._varies, strict=True)]
+
+    def _run_natively(
+        self, inputs: Sequence[Any], outputs: Sequence[np.ndarray], tile: Tile, size: int
+    ) -> np.ndarray:
+        """Return the lanes that were given up, in any order, and maybe more than once."""
+        layout = self._layout
+        memory = np.empty(layout.words + _LINE // 8, np.int64)
+        frame = memory[-memory.ctypes.data % _LINE // 8 :]
+        given_up = np.empty(size + 2 * LARGEST_GROUP, np.int64)
+
+        def breathe() -> None:
+            if tile.due():
+                tile.breathe(min(int(frame[Slot.FIRST_RUNNING]), tile.size - 1))
+
+        header, tables = [0] * layout.header, []
+        header[Slot.SIZE], header[Slot.GIVEN_UP] = size, given_up.ctypes.data
+        header[Slot.BREATHE], header[Slot.FUEL] = id(breathe), FUEL
+        for (value, slot), given in zip(layout.inputs.items(), inputs, strict=True):
+            match value.op.attrs["mode"]:
+                case "varying":
+                    header[slot] = given.ctypes.data
+                case "table":
+                    tables.append(readable(given, value.kind))
+                    header[slot : slot + 2] = tables[-1].ctypes.data, len(given)
+                case _:
+                    header[slot] = bits_of(given) if value.kind is Kind.FLOAT else int(given)
+        for slot, output in enumerate(outputs, layout.outputs):
+            header[slot] = output.ctypes.data
+        frame[: layout.header] = header
+        self._entry(frame.ctypes.data)
+        return given_up[: frame[Slot.GIVEN_UP_LENGTH]]
+
+    def _finish(
+        self, inputs: Sequence[Any], outputs: Sequence[np.ndarray], tile: Tile, given_up: np.ndarray
+    ) -> None:
+        """Run the lanes that were given up on the NumPy engine, from the start."""
+        self._finisher = finisher = self._finisher or NumpyProgram(self._graph)
+        chosen = np.zeros(tile.size, bool)
+        chosen[given_up] = True
+        in_order = chosen.nonzero()[0]
+        step = finisher.tile_size(len(in_order), 1)
+        for start in range(0, len(in_order), step):
+            lanes = in_order[start : start + step]
+            results = [np.empty(len(lanes), output.dtype) for output in outputs]
+            finisher.run(self._pick(inputs, lanes), results, _Selection(tile, lanes))
+            for output, values in zip(outputs, results, strict=True):
+                output[lanes] = values
+
+
+class _Selection:
+    """Some lanes of a tile, as a tile."""
+
+    def __init__(self, tile: Tile, lanes: np.ndarray) -> None:
+        self._tile, self._lanes, self.size = tile, lanes, len(lanes)
+
+    def bail(self, lanes: np.ndarray, cause: Cause) -> None:
+        self._tile.bail(self._lanes[lanes], cause)
+
+    def due(self) -> bool:
+        return self._tile.due()
+
+    def breathe(self, first_running: int) -> None:
+        self._tile.breathe(int(self._lanes[first_running]))

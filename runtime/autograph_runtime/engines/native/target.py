@@ -1,0 +1,40 @@
+"""The processor that code is made for."""
+
+from typing import NamedTuple
+
+
+class Target(NamedTuple):
+    triple: str
+    cpu: str
+    features: frozenset[str]
+    width: int  # lanes in a vector
+
+    @property
+    def is_arm(self) -> bool:
+        return self.triple.startswith(("aarch64", "arm64"))
+
+    @property
+    def is_avx2(self) -> bool:
+        return self.width == 4 and "avx2" in self.features
+
+    @property
+    def is_avx512(self) -> bool:
+        return self.width == 8 and "avx512dq" in self.features
+
+    @property
+    def has_fma(self) -> bool:
+        return self.is_arm or "fma" in self.features
+
+    @property
+    def has_predicates(self) -> bool:
+        """Whether a mask is a bit for each lane. Otherwise it is a word of ones or zeros."""
+        return self.width == 8
+
+    @property
+    def converts_ints(self) -> bool:
+        """Whether one instruction turns a vector of int64 into float64, and one turns it back."""
+        return self.is_arm or "avx512dq" in self.features
+
+
+def natural_width(features: frozenset[str]) -> int:
+    return 8 if "avx512dq" in features else 4 if "avx2" in features else 2
