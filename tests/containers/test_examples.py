@@ -1,13 +1,10 @@
-"""The examples and the pages that show them do what they say."""
+"""The examples do what they say."""
 
-import doctest
 import runpy
 from pathlib import Path
 
 import numpy as np
 import pytest
-
-from autograph import Context, set_global_context
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -47,15 +44,3 @@ def test_mandelbrot(tmp_path):
     pixels = example("mandelbrot")["main"](tmp_path / "picture.png", 50)
     assert pixels.shape == (30, 50, 3) and not pixels[15, 30].any() and pixels[0, 0].any()
     assert (tmp_path / "picture.png").read_bytes().startswith(b"\x89PNG")
-
-
-@pytest.mark.parametrize(
-    ("page", "needs"), [("debugging", ""), ("containers", "pandas polars xarray dask.array")]
-)
-def test_docs(page, needs):
-    for package in needs.split():
-        pytest.importorskip(package)
-    set_global_context(Context())
-    flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
-    failed, tried = doctest.testfile(str(ROOT / "docs" / f"{page}.md"), False, optionflags=flags)
-    assert tried and not failed

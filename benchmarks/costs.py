@@ -1,0 +1,112 @@
+"""What a call costs beyond its arithmetic: overhead, replay, stragglers, containers and memory."""
+
+import runpy
+import subprocess
+import sys
+import tracemalloc
+from pathlib import Path
+
+import numpy as np
+from kernels import income_tax
+from measure import best_seconds, heading, once_seconds, row
+from race import inputs
+
+from autograph import autograph, do_not_convert
+
+EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
+
+
+def countdown(n):
+    total = 0.0
+    while n > 0:
+        total = total * 0.5 + n
+        n -= 1
+    return total
+
+
+def soil_water(rain, capacity):
+    level, dry_days = capacity / 2, 0
+    for today in rain:
+        level = min(level + today, capacity)
+        level -= 3.0 if level > capacity / 3 else 9.0 * level / capacity
+        if level < capacity / 4:
+            dry_days += 1
+    return dry_days
+
+
+def shift(x):
+    return x + 1.0
+
+
+def _ratio(ours, theirs):
+    ours()
+    return f"{best_seconds(ours) / best_seconds(theirs):.2f}x"
+
+
+def overheads():
+    heading("Overheads", "what", "figure")
+    few, warm = np.ones(8), autograph(shift)
+    warm(few)
+    extra = best_seconds(lambda: [warm(few) for _ in range(100)]) - best_seconds(
+        lambda: [few + 1.0 for _ in range(100)]
+    )
+    row("A warm call on 8 elements, beyond its ufunc", f"{extra * 1e4:.0f} µs")
+
+    args, untraced = inputs("income_tax", 100_000), do_not_convert(income_tax)
+    replayed, loop = autograph(untraced, fallback="allow"), np.vectorize(untraced, "d")
+    row(
+        "A function that replays wholly, over np.vectorize",
+        _ratio(lambda: replayed(*args), lambda: loop(*args)),
+    )
+
+    turns, counted = (
+        np.append(np.full(50_000, 3), 1_000_000),
+        autograph(countdown, fallback="error"),
+    )
+    row(
+        "One element of a million turns among 50,000 quick ones, over CPython on it alone",
+        _ratio(lambda: counted(turns), lambda: countdown(1_000_000)),
+    )
+
+    script = "import numpy, time; t = time.time(); import autograph; print(time.time() - t)"
+    seconds = min(float(subprocess.check_output([sys.executable, "-c", script])) for _ in range(5))
+    row("`import autograph` after `import numpy`", f"{seconds * 1e3:.0f} ms")
+
+
+def containers():
+    heading("Containers", "what", "speed-up")
+    tax = runpy.run_path(str(EXAMPLES / "tax.py"))
+    table, bill = tax["households"](1_000_000), tax["tax_bill"]
+    plain = bill.__wrapped__
+    applied = once_seconds(
+        lambda: table.apply(lambda r: plain(r.income, r.status, r.children), axis=1)
+    )
+    ours = best_seconds(lambda: bill(table.income, table.status, table.children))
+    row("`examples/tax.py` on a million rows, over `df.apply(axis=1)`", f"{applied / ours:.0f}x")
+
+    rng = np.random.default_rng(0)
+    rain, capacity = (
+        rng.exponential(8, (20_000, 365)) * (rng.random((20_000, 365)) < 0.3),
+        rng.uniform(50, 200, 20_000),
+    )
+    rows = autograph(soil_water, signature="(n),()->()", fallback="error")
+    loop = np.vectorize(soil_water, signature="(n),()->()")
+    assert (rows(rain, capacity)[:200] == loop(rain[:200], capacity[:200])).all()
+    ratio = once_seconds(lambda: loop(rain, capacity)) / best_seconds(lambda: rows(rain, capacity))
+    row(
+        "Soil water over 365 days at 20,000 sites, over `np.vectorize(signature=...)`",
+        f"{ratio:.0f}x",
+    )
+
+
+def scale():
+    heading("Scale, for `income_tax`", "elements", "seconds", "peak MB beyond inputs and output")
+    call = autograph(income_tax, fallback="error")
+    for size in (10_000_000, 20_000_000, 100_000_000):
+        args = [np.resize(arg, size) for arg in inputs("income_tax", 1_000_000)]
+        tracemalloc.start()
+        output = autograph(income_tax, fallback="error")(*args).nbytes
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        seconds = best_seconds(lambda: call(*args), budget=2.0)  # noqa: B023
+        row(f"{size:,}", f"{seconds:.3f}", (peak - output) / 1e6)
