@@ -6,8 +6,8 @@ from autograph_runtime.graph import Kind, Operation
 
 _TURNS = 8  # a guess at the length of a loop
 _SIZES = {"Placeholder": 0, "Lookup": 8, "Search": 24, "Mod": 16, "FloorDiv": 16, "Gcd": 40}
-_WORK = {"Div": 10, "Sqrt": 16, "Search": 60, "Gcd": 300, "Pow": 120, "Erf": 200, "Erfc": 200}
-_FUNCTION_SIZE, _FUNCTION_WORK, _LIBM_WORK = 16, 40, 200
+_WORK = {"Div": 10, "Sqrt": 16, "Search": 60, "Gcd": 300, "Pow": 90, "Erf": 200, "Erfc": 200}
+_FUNCTION_SIZE, _FUNCTION_WORK, _LIBM_WORK = 28, 40, 200
 _RECURSION_WORK = 300
 
 
@@ -29,7 +29,7 @@ def _own_size(op: Operation) -> int:
     if op.blocks:
         return len(op.blocks) * (2 + len(op.outputs) // 2)
     if op.primitive and op.primitive.inexact:
-        return _FUNCTION_SIZE
+        return _FUNCTION_SIZE * (2 if op.type == "Pow" else 1)
     if op.type == "Mul" and op.outputs[0].kind is Kind.INT:
         return 4 + 2 * len(op.checks)
     return _SIZES.get(op.type, 1) + 2 * len(op.checks)

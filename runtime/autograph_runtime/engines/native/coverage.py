@@ -29,5 +29,5 @@ def _unsupported(op: Operation) -> str | None:
     if any(value.kind is Kind.OBJECT for value in (*op.inputs, *op.outputs)):
         return "it works on Python objects"
     if op.primitive and not form_of(op):
-        return f"it needs {'the exact value of ' * bool(op.attrs.get('exact'))}{op.type}"
+        return f"it needs {'the exact value of ' * bool(op.attrs.get('exact'))}{op.primitive.name}"
     return None

@@ -1,16 +1,16 @@
-"""Logarithms, sine and cosine in line, within 4 ULP. They need fused multiply-add.
+"""The commonest functions in line, within 4 ULP. They need fused multiply-add.
 
 In a loop, a library call costs more than its arithmetic: every vector register is saved around it,
 and the vectors in flight go through it one by one.
 """
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import cache
 from math import factorial, inf, sqrt
 
-from autograph_runtime.engines.native import series
+from autograph_runtime.engines.native import libm, series
 from autograph_runtime.engines.native.conversions import SHIFTER
 from autograph_runtime.engines.native.vectors import FLOAT, INT, Vector, bits_of
 
@@ -37,7 +37,7 @@ def _polynomial(x: Vector, coefficients: Sequence[float]) -> Vector:
 def _trigonometric_tail(first: int) -> list[float]:
     """1/first! - z/(first + 2)! + ..., for z up to a little over (pi / 4)**2."""
     taylor = [Fraction((-1) ** n, factorial(first + 2 * n)) for n in range(10)]
-    return series.economize(taylor, Fraction(62, 100), 6)
+    return series.economize(taylor, Fraction(0), Fraction(62, 100), 6)
 
 
 def _sine(x: Vector, quarter_turns: int) -> Vector:
@@ -65,22 +65,28 @@ def cos(x: Vector) -> Vector:
 
 
 @cache
-def _atanh_tail() -> list[float]:
+def _atanh_tail(terms: int) -> list[float]:
     """(2 atanh(s) - 2 s) / s**3 in powers of s**2, for s up to 3 - 2 sqrt(2)."""
-    return series.economize([Fraction(2, 2 * n + 3) for n in range(13)], Fraction(295, 10000), 7)
+    taylor = [Fraction(2, 2 * n + 3) for n in range(13)]
+    return series.economize(taylor, Fraction(0), Fraction(295, 10000), terms)
 
 
-def _logarithm(x: Vector, ln_base: Fraction) -> Vector:
-    """With x = 2**e (1 + f) and s = f / (2 + f), ln(1 + f) = 2 atanh(s) and 2 s = f - s f."""
-    x.group.give_up(x < sys.float_info.min)
+def _split(x: Vector) -> tuple[Vector, Vector]:
+    """A positive normal float as m * 2**e, with m from sqrt(1/2) to sqrt(2)."""
     low = bits_of(sqrt(0.5))
     moved = x.view(INT) + (bits_of(1.0) - low)  # its exponent steps up at sqrt(2), not at 2
     e = (moved.shift_right(52) | bits_of(2.0**52)).view(FLOAT) - (2.0**52 + 1023)
-    m = ((moved & 2**52 - 1) + low).view(FLOAT)
+    return ((moved & 2**52 - 1) + low).view(FLOAT), e
+
+
+def _logarithm(x: Vector, ln_base: Fraction) -> Vector:
+    """With m = 1 + f and s = f / (m + 1), ln(m) = 2 atanh(s) and 2 s = f - s f."""
+    x.group.give_up(x < sys.float_info.min)
+    m, e = _split(x)
     f = m - 1.0
     s = f / (m + 1.0)
     z = s * s
-    correction = s * _fma(z, _polynomial(z, _atanh_tail()), -f)
+    correction = s * _fma(z, _polynomial(z, _atanh_tail(7)), -f)
     two, two_rest = series.pieces(series.LN2 / ln_base, 2)
     scale, scale_rest = series.pieces(1 / ln_base, 2)
     if ln_base == 1:
@@ -102,4 +108,69 @@ def log10(x: Vector) -> Vector:
     return _logarithm(x, series.LN10)
 
 
-IN_LINE = {function.__name__: function for function in (sin, cos, log, log2, log10)}
+@cache
+def _exponential_tail() -> list[float]:
+    """(exp(r) - 1 - r) / r**2, for r up to a little over ln(2) / 2 either way."""
+    taylor, reach = [Fraction(1, factorial(n + 2)) for n in range(15)], Fraction(347, 1000)
+    return series.economize(taylor, -reach, reach, 10)
+
+
+def _exponential(x: Vector, x_rest: Vector | None = None) -> tuple[Vector, Vector]:
+    """exp(x + x_rest) as m * 2**k. The lowest bits of the second result are k."""
+    ln2, ln2_rest = series.pieces(series.LN2, 2)
+    shifted = _fma(x, float(1 / series.LN2), SHIFTER)
+    k = shifted - SHIFTER
+    r = _fma(k, -ln2, x)  # exact
+    r_rest = k * -ln2_rest if x_rest is None else _fma(k, -ln2_rest, x_rest)
+    curve = r * r * _polynomial(r, _exponential_tail())
+    return 1.0 + (r + _fma(r_rest, (1.0 + r) + curve, curve)), shifted.view(INT)
+
+
+def exp(x: Vector) -> Vector:
+    x = (x < -750.0).select(-750.0, x)
+    m, k = _exponential((x > 710.0).select(710.0, x))
+    # Two factors, since 2**k itself may not be a normal float.
+    exponents = k + 2 * 1023
+    half = exponents.shift_right(1)
+    return m * half.shift_left(52).view(FLOAT) * (exponents - half).shift_left(52).view(FLOAT)
+
+
+def _long_logarithm(x: Vector) -> tuple[Vector, Vector, Vector]:
+    """ln(x) as a sum of two floats, and the one term in it that has only a float's precision."""
+    m, e = _split(x)
+    f, d = m - 1.0, m + 1.0
+    inverse = 1.0 / d
+    s = f * inverse
+    s_rest = _fma(-s, m - (d - 1.0), _fma(-s, d, f)) * inverse
+    z = s * s
+    tail = s * z * _polynomial(z, _atanh_tail(8))
+    ln2 = Fraction(round(series.LN2 * 2**40), 2**40)  # so short that e times it is exact
+    whole, double = e * float(ln2), s + s
+    head = whole + double
+    small = _fma(s_rest, _fma(z, 2.0, 2.0), _fma(e, float(series.LN2 - ln2), whole - head + double))
+    total = head + (rest := tail + small)
+    return total, head - total + rest, tail
+
+
+def pow(x: Vector, y: Vector) -> Vector:
+    size = abs(x)
+    ln, ln_rest, rough = _long_logarithm(size)
+    product = y * ln
+    m, k = _exponential(product, _fma(y, ln_rest, _fma(y, ln, -product)))
+    usual = (m.view(INT) + k.shift_left(52)).view(FLOAT)
+    easy = (abs(product) < 707.0) & (size >= sys.float_info.min) & (size < inf)
+    if y.known is None or abs(y.known) > 64:
+        easy &= abs(y * rough) < 0.25
+    if y.known is None:
+        usual = ((y * 0.5).apply("floor") != y * 0.5).select(usual.apply("copysign", x), usual)
+        easy &= (x > 0) | (y.apply("floor") == y)
+    elif y.known % 2 == 1:
+        usual = usual.apply("copysign", x)
+    elif y.known % 1:
+        easy &= x > 0
+    return x.group.unless(~easy, usual, lambda: libm.lane_by_lane("pow", x, y))
+
+
+IN_LINE: dict[str, Callable[..., Vector]] = {
+    function.__name__: function for function in (sin, cos, log, log2, log10, exp, pow)
+}

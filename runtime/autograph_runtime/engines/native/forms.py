@@ -64,7 +64,7 @@ _CHECKS: dict[Callable[..., Any], Callable[..., Any]] = {
 
 def form_of(op: Operation) -> Form | None:
     assert op.primitive is not None
-    row = find(op.type, *op.primitive.operands)
+    row = find(op.primitive.name, *op.primitive.operands)
     if row is None:
         return None
     name = row.python.__name__

@@ -38,9 +38,18 @@ def target_machine(target: Target) -> llvm.TargetMachine:
     # A processor's name implies features that a virtual machine may have switched off.
     absent = {"avx", "avx2", "fma", "avx512f"} - target.features if "x86" in target.triple else ()
     flags = [*(f"+{name}" for name in sorted(target.features)), *(f"-{name}" for name in absent)]
+    model = {"reloc": "pic", "codemodel": "small"} if _is_compact(target) else {}
     return llvm.Target.from_triple(target.triple).create_target_machine(
-        target.cpu, ",".join(flags), opt=2, reloc="pic", codemodel="small", jit=True
+        target.cpu, ",".join(flags), opt=2, jit=True, **model
     )
+
+
+def _is_compact(target: Target) -> bool:
+    """Whether code and constants can share one allocation, so that a constant is a mere operand.
+
+    llvmlite's allocator for that aborts if LLVM calls a library, as it does to round before SSE4.1.
+    """
+    return "linux" in target.triple and "sse4.1" in target.features
 
 
 def prepare(source: str, machine: llvm.TargetMachine, context: llvm.ContextRef) -> llvm.ModuleRef:
@@ -66,8 +75,8 @@ class MachineCode:
 
     def __init__(self, source: str, target: Target) -> None:
         machine, context = target_machine(target), llvm.create_context()
-        # This memory manager keeps code and constants together, as the small code model needs.
-        engine = llvm.create_mcjit_compiler(prepare(source, machine, context), machine, True)
+        module = prepare(source, machine, context)
+        engine = llvm.create_mcjit_compiler(module, machine, _is_compact(target) or None)
         weakref.finalize(self, _free, engine, context).atexit = False
         engine.finalize_object()
         self.entry: int = engine.get_function_address("run")

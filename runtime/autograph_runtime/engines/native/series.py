@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
-from math import comb
 
 _ONE = 1 << 256
 
@@ -31,17 +30,23 @@ def pieces(number: Fraction, count: int) -> list[float]:
     return found
 
 
-def economize(coefficients: Sequence[Fraction], reach: Fraction, terms: int) -> list[float]:
-    """Shorten a polynomial with the least harm between 0 and `reach`.
+def economize(series: Sequence[Fraction], low: Fraction, high: Fraction, terms: int) -> list[float]:
+    """Shorten a polynomial with the least harm between `low` and `high`.
 
     The highest term is cancelled by a multiple of the Chebyshev polynomial of its degree.
 
-    >>> economize([Fraction(0), Fraction(0), Fraction(1)], Fraction(1), 2)
+    >>> economize([Fraction(0), Fraction(0), Fraction(1)], Fraction(0), Fraction(1), 2)
     [-0.125, 1.0]
     """
-    kept = list(coefficients)
-    while (n := len(kept) - 1) >= terms:
-        chebyshev = [(-4 / reach) ** k * comb(n + k, 2 * k) / (n + k) for k in range(n + 1)]
-        multiple = kept.pop() / chebyshev.pop()
-        kept = [c - multiple * t for c, t in zip(kept, chebyshev, strict=True)]
+    offset, slope = (low + high) / (low - high), 2 / (high - low)
+    chebyshev = [[Fraction(1)], [offset, slope]]
+    while len(chebyshev) < len(series):
+        *_, older, last = chebyshev
+        columns = zip([*last, 0], [0, *last], [*older, 0, 0], strict=True)
+        chebyshev.append([2 * (offset * a + slope * b) - c for a, b, c in columns])
+    kept = list(series)
+    while len(kept) > terms:
+        *lower, top = chebyshev[len(kept) - 1]
+        multiple = kept.pop() / top
+        kept = [c - multiple * t for c, t in zip(kept, lower, strict=True)]
     return [float(c) for c in kept]
