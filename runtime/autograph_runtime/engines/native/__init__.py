@@ -5,7 +5,6 @@ up, and says which of them bail and why. So a check costs no branch and no bookk
 """
 
 from autograph_runtime.engines import Program
-from autograph_runtime.engines.native.coverage import obstacle
 from autograph_runtime.engines.numpy import NumpyProgram
 from autograph_runtime.graph import Graph
 from autograph_runtime.recursion import deep_recursion
@@ -18,7 +17,9 @@ class Uncompiled(NumpyProgram):
 
 
 def compile_graph(graph: Graph) -> Program:
-    from autograph_runtime.engines.native.program import NativeProgram  # it needs llvmlite
+    # These need llvmlite, and the package must import without it.
+    from autograph_runtime.engines.native.coverage import obstacle
+    from autograph_runtime.engines.native.program import NativeProgram
 
     with deep_recursion():
         reason = obstacle(graph)

@@ -8,6 +8,7 @@ ctypes callback would print that exception and drop it.
 from collections.abc import Iterator
 from contextlib import contextmanager
 from ctypes import pythonapi
+from functools import partial, reduce
 
 from autograph_runtime.engines.native import memory
 from autograph_runtime.engines.native.frame import Frame, Layout, Slot
@@ -15,7 +16,7 @@ from autograph_runtime.engines.native.ir import Function, Module, Ref, c_functio
 from autograph_runtime.engines.native.vectors import INT, Group
 from autograph_runtime.graph.kinds import INT_MAX
 
-FUEL = 1 << 25  # in the instructions of `costs`: some milliseconds
+FUEL = 1 << 24  # in the instructions of `costs`: some milliseconds
 
 
 def _python(f: Function, returns: str, name: str, *arguments: Ref) -> Ref:
@@ -41,16 +42,21 @@ def has_raised(f: Function) -> Ref:
     return f.binary("icmp ne", Frame(f).get(Slot.RAISED), 0)
 
 
+def burn(group: Group, work: int) -> Ref:
+    """Use up fuel for each vector, and return what is left."""
+    f, frame = group.function, Frame(group.function)
+    frame.set(Slot.FUEL, fuel := f.binary("sub", frame.get(Slot.FUEL), work * group.vectors))
+    return fuel
+
+
 def spend(group: Group, layout: Layout, work: int) -> None:
     """Burn fuel, and breathe if it has run out. The function returns if that raises."""
     f, frame = group.function, Frame(group.function)
-    frame.set(Slot.FUEL, fuel := f.binary("sub", frame.get(Slot.FUEL), work * group.vectors))
-    with f.when(f.binary("icmp slt", fuel, 0), rarely=True):
-        lanes = group.live.select(memory.load(group, INT, frame.at(layout.lanes), word(0)), INT_MAX)
-        first = word(INT_MAX)
-        for part in lanes.parts:
-            least = f.intrinsic("i64", f"vector.reduce.smin.v{group.width}i64", part)
-            first = f.intrinsic("i64", "smin.i64", first, least)
+    with f.when(f.binary("icmp slt", burn(group, work), 0), rarely=True):
+        lanes = memory.load(group, INT, frame.at(layout.lanes), word(0))
+        parts = group.live.select(lanes, INT_MAX).parts
+        least = reduce(partial(f.intrinsic, group.type(INT), f"smin.v{group.width}i64"), parts)
+        first = f.intrinsic("i64", f"vector.reduce.smin.v{group.width}i64", least)
         f.call("void", _breathe(f.module), frame.address, first)
         with f.when(has_raised(f)):
             f.leave()

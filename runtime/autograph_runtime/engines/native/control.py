@@ -123,6 +123,8 @@ class Writer:
                 all_arrive &= group.live is entering
                 continue
             entering = group.live & test if block.role == "then" else group.live
+            if entering.known is False:
+                continue
             with group.only(entering, skip=cost >= _WORTH_SKIPPING):
                 if (results := self.block(block)) is not None:
                     join.arrive(results, first)
@@ -144,7 +146,11 @@ class Writer:
         """
         group, f, [body] = self.group, self.function, op.blocks
         inputs = [self.read(value) for value in op.inputs]
-        before, state = group.live, [Variable(value) for value in inputs[1:]]
+        before = group.live
+        state = [
+            Variable(first, first.uniform and op.outputs[at] not in self.used and _counts(body, at))
+            for at, first in enumerate(inputs[1:], 1)
+        ]
         running, present = Variable(group.sift(before & inputs[0])), Variable(before)
         with group.only(running.get()):
             f.enter(top := f.label())
@@ -222,6 +228,16 @@ class Writer:
             group.live = results[0]
             join.arrive(results[1:], first=True)
         return join.finish()
+
+
+def _counts(body: Block, at: int) -> bool:
+    """Whether each turn adds a constant to this item of a loop's state."""
+    step = (body.results or body.parameters)[at].op
+    return (
+        step.type in ("Add", "Sub")
+        and step.inputs[0] is body.parameters[at]
+        and isinstance(step.inputs[1], Constant)
+    )
 
 
 def _flatten(values: Sequence[Vector | Table]) -> list[Ref]:

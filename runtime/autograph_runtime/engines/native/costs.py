@@ -9,6 +9,7 @@ _SIZES = {"Placeholder": 0, "Lookup": 8, "Search": 24, "Mod": 16, "FloorDiv": 16
 _WORK = {"Div": 10, "Sqrt": 16, "Search": 60, "Gcd": 300, "Pow": 90, "Erf": 200, "Erfc": 200}
 _FUNCTION_SIZE, _FUNCTION_WORK, _LIBM_WORK = 28, 40, 200
 _RECURSION_WORK = 300
+_SLOW = ("Div", "FloorDiv", "Mod", "Fmod", "Sqrt")
 
 
 def size(ops: Iterable[Operation]) -> int:
@@ -23,6 +24,13 @@ def work(ops: Iterable[Operation]) -> int:
         inner = sum(work(block.operations) for block in op.blocks)
         total += _own_work(op) + inner * (_TURNS if op.type == "While" else 1)
     return total
+
+
+def has_long_latency(op: Operation) -> bool:
+    """Whether it holds a step that takes much longer than a multiplication."""
+    return any(
+        inner.type in _SLOW or (inner.primitive and inner.primitive.inexact) for inner in op.walk()
+    )
 
 
 def _own_size(op: Operation) -> int:

@@ -2,14 +2,17 @@
 
 from autograph_runtime.engines.native.costs import size
 from autograph_runtime.engines.native.forms import form_of
+from autograph_runtime.engines.native.jit import IS_RECENT
 from autograph_runtime.graph import Graph, Kind, Operation
 from autograph_runtime.optimize.uses import operations
 
-LARGEST = 40_000  # in the instructions of `costs`; LLVM takes seconds for this many
+LARGEST = 50_000  # in the instructions of `costs`; LLVM takes seconds for this many
 
 
 def obstacle(graph: Graph) -> str | None:
     """What keeps `graph` from being compiled, if anything."""
+    if not IS_RECENT:
+        return "it needs llvmlite 0.45 or later"
     ops = operations(graph.root)
     for op in ops:
         if reason := _unsupported(op):

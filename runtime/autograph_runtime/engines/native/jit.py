@@ -8,6 +8,8 @@ import llvmlite.binding as llvm
 
 from autograph_runtime.engines.native.target import Target, natural_width
 
+IS_RECENT = llvm.llvm_version_info[0] >= 17  # earlier ones want typed pointers
+
 _forced_width: int | None = None  # for tests
 
 if hasattr(os, "register_at_fork"):

@@ -5,8 +5,8 @@ from typing import Any
 
 from autograph_runtime.engines.native import breathing, memory
 from autograph_runtime.engines.native.control import Writer
-from autograph_runtime.engines.native.costs import size, work
-from autograph_runtime.engines.native.frame import BATCH, Frame, Layout, Slot
+from autograph_runtime.engines.native.costs import has_long_latency, size
+from autograph_runtime.engines.native.frame import BATCH, LARGEST_GROUP, Frame, Layout, Slot
 from autograph_runtime.engines.native.ir import Function, Module, Ref, word
 from autograph_runtime.engines.native.stages import Plan, Stage
 from autograph_runtime.engines.native.tables import Table
@@ -14,6 +14,10 @@ from autograph_runtime.engines.native.target import Target
 from autograph_runtime.engines.native.vectors import BOOL, FLOAT, INT, Group, Variable, Vector
 from autograph_runtime.graph import Graph, Operation, Value
 from autograph_runtime.optimize.uses import operations
+
+_REPACK_AT = 0.625  # the share of a group that is still running
+# In the instructions of `costs`: past these sizes, fewer vectors are in flight.
+_SHORT_LOOP, _LONG_LOOP, _LARGE_STAGE, _LARGE_GRAPH = 50, 150, 300, 3000
 
 
 class Kernel:
@@ -27,7 +31,7 @@ class Kernel:
         self.used = {value for op in ops for value in op.inputs}
         self.used.update(value for block in blocks for value in block.results or ())
         self.names = {stage: f"@stage{i}" for i, stage in enumerate(self.plan.stages)}
-        self.is_small = size(graph.root.operations) < 2000
+        self.is_small = size(graph.root.operations) < _LARGE_GRAPH
         entry, *queued = (_StageWriter(self, stage) for stage in self.plan.stages)
         self.fewest_lanes = entry.group.size
         entry.write_entry()
@@ -36,12 +40,23 @@ class Kernel:
         self._write_run()
 
     def vectors_in_flight(self, stage: Stage) -> int:
-        """A loop's turn waits for the one before, so a short one needs other work beside it."""
+        """A loop's turn waits for the one before, so a short one needs other work beside it.
+
+        More vectors than that takes only spill registers and lengthen compilation.
+        """
         code = size(stage.body.operations)
-        if not self.is_small or code > 300:
+        if not self.is_small or code > _LARGE_STAGE:
             return 1
-        has_loop = any(op.type == "While" for op in operations(stage.body))
-        return 4 if has_loop and code <= 100 else 2
+        loops = [op for op in operations(stage.body) if op.type == "While"]
+        if not loops or code > _LONG_LOOP:
+            return 2
+        held = 2 + max(len(stage.columns), *(len(loop.inputs) for loop in loops))
+        vectors = max(2, min(self.target.registers // held, 4))
+        if any(map(has_long_latency, loops)):
+            vectors = min(2 * vectors, 6 if code < _SHORT_LOOP else 4)
+        if stage is self.plan.stages[0]:  # its groups must fill a batch exactly
+            vectors = 4 if vectors >= 4 else 2
+        return min(vectors, LARGEST_GROUP // self.target.width)
 
     def _write_run(self) -> None:
         """For each batch, run the earliest stage that has lanes waiting until none has."""
@@ -157,11 +172,8 @@ class _StageWriter(Writer):
     def _write_loop(self, op: Operation) -> Sequence[Vector]:
         """Turn while most lanes run, then send the rest round again. A lone group runs on."""
         group, f = self.group, self.function
-        share = (
-            2 if work(op.blocks[0].operations) < 60 else 3
-        )  # quarters: a costly turn wastes more
         alone = f.binary("icmp sle", self.stop, group.size)
-        few = f.emit("i64", f"select {alone}, i64 0, i64 {group.size * share // 4}")
+        few = f.emit("i64", f"select {alone}, i64 0, i64 {int(group.size * _REPACK_AT)}")
         running, state = self.turns(op, few)
         given = dict(zip(self.stage.parameters, [group.constant(True), *state[1:]], strict=True))
         with group.only(running, skip=False):

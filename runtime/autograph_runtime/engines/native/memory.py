@@ -48,6 +48,10 @@ def _everywhere(group: Group) -> tuple[Ref, Ref]:
 def gather(kind: Kind, array: Ref, index: Vector) -> Vector:
     """Every lane reads, live or not."""
     group, type = index.group, index.group.of(_ITEMS[kind])
+    if index.uniform and kind is not BOOL:
+        f = group.function
+        place = f.emit("i64", f"extractelement {index.parts[0]}, i32 0")
+        return group.splat(f.load(_ITEMS[kind], f.offset(array, place), 1), kind)
     name = f"masked.gather.v{group.width}{_MANGLED[kind]}.v{group.width}p0"
 
     def read(index: Ref) -> Ref:

@@ -1,7 +1,10 @@
 """A compiled graph, as Python calls it."""
 
 import ctypes
+import os
+from collections import deque
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -22,6 +25,18 @@ _THREAD_WORK = 3_000_000  # lanes times their work, worth waking a thread for
 _TILE_WORK = 50_000_000
 _LARGEST_TILE = 1 << 18
 _LINE = 64  # bytes
+
+
+# Fresh memory costs a page fault for every 512 words, which is more than light work on them.
+_spare_frames: deque[np.ndarray] = deque(maxlen=os.cpu_count() or 1)
+
+
+def _borrow(words: int) -> np.ndarray:
+    with suppress(IndexError):
+        if len(frame := _spare_frames.pop()) >= words:
+            return frame
+    memory = np.empty(words + _LINE // 8, np.int64)
+    return memory[-memory.ctypes.data % _LINE // 8 :]
 
 
 class NativeProgram:
@@ -63,9 +78,8 @@ class NativeProgram:
     ) -> np.ndarray:
         """Return the lanes that were given up, in any order, and maybe more than once."""
         layout = self._layout
-        memory = np.empty(layout.words + _LINE // 8, np.int64)
-        frame = memory[-memory.ctypes.data % _LINE // 8 :]
-        given_up = np.empty(size + 2 * LARGEST_GROUP, np.int64)
+        frame = _borrow(layout.words + size + 2 * LARGEST_GROUP)
+        given_up = frame[layout.words :]
 
         def breathe() -> None:
             if tile.due():
@@ -87,7 +101,9 @@ class NativeProgram:
             header[slot] = output.ctypes.data
         frame[: layout.header] = header
         self._entry(frame.ctypes.data)
-        return given_up[: frame[Slot.GIVEN_UP_LENGTH]]
+        given_up = given_up[: frame[Slot.GIVEN_UP_LENGTH]].copy()
+        _spare_frames.append(frame)
+        return given_up
 
     def _finish(
         self, inputs: Sequence[Any], outputs: Sequence[np.ndarray], tile: Tile, given_up: np.ndarray

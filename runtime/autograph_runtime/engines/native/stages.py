@@ -26,6 +26,7 @@ from autograph_runtime.optimize.uses import operations
 
 # In the instructions of `costs`: the work that justifies a queue, and each column of it.
 _QUEUE_WORK, _COLUMN_WORK = 40, 16
+_GATHERS_VANISH = 150  # work in a turn
 _MOST_COLUMNS = 600  # bounds both code and memory
 
 
@@ -74,10 +75,17 @@ class Plan:
                     head = takewhile(lambda op: op not in self._cuts, arm.operations)
                     if self._pays(op, work(head) // 2):
                         self._cuts |= {op, arm}
-            is_uneven = op.type == "While" and op.blocks[0].parameters[0] in self._varying
-            if any(cuts) or (is_uneven and self._pays(op, 2 * work([op]))):
+            if any(cuts) or (self._gains_by_packing(op) and self._pays(op, 2 * work([op]))):
                 self._cuts.add(op)
         return not self._cuts.isdisjoint(block.operations)
+
+    def _gains_by_packing(self, loop: Operation) -> bool:
+        """Packing mixes lanes that are at different turns, so a table would need gathering."""
+        if loop.type != "While" or loop.blocks[0].parameters[0] not in self._varying:
+            return False
+        ops = loop.blocks[0].operations
+        scans = any(op.type == "Lookup" and op.inputs[1] not in self._varying for op in ops)
+        return not scans or work(ops) > _GATHERS_VANISH
 
     def _pays(self, op: Operation, saving: int) -> bool:
         columns = self._waiting[op] + len(op.outputs)

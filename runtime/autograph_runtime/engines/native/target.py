@@ -22,6 +22,10 @@ class Target(NamedTuple):
         return self.width == 8 and "avx512dq" in self.features
 
     @property
+    def registers(self) -> int:
+        return 32 if self.is_arm or self.is_avx512 else 16
+
+    @property
     def has_fma(self) -> bool:
         return self.is_arm or "fma" in self.features
 

@@ -50,7 +50,7 @@ class Group:
         else:
             text = str(-number if kind is BOOL else number)
         items = ", ".join([f"{self._items[kind]} {text}"] * self.width)
-        return Vector(self, kind, [Ref(self.type(kind), f"<{items}>")] * self.vectors, number)
+        return Vector(self, kind, [Ref(self.type(kind), f"<{items}>")] * self.vectors, True, number)
 
     def splat(self, scalar: Ref, kind: Kind) -> "Vector":
         type, emit = self.type(kind), self.function.emit
@@ -58,7 +58,7 @@ class Group:
         every = emit(
             type, f"shufflevector {first}, {type} poison, {self.of('i32')} zeroinitializer"
         )
-        return Vector(self, kind, [every] * self.vectors)
+        return Vector(self, kind, [every] * self.vectors, uniform=True)
 
     def places(self) -> "Vector":
         """0, 1, 2 and so on."""
@@ -70,7 +70,8 @@ class Group:
         """Write a step for each vector, or just once where they all have the same operands."""
         rows = list(zip(*(operand.parts for operand in operands), strict=True))
         results = {row: write(*row) for row in dict.fromkeys(rows)}
-        return Vector(self, kind, [results[row] for row in rows])
+        uniform = all(operand.uniform for operand in operands)
+        return Vector(self, kind, [results[row] for row in rows], uniform)
 
     def instruction(self, kind: Kind, template: str, *operands: "Vector") -> "Vector":
         type = self.type(kind)
@@ -172,12 +173,16 @@ def _comparison(on_ints: str, on_floats: str) -> Callable[..., Any]:
 
 
 class Vector:
-    """A number for each lane of a group. `known` is that number, if it is a constant."""
+    """A number for each lane of a group."""
 
-    __slots__ = ("group", "kind", "parts", "known")
+    __slots__ = ("group", "kind", "parts", "uniform", "known")
 
-    def __init__(self, group: Group, kind: Kind, parts: list[Ref], known: Any = None) -> None:
-        self.group, self.kind, self.parts, self.known = group, kind, parts, known
+    def __init__(
+        self, group: Group, kind: Kind, parts: list[Ref], uniform: bool = False, known: Any = None
+    ) -> None:
+        self.group, self.kind, self.parts = group, kind, parts
+        self.uniform = uniform  # the same in every lane, idle ones too
+        self.known = known  # the number, if it is a constant
 
     def like(self, other: Any) -> "Vector":
         """`other` as a vector, and as a float if this is one."""
@@ -284,16 +289,18 @@ class Vector:
 
 
 class Variable:
-    """A vector that can be assigned, in a branch or a loop."""
+    """A vector that can be assigned, in a branch or a loop. A uniform one takes one register."""
 
-    def __init__(self, first: Vector) -> None:
-        self._group, self._kind = first.group, first.kind
-        self._cells = [first.group.function.local(part) for part in first.parts]
+    def __init__(self, first: Vector, uniform: bool = False) -> None:
+        self._group, self._kind, self._uniform = first.group, first.kind, uniform
+        parts = first.parts[:1] if uniform else first.parts
+        self._cells = [first.group.function.local(part) for part in parts]
 
     def get(self) -> Vector:
         group, type = self._group, self._group.type(self._kind)
-        return Vector(group, self._kind, [group.function.load(type, cell) for cell in self._cells])
+        parts = [group.function.load(type, cell) for cell in self._cells]
+        return Vector(group, self._kind, parts * (group.vectors // len(parts)), self._uniform)
 
     def set(self, value: Vector) -> None:
-        for part, cell in zip(value.parts, self._cells, strict=True):
+        for part, cell in zip(value.parts, self._cells, strict=not self._uniform):
             self._group.function.store(part, cell)

@@ -1,0 +1,157 @@
+"""Whole functions, against CPython."""
+
+import bisect
+import math
+
+import numpy as np
+import pytest
+
+from autograph import autograph
+
+EDGES = [n * n / 7 for n in range(40)]
+WEIGHTS = [math.sqrt(n) for n in range(41)]
+
+
+def collatz(n):
+    steps = 0
+    while n != 1:
+        n = n // 2 if n % 2 == 0 else 3 * n + 1
+        steps += 1
+    return steps
+
+
+def largest_factor(n):
+    d = 2
+    while d * d <= n:
+        while n % d == 0 and n > d:
+            n //= d
+        d += 1
+    return n
+
+
+def first_pair(n):
+    for a in range(1, n % 20):
+        for b in range(a):
+            if (a * a + b * b + n) % 23 == 0:
+                return a, b, True
+    return 0, 0, False
+
+
+def regimes(n):
+    x = n / 100
+    if n % 3 == 0:
+        return math.sin(x) ** 2.5 if math.sin(x) > 0 else math.erf(x)
+    if n % 3 == 1:
+        while x > 1:
+            x = math.log(x)
+    return x
+
+
+def tables(n):
+    return WEIGHTS[bisect.bisect(EDGES, n / 10)] + WEIGHTS[n % 41]
+
+
+def fibonacci(n):
+    return n if n < 2 else fibonacci(n - 1) + fibonacci(n - 2)
+
+
+def recursive(n):
+    return fibonacci(n % 11)
+
+
+def generator(n):
+    for _ in range(n % 9):
+        n = (n * 1103515245 + 12345) % 2147483647
+    return n
+
+
+def native(function, **options):
+    return autograph(function, **{"engine": "native", "fallback": "error", **options})
+
+
+def listed(result):
+    if isinstance(result, tuple):
+        return list(zip(*(part.tolist() for part in result), strict=True))
+    return result.tolist()
+
+
+@pytest.mark.parametrize(
+    "function", [collatz, largest_factor, first_pair, regimes, tables, recursive, generator]
+)
+def test_matches_python(function, width, given_up):
+    vectorized, numbers = native(function, strict_math=True), np.arange(1, 2500)
+    wanted = [function(n) for n in numbers.tolist()]
+    for size in (1, 3, 17, 1024, 1025, 2499):
+        assert listed(vectorized(numbers[:size])) == wanted[:size]
+    assert not given_up
+    assert "NumPy engine" not in str(vectorized.explain(numbers))
+
+
+def test_inexact_results_depend_on_the_lane_alone():
+    def f(x):
+        return math.sin(x) + math.exp(-x) * math.tanh(x) + x**0.3 + math.log(x)
+
+    x = 10 ** np.random.default_rng(0).uniform(-310, 20, 100_000)
+    order = np.random.default_rng(1).permutation(len(x))
+    whole = native(f, threads=1)(x)
+    assert np.array_equal(native(f, threads=3)(x[order]), whole[order])
+    assert np.array_equal(native(f)(x[:3]), whole[:3])
+
+
+def test_rows(given_up):
+    def weighted(row, k):
+        return sum(x * x for x in row) + row[k]
+
+    rows, k = np.arange(150.0).reshape(50, 3), np.arange(50) % 3
+    got = native(weighted, signature="(n),()->()")(rows, k)
+    assert got.tolist() == [weighted(*pair) for pair in zip(rows, k, strict=True)]
+    assert not given_up
+
+
+def test_patched_lanes_are_not_replayed():
+    def f(n):
+        return n / 3, round(n / 1000, 2), math.isqrt(n)
+
+    numbers = np.array([2675, 1005, 7, 2**53 + 1, 2**62 + 12345])
+    assert listed(native(f)(numbers)) == [f(n) for n in numbers.tolist()]
+
+
+def test_first_exception_is_raised():
+    def f(n):
+        return collatz(n) // (n - 700) + [1][n // 900]
+
+    with pytest.raises(ZeroDivisionError):
+        native(f)(np.arange(1, 3000))
+
+
+def test_overflow_in_a_loop_is_replayed():
+    numbers = np.array([27, 2**62 + 1, 97])
+    got = native(collatz, fallback="allow")(numbers)
+    assert got.tolist() == [collatz(n) for n in numbers.tolist()]
+
+
+def test_deep_recursion_is_replayed():
+    def depth(n):
+        return 0 if n == 0 else 1 + depth(n - 1)
+
+    numbers = np.array([0, 150, 300])
+    assert native(depth, fallback="allow")(numbers).tolist() == [0, 150, 300]
+
+
+@pytest.mark.parametrize(
+    ("function", "reason"),
+    [
+        (lambda x: math.gamma(x), "calls a Python function"),
+        (lambda x: float(np.spacing(x)), "it needs"),
+        (lambda x: math.floor(math.hypot(x, 4.0)), "exact value of Hypot"),
+    ],
+)
+def test_explain_says_why_numpy_ran_it(function, reason):
+    x = np.arange(1.0, 9.0)
+    assert native(function)(x).tolist() == [function(number) for number in x.tolist()]
+    assert reason in str(native(function).explain(x))
+
+
+def test_huge_graph_is_not_compiled(monkeypatch):
+    monkeypatch.setattr("autograph_runtime.engines.native.coverage.LARGEST", 5)
+    assert "too long to compile" in str(native(collatz).explain(np.arange(1, 9)))
