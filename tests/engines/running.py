@@ -1,13 +1,13 @@
 """Running graphs on engines, and comparing them with the oracle."""
 
-import importlib
+import importlib.util
 import warnings
 
 import numpy as np
 from autograph_runtime.graph.check import check_graph
 from autograph_runtime.optimize import PIPELINE, optimize
 
-ENGINES = ["numpy"]
+ENGINES = ["numpy", "native"] if importlib.util.find_spec("llvmlite") else ["numpy"]
 
 
 class RecordingTile:

@@ -42,7 +42,8 @@ def economize(series: Sequence[Fraction], low: Fraction, high: Fraction, terms: 
     chebyshev = [[Fraction(1)], [offset, slope]]
     while len(chebyshev) < len(series):
         *_, older, last = chebyshev
-        columns = zip([*last, 0], [0, *last], [*older, 0, 0], strict=True)
+        zero = [Fraction(0)]
+        columns = zip(last + zero, zero + last, older + 2 * zero, strict=True)
         chebyshev.append([2 * (offset * a + slope * b) - c for a, b, c in columns])
     kept = list(series)
     while len(kept) > terms:
