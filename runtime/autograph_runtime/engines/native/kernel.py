@@ -17,7 +17,7 @@ from autograph_runtime.optimize.uses import operations
 
 _REPACK_AT = 0.625  # the share of a group that is still running
 # In the instructions of `costs`: past these sizes, fewer vectors are in flight.
-_SHORT_LOOP, _LONG_LOOP, _LARGE_STAGE, _LARGE_GRAPH = 50, 150, 300, 3000
+_SHORT_LOOP, _LONG_LOOP, _LARGE_STAGE, _LARGE_GRAPH = 25, 150, 300, 3000
 
 
 class Kernel:
