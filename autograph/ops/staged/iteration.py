@@ -12,7 +12,7 @@ from autograph_runtime.trace.escapes import Exit, escapable
 from autograph_runtime.trace.forcing import forced
 from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.tracer import current
-from autograph_runtime.trace.values import Mutable, Poison, Struct, type_of
+from autograph_runtime.trace.values import Choice, Mutable, Poison, Struct, same, type_of
 
 from autograph.ops.staged import arrays, attributes, calls, containers, mappings
 from autograph.ops.staged.cursors import Cursor, Listed, Ranged, Shifted
@@ -103,15 +103,21 @@ def _view_cursor(mapping: Any, view: str) -> Cursor:
     def project(pairs: Any) -> Any:
         return pairs if view == "items" else tuple(pair[view == "values"] for pair in pairs)
 
-    size = split(len, mappings.pairs(mapping))
+    first = mappings.pairs(mapping)
 
     def items() -> Any:
         pairs = mappings.pairs(mapping)
-        if type(size) is not int or type(pairs) is not tuple or len(pairs) != size:
-            raise Unstageable("a dict whose size varies is iterated over")
-        return project(pairs)
+        if pairs is not first and not _same_keys(first, pairs):
+            raise Unstageable("a dict's keys may change while it is iterated over")
+        return split(project, pairs)
 
     return Listed(items)
+
+
+def _same_keys(before: Any, now: Any) -> bool:
+    if type(before) is not tuple or type(now) is not tuple or len(before) != len(now):
+        return False
+    return all(same(old[0], new[0]) for old, new in zip(before, now, strict=True))
 
 
 def _run_ahead(iterator: Iterator) -> Any:
@@ -131,6 +137,8 @@ def fold(iterable: Any, body: Body, state: State, stop: Stop = None, roll: bool 
 
     def over(one: Any) -> State:
         one = _by_method(one)
+        if type(one) is View and type(one.parts[0]) is Choice:
+            return split(lambda owner: over(View(one.type, owner, label=one.label)), *one.parts)
         if type(one) is not Iterator:
             return _pull(cursor(one), 0, body, state, stop, roll)[1:]
         if not isinstance(one.source, Cursor):

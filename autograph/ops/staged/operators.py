@@ -211,7 +211,7 @@ def _is_none(value: Any) -> bool:
 
 def _identical(left: Any, right: Any) -> Any:
     a, b = type_of(left), type_of(right)
-    if left is right:
+    if left is right and not (type(left) is Symbol and is_number(left)):
         return True
     if a is not b and object not in (a, b):
         return False
@@ -230,11 +230,12 @@ def _identical(left: Any, right: Any) -> Any:
 
 def matches(left: Any, right: Any) -> Any:
     """How containers compare their items: the same object, or equal."""
-    if left is right:
+    if left is right and not isinstance(left, Symbol | Choice):
         return True
 
     def apply(a: Any, b: Any) -> Any:
-        if a is b:
+        # One symbol stands for every repeat of a calculation, though each makes a NaN of its own.
+        if a is b and not (type(a) is Symbol and issubclass(a.type, float)):
             return True
         if issubclass(type_of(a), float) and type_of(a) is type_of(b):
             nans = [truth(x != x) for x in (a, b)]

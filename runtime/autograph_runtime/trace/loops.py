@@ -21,7 +21,7 @@ Turn = Callable[[State], tuple[Any, State]]  # runs the body, then gives the nex
 _ROUNDS = 6  # tries at a shape that covers the state of every turn
 _SHORT = 8  # turns that are not worth a While, if their tests are static
 _UNROLLED_SIZE = 400  # operations that unrolling may add before a While is tried
-_LIMITS = (16, 64, 256)  # turns unrolled of a loop with no static bound; hints step through them
+_LIMITS = (4, 8, 16, 64, 256)  # turns unrolled where there is no static bound; hints step up
 
 
 def loop(go: Any, turn: Turn, state: State, bound: int | None = None, roll: bool = True) -> State:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from autograph_runtime.graph import Graph, Kind, Value
+from autograph_runtime.graph import Graph, Kind, Operation, Value
 from autograph_runtime.trace import logic
 from autograph_runtime.trace.active import UNBOUND, UNSET, Marker, active
 from autograph_runtime.trace.arithmetic import convert, primitive
@@ -36,8 +36,17 @@ def describe(graph: Graph, value: Any) -> tuple[Layout, list[Value]]:
         with graph:
             return describe(graph, value)
     outputs: list[Any] = []
-    layout = _layout(_snapshot(value, 0), outputs)
+    snapshot = _snapshot(value, 0)
+    layout = _layout(snapshot, outputs, widen=not any(map(_hides_a_path, graph.operations)))
     return layout, [current().value(output) for output in outputs]
+
+
+def _hides_a_path(op: Operation) -> bool:
+    """Whether lanes that bail here could return anything at all, and so need an object array."""
+    if op.type != "Bail":
+        return False
+    hints = op.attrs["cause"].hints
+    return not hints or any(hint[0] != "complex" for hint in hints)
 
 
 def _snapshot(value: Any, depth: int) -> Any:
@@ -106,10 +115,11 @@ def _layout(value: Any, outputs: list[Any], widen: bool = True) -> Layout:
     if type(value) is not Choice:
         return Fixed(value)
     flags = {type_of(option): flag for flag, option in value.cases}
-    if value.as_float is not None and widen and float in flags:
-        if value.exact:
+    if value.as_float is not None and float in flags:
+        if value.exact and widen:
             return Column(output(value.as_float), float)
-        return Numbers(output(logic.negate(flags[float])), output(_payload(value)))
+        if bool not in flags:  # beside an int that float64 would round, it has to stay a bool
+            return Numbers(output(logic.negate(flags[float])), output(_payload(value)))
     tag = value.cases[1][0] if len(value.cases) == 2 else 0
     for position, (flag, _) in enumerate(value.cases[1:] if len(value.cases) > 2 else (), 1):
         tag = logic.select(flag, position, tag)
