@@ -26,7 +26,7 @@ def identity(value: Value) -> Hashable:
     item = value.value
     if value.kind is Kind.OBJECT or type(item) is np.ndarray:
         return id(item)
-    return type(item), item or repr(item)  # 0.0 is not -0.0
+    return value.kind, item or repr(item)  # 0.0 is not -0.0
 
 
 def expression(op: Operation, inputs: Iterable[Value]) -> Hashable:

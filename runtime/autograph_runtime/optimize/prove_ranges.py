@@ -65,6 +65,7 @@ class _Prover(Rewriter):
     def primitive(self, op: Operation) -> Range:
         row, operands = op.primitive, [self.known[value] for value in op.inputs]
         assert row is not None
+        result: Range | None
         if op.type == "Mul" and op.inputs[0] is op.inputs[1]:
             result = abs(operands[0]) * abs(operands[0])
         else:

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+_DECIMALS = {10.0**n: n for n in range(23)}
+
 
 def comparable(a: int, b: float) -> float:
     """A float that compares with `b` as the int `a` does."""
@@ -21,7 +23,7 @@ def float_bits(a: float) -> int:
 
 def round_decimals(a: float, scale: float) -> float:
     """`round(a, n)`, where `scale` is the exactly representable 10**n."""
-    return round(a, round(math.log10(scale)))
+    return round(a, _DECIMALS.get(scale) or round(math.log10(scale)))
 
 
 def cast(a: Any, *_: Any, out: Any) -> None:

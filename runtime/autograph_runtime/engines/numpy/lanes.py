@@ -8,7 +8,8 @@ import numpy as np
 from autograph_runtime.engines import Tile
 from autograph_runtime.engines.numpy.arrays import count, items, overlay
 from autograph_runtime.graph import Cause, Kind, Operation
-from autograph_runtime.primitives.evaluate import Stop, call_mapped, evaluate
+from autograph_runtime.primitives.evaluate import Stop, call_mapped, evaluate, python_result
+from autograph_runtime.primitives.row import Primitive
 
 
 class Lanes:
@@ -176,7 +177,7 @@ class Lanes:
             elif self.alive and count(failing):
                 positions = self._among(failing)
                 columns = [np.broadcast_to(a, self.size)[positions].tolist() for a in operands]
-                result[positions] = [_patched(op, lane) for lane in zip(*columns, strict=True)]
+                result[positions] = _patched(op.primitive, columns)
 
     def evaluate(self, op: Operation, *operands: Any) -> Any:
         """A primitive on uniform operands. If it fails, it fails for every lane."""
@@ -196,8 +197,8 @@ class Lanes:
         return [None if value.kind is Kind.OBJECT else value.kind.value() for value in op.outputs]
 
 
-def _patched(op: Operation, operands: Sequence[Any]) -> Any:
+def _patched(row: Primitive, columns: list[list[Any]]) -> list[Any]:
     try:
-        return evaluate(op, *operands)
-    except Stop:
-        return 0  # a later check retires the lane
+        return list(map(row.python, *columns))
+    except (ArithmeticError, ValueError):  # a lane whose failure is checked later, or not at all
+        return [python_result(row, lane) or 0 for lane in zip(*columns, strict=True)]
