@@ -35,6 +35,7 @@ class Plan(NamedTuple):
     threads: int = 1
     width: int | None = None  # of the native engine's vectors
     strict_math: bool = True
+    packing: bool = False  # make loops shed finished lanes, though there are too few for it to pay
 
 
 class Case(NamedTuple):
@@ -104,4 +105,5 @@ def _plan(chooser, engines, inexact):
     )
     width = chooser.pick([2, 4, 8]) if engine == "native" else None
     strict_math = inexact or chooser.chance(20)
-    return Plan(engine, chooser.pick(VARIANTS), copies, tile, threads, width, strict_math)
+    variant, packing = chooser.pick(VARIANTS), chooser.chance(70)
+    return Plan(engine, variant, copies, tile, threads, width, strict_math, packing)

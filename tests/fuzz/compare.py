@@ -9,6 +9,7 @@ from unittest.mock import patch
 import gast
 import numpy as np
 from autograph_runtime import engines
+from autograph_runtime.engines.numpy import loop
 from autograph_runtime.execute import sweep
 from autograph_runtime.graph.check import check_graph
 from autograph_runtime.optimize import PIPELINE, optimize
@@ -131,6 +132,8 @@ class _Trial:
             stack.callback(set_global_context, before)
             stack.enter_context(patch.object(engines, "compile_program", compile_program))
             stack.enter_context(patch.object(sweep, "_forced_tile_size", plan.tile))
+            if plan.packing:
+                stack.enter_context(patch.multiple(loop, _PACK_ARRAY=0.0, _PACK_ITEM=0.0))
             if plan.width:
                 stack.enter_context(
                     patch(f"{engines.__name__}.native.jit._forced_width", plan.width)

@@ -107,7 +107,8 @@ RULES = {
         1 ($num % $num)
         2 ($num // $factor)
         2 ($num % $factor)
-        2 <once> ($num ** 2)
+        4 <libm once> ($num ** 2)
+        1 <once> ($int ** 2)
         3 (-$num)
         1 (+$num)
         3 abs($num)
@@ -441,6 +442,8 @@ RULES = {
         10 <try> try:; $block; except $caught:; $handler$else
         3 <try> try:; $block; except $caught:; $handler; except $caught:; $handler
         2 <try> try:; $block; except Failure as error:; |=>num = error.args[0]; $handler
+        12 <try own_num> try:; |if $test:; ||@own_num = $num; ||$risky; except Exception:; $handler
+        8 <try own_num> try:; |for _ in $ints:; ||@own_num += 1; ||$risky; except $caught:; $handler
         4 <try> try:; $block; finally:; $cleanup
         3 <try> try:; $block; except $caught:; $handler$else; finally:; $cleanup
         8 <match> match $num:; |case $pattern:; |$block; |case $pattern:; |$block
@@ -448,7 +451,13 @@ RULES = {
         4 <match none> match $opt:; |case None:; |$block; |case $pattern:; |$block
         8 <match> match $pair:; |case $pair_pattern:; |$block; |case $pair_pattern:; |$block
         20 <closures main> $closure
-        4 <match> match {"k": $num}, $int:; |case {"k": 0 | 1}, _:; |$block; |case _, 1 | 2:; |$block
+        4 <match> match {"k": $num}, $int:; |case {"k": 0}, _:; |$block; |case _, 1 | 2:; |$block
+        """,
+    "risky": """
+        3 assert $test
+        2 =>num = $num / (@int % 3)
+        1 =>int = int(@num)
+        1 $raise
         """,
     "ending": """
         4 <jumps> return $result
