@@ -91,7 +91,7 @@ def _column(chooser, dtypes, huge):
 
 
 def _plan(chooser, engines, inexact):
-    engine = chooser.weighted([(5 if name == "numpy" else 1, name) for name in engines])
+    engine = chooser.weighted([(11 if name == "numpy" else 1, name) for name in engines])
     copies, tile, threads = chooser.weighted(
         [
             (3, (1, None, 1)),
