@@ -104,7 +104,7 @@ class Vectorized(Generic[P, R]):
         if not call.positions:
             from autograph import staging
 
-            return staging.call(self.__wrapped__, *args, **kwargs)
+            return staging.call_in_graph(self.__wrapped__, *args, **kwargs)
         token = active.set(None)
         try:
             return call.run()

@@ -7,14 +7,13 @@ from autograph_runtime.graph import Graph, Kind, Source
 from autograph_runtime.recursion import deep_recursion
 from autograph_runtime.trace import inputs, results, tables
 from autograph_runtime.trace.arithmetic import NUMPY_TYPES
+from autograph_runtime.trace.by_hand import control_dependencies, identity
 from autograph_runtime.trace.guards import Guards
 from autograph_runtime.trace.layout import Layout
-from autograph_runtime.trace.tracer import LEFT, Tracer
+from autograph_runtime.trace.tracer import LEFT, Tracer, current
 from autograph_runtime.trace.values import Complex
 
 from autograph.ops.staged import arrays, call
-
-__all__ = ["Trace", "call", "stage"]
 
 
 class Trace(NamedTuple):
@@ -42,6 +41,7 @@ def stage(
     tracer = Tracer(graph := Graph(), hints=hints, volatile=volatile, mask=mask)
     if (code := getattr(function, "__code__", None)) is not None:
         tracer.origin = Source(code.co_filename, code.co_firstlineno)
+    graph.traced = True
     specialized: dict[str, Any] = {}
 
     def run() -> Layout:
@@ -63,6 +63,15 @@ def stage(
     graph.inputs += tracer.outside_inputs.values()
     graph.root.operations[:0] = [symbol.op for symbol in tracer.outside_inputs.values()]
     return Trace(graph, None if layout is LEFT else layout, tracer.guards, specialized)
+
+
+def call_in_graph(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    """Add a call to a graph that is built by hand. Its result depends on all of its checks."""
+    tracer = current()
+    start = len(tracer.block.operations)
+    result = call(function, *args, **kwargs)
+    with control_dependencies(tracer.block.operations[start:]):
+        return identity(result)
 
 
 def _argument(tracer: Tracer, given: Any, specialized: dict[str, Any]) -> Any:

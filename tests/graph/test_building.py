@@ -13,6 +13,7 @@ from autograph import (
     InvalidContextError,
     Operation,
     Raise,
+    autograph,
     cond,
     control_dependencies,
     executing_eagerly,
@@ -260,3 +261,27 @@ def test_operators_run_at_once_on_plain_values():
         Raise(KeyError)
     with Graph(), pytest.raises(AssertionError, match="^plain$"):
         Assert(1 > 2, "plain")
+
+
+def test_a_check_runs_though_the_other_arm_only_passes_a_value_on():
+    @autograph
+    def checked(k):
+        assert k != 3, "three"
+        if k > 5:
+            raise KeyError("large")
+        return k
+
+    with Graph() as g:
+        x = placeholder(int)
+        direct, called = cond(x > 0, lambda: Raise(KeyError), lambda: x) * 10, checked(x)
+    assert g.run((direct, called), {x: [-1]}) == ([-10], [-1])
+    for output, value, error in [
+        (direct, 1, KeyError),
+        (called, 6, KeyError),
+        (called, 3, AssertionError),
+    ]:
+        with pytest.raises(error):
+            g.run(output, {x: [0, value]})
+    traced = checked.graph(np.arange(2))
+    with pytest.raises(AssertionError):
+        traced.run(traced.root.results, {traced.inputs[0]: [3]})

@@ -1,12 +1,16 @@
 """Tables and local containers. Each function is compared with CPython, with replay forbidden."""
 
 import bisect
+import dataclasses
 import functools
 import itertools
 import math
 
 import numpy as np
+import pytest
 from language.compare import FLOATS, INTS, matches_python
+
+from autograph import autograph
 
 BANDS = [(0.0, 0.1), (1.5, 0.2), (4.0, 0.45)]
 GRID = [[row * 10 + column for column in range(3)] for row in range(40)]
@@ -130,3 +134,40 @@ def test_long_static_loops(x):
 def test_tuple_comparison_and_slicing(x, k):
     row = (1, x, k, 4)
     return row < (1, 2.0, 3), row[: k % 4] == (1,), sum(row[k:]), row * 2 + (k,)
+
+
+@dataclasses.dataclass
+class Pipe:
+    diameter: float
+    name: str
+
+
+PIPES = [Pipe(i / 4, f"DN{i}") for i in range(50)]
+RECORDS = [{"low": i, "high": i * 1.5} for i in range(50)]
+
+
+@matches_python(INTS)
+def test_tables_of_objects_and_dicts(k):
+    return PIPES[k * 3].diameter, PIPES[k].name, RECORDS[k * 2]["high"]
+
+
+@matches_python(FLOATS, INTS)
+def test_local_arrays(x, k):
+    values, words = np.arange(4.0), "a b".split()
+    values[k % 4] = x
+    values += 1
+    words.append("c")
+    return values.sum(), 2 in values, words[k % 3], sum(itertools.islice(CUTS, abs(k)))
+
+
+@pytest.mark.parametrize("length", [3, 5000])
+def test_reductions_over_rows_round_as_numpy_does(length, engine):
+    rows = np.random.default_rng(0).normal(size=(40, length))
+    rows[7, 1], weights = math.nan, np.linspace(0, 1, length)
+
+    def summary(row):
+        return np.sum(row), row.mean(), np.max(row), np.dot(row, weights), np.dot(row[1:], row[:-1])
+
+    signature = "(n)->(),(),(),(),()"
+    got = autograph(summary, signature=signature, fallback="error", engine=engine)(rows)
+    np.testing.assert_array_equal(got, np.vectorize(summary, signature=signature)(rows))

@@ -15,7 +15,16 @@ from autograph_runtime.trace.mapped import pure_call
 from autograph_runtime.trace.operators import BINARY, UNARY
 from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.tracer import current
-from autograph_runtime.trace.values import ITEMS, Mutable, Struct, Symbol, is_number, type_of
+from autograph_runtime.trace.values import (
+    ITEMS,
+    Mutable,
+    Struct,
+    Symbol,
+    ZeroDim,
+    is_number,
+    type_of,
+    unboxed,
+)
 
 from autograph.ops.staged import calls, cursors, items
 from autograph.ops.staged.formulas import Formula
@@ -93,6 +102,8 @@ def _part(array: Window, index: Any) -> Any:
 def shape_of(array: Any) -> tuple[int, ...]:
     if type(array) is Window:
         return tuple(array.label.shape)
+    if type(array) is ZeroDim:
+        return ()
     if type(array) is Formula:
         return tuple(array.label.example.shape)
     if type(array) is np.ndarray:
@@ -139,6 +150,10 @@ def _at(array: Any, index: Any) -> Any:
 def get_item(array: Any, key: Any) -> Any:
     if type(array) is np.ndarray and tables.is_tabular(key):
         return pure_call(getitem, (array, key))
+    if type(array) is ZeroDim and type(key) is tuple and not key:
+        return unboxed(array)
+    if not shape_of(array):
+        raise Unstageable("an array of no dimensions is indexed")
     if type(key) is tuple and 0 < len(key) <= len(shape_of(array)):
         if all(type_of(index) in (int, np.int64) for index in key):
             for index in key:
@@ -178,6 +193,8 @@ def attribute(array: Any, name: str) -> Any:
 
 
 def _item_type(array: Any) -> type:
+    if type(array) is ZeroDim:
+        return type_of(unboxed(array))
     if type(array) is Formula:
         return type(array.label.example[0])
     shape_of(array)
@@ -219,3 +236,16 @@ def operator(symbol: str, *operands: Any) -> Any:
     if is_static(*operands) or symbol not in ufuncs:
         return pure_call(plain[symbol], operands)
     return calls.call(ufuncs[symbol], *operands)
+
+
+def inplace(symbol: str, array: Any, operand: Any) -> Any:
+    if type(array) is not Mutable or symbol == "@":
+        raise Unstageable("an array that the call did not fill item by item is changed in place")
+
+    def store(result: Any) -> None:
+        if (found := scalars(result)) is None or (len(found),) != shape_of(array):
+            raise Unstageable("an array is changed in place by one of another shape")
+        current().heap.write(array, ITEMS, tuple(cast(item, array) for item in found))
+
+    split(store, split(partial(operator, symbol, array), operand))
+    return array

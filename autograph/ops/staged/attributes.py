@@ -18,15 +18,23 @@ from typing import Any
 
 import numpy as np
 from autograph_runtime.trace import exceptions
-from autograph_runtime.trace.active import UNBOUND
+from autograph_runtime.trace.active import UNBOUND, Marker
 from autograph_runtime.trace.branches import cond, only, split, where
 from autograph_runtime.trace.mapped import pure_call
 from autograph_runtime.trace.plain import is_atom_type
 from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.tracer import current
-from autograph_runtime.trace.values import Complex, Mutable, Struct, Symbol, type_of
+from autograph_runtime.trace.values import (
+    MODELS,
+    Complex,
+    Mutable,
+    Struct,
+    Symbol,
+    is_tuple,
+    type_of,
+)
 
-from autograph.ops.staged import arrays, calls, scopes
+from autograph.ops.staged import arrays, calls, scopes, wrappers
 
 _IMMUTABLE_TYPE = 1 << 8  # Py_TPFLAGS_IMMUTABLETYPE
 _METHODS = (FunctionType, MethodDescriptorType, WrapperDescriptorType)
@@ -43,6 +51,8 @@ class Super(Struct):
 def class_attribute(cls: type, name: str, after: type | None = None) -> Any:
     """What `name` is in the first class of `cls`'s MRO that has it, or MISSING."""
     bases = cls.__mro__
+    if not cls.__flags__ & _IMMUTABLE_TYPE:
+        current().read(cls, ("mro",), partial(getattr, cls, "__mro__"))
     for base in bases[bases.index(after) + 1 :] if after else bases:
         namespace = vars(base)
         if base.__flags__ & _IMMUTABLE_TYPE:
@@ -54,8 +64,16 @@ def class_attribute(cls: type, name: str, after: type | None = None) -> Any:
     return scopes.MISSING
 
 
+def watch_class(value: Any) -> None:
+    """Guard the class of an outside instance, which an assignment to `__class__` can change."""
+    if not type(value).__flags__ & _IMMUTABLE_TYPE and not isinstance(value, (*MODELS, Marker)):
+        if not is_tuple(value):
+            current().read(value, "__class__", partial(type, value))
+
+
 def special(value: Any, name: str) -> Any:
     """The method that the interpreter would use for an operator, unbound, or None."""
+    watch_class(value)
     found = class_attribute(type_of(value), name)
     return None if found is scopes.MISSING else found
 
@@ -160,9 +178,8 @@ def _instance_entry(value: Any, name: str) -> Any:
     cls, tracer = type_of(value), current()
     if not cls.__dictoffset__:
         return scopes.MISSING
-    if cls is not type(value) or (cls is FunctionType and value in tracer.heap.functions):
+    if cls is not type(value) or tracer.heap.made(value):
         raise Unstageable(f"the attribute {name} of this {cls.__name__} is not known")
-    tracer.read(value, "__class__", partial(type, value))
     namespace = tracer.read(value, "__dict__", partial(object.__getattribute__, value, "__dict__"))
     return scopes.read_entry(namespace, name)
 
@@ -178,7 +195,7 @@ def _bind(attribute: Any, instance: Any, cls: type, missing: Thunk = _no_attribu
         return MethodType(attribute, cls)
     if kind is BuiltinFunctionType or not hasattr(kind, "__get__"):
         return attribute
-    if kind in _METHODS or calls.unwrapped(attribute) is not None:
+    if kind in _METHODS or wrappers.is_wrapper(attribute):
         return attribute if instance is _CLASS else MethodType(attribute, instance)
     if type(getter := class_attribute(kind, "__get__")) is FunctionType:
         return calls.call(getter, attribute, None if instance is _CLASS else instance, cls)
@@ -208,7 +225,7 @@ def _stored(descriptor: Any, instance: Any, missing: Thunk) -> Any:
             "__qualname__",
             "args",
         )
-        if is_plain_data and not (cls is FunctionType and instance in current().heap.functions):
+        if is_plain_data and not current().heap.made(instance):
             value = current().read(
                 instance, name, partial(_stored_or_missing, descriptor, instance)
             )

@@ -1,10 +1,16 @@
 """Calls. A callee is overloaded, converted, run because it is pure, or else not called at all."""
 
-import functools
 import inspect
 from collections.abc import Callable, Sequence
 from functools import partial
-from types import BuiltinFunctionType, FunctionType, MethodType, MethodWrapperType, ModuleType
+from types import (
+    BuiltinFunctionType,
+    FunctionType,
+    GetSetDescriptorType,
+    MethodType,
+    MethodWrapperType,
+    ModuleType,
+)
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
@@ -14,14 +20,17 @@ from autograph_runtime.trace.forcing import forced
 from autograph_runtime.trace.mapped import pure_call
 from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.tracer import current
-from autograph_runtime.trace.values import Choice, Mutable, Poison, Struct, Symbol, type_of
+from autograph_runtime.trace.values import (
+    Choice,
+    Poison,
+    Struct,
+    Symbol,
+    type_of,
+)
 
 from autograph import conversion, status
-from autograph.function import Vectorized
-from autograph.ops.staged import attributes, objects, overloads, purity
+from autograph.ops.staged import attributes, objects, overloads, purity, wrappers
 from autograph.source import SourceUnavailable
-
-_Cached = type(functools.cache(print))
 
 
 def invoke(function: Any, args: Sequence[Any]) -> Any:
@@ -52,8 +61,8 @@ def call(function: Any, /, *args: Any, **kwargs: Any) -> Any:
     if cls is Struct and function.type is partial:
         (target, fixed, values), names = function.parts, function.label
         return call(target, *fixed, *args, **{**dict(zip(names, values, strict=True)), **kwargs})
-    if (inner := unwrapped(function)) is not None:
-        return _call_wrapped(function, inner, args, kwargs)
+    if wrappers.is_wrapper(function):
+        return wrappers.call(function, args, kwargs)
     if cls in (BuiltinFunctionType, MethodWrapperType) and (method := _unbound(function)):
         return call(method, function.__self__, *args, **kwargs)
     if cls is not Symbol and (method := attributes.users_method(function, "__call__")):
@@ -89,34 +98,6 @@ def _unbound(method: Any) -> Any:
     return found if inspect.ismethoddescriptor(found) and callable(found) else None
 
 
-def unwrapped(function: Any) -> Any:
-    """The function behind a wrapper that adds nothing for one element, or None."""
-    return function.__wrapped__ if type(function) in (Vectorized, _Cached) else None
-
-
-def _call_wrapped(wrapper: Any, inner: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    def is_given(test: Callable[[type], bool]) -> bool:
-        flags = (where(arg, lambda one: test(type_of(one))) for arg in (*args, *kwargs.values()))
-        return any(flag is not False for flag in flags)
-
-    if type(wrapper) is Vectorized:
-        if is_given(lambda cls: cls is np.ndarray):
-            raise Unstageable("an @autograph function is called on an array inside another")
-        return call(inner, *args, **kwargs)
-    if is_given(lambda cls: cls.__hash__ is None):
-        raise Unstageable("a cached function is given an argument that cannot be hashed")
-    if any(frame.function is inner for frame in current().calls):
-        raise Unstageable("a cached function calls itself, which without its cache may never end")
-    return split(_shared, call(inner, *args, **kwargs))
-
-
-def _shared(result: Any) -> Any:
-    """A cache gives the same object to later elements, so changing it would be an effect."""
-    if type(result) is Mutable:
-        result.frozen = True
-    return result
-
-
 def _call_function(function: FunctionType, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     if (generated := objects.generated_method(function, args)) is not None:
         return _checked(generated, args, kwargs)
@@ -144,26 +125,30 @@ def _checked(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[s
 
 def _staged(function: FunctionType) -> FunctionType:
     tracer = current()
-    if function in tracer.heap.functions:
+    if tracer.heap.made(function):
         return function
     if (
         status.is_unconverted(function)
         or status.control_status_ctx().status is status.Status.DISABLED
     ):
         raise Unstageable(f"conversion is disabled for {function.__qualname__}")
-    for name in ("__code__", "__defaults__", "__kwdefaults__"):
-        tracer.read(function, name, partial(getattr, function, name))
-    if function.__kwdefaults__:
-        tracer.guards.watch_contents(function.__kwdefaults__)
+    watch_function(function)
     try:
         return conversion.staged(function)
     except SourceUnavailable as error:
         raise Unstageable(str(error)) from None
 
 
+def watch_function(function: FunctionType) -> None:
+    tracer = current()
+    for name in ("__code__", "__defaults__", "__kwdefaults__"):
+        tracer.read(function, name, partial(getattr, function, name))
+    if function.__kwdefaults__:
+        tracer.guards.watch_contents(function.__kwdefaults__)
+
+
 def define(function: Any) -> Any:
-    current().heap.functions.add(function)
-    return function
+    return current().heap.adopt(function)
 
 
 class OwnManager(NamedTuple):
@@ -192,6 +177,8 @@ def is_instance(value: Any, classes: Any) -> Any:
     def test(option: Any) -> bool:
         if type(option) is Symbol and option.type is object:
             raise Unstageable("the class of an object that varies is tested")
+        if type(attributes.special(option, "__class__")) is not GetSetDescriptorType:
+            raise Unstageable("isinstance is given an object that overrides __class__")
         return issubclass(type_of(option), classes)
 
     purity.require_plain_classes(classes)

@@ -19,7 +19,7 @@ Thunk = Callable[[], Any]
 def _is_observed() -> bool:
     """Whether more matters of an exception than that the lane bails."""
     tracer = current()
-    return bool(tracer.handlers or tracer.mask)
+    return bool(tracer.handlers or tracer.mask or (tracer.by_hand and tracer.calls))
 
 
 def _given(value: Any) -> Any:
@@ -31,17 +31,19 @@ def Assert(condition: Any, message: Any = None) -> Operation | None:
     tracer, holds = current(), logic.known(operators.truth(condition))
 
     def error() -> Any:
-        if message is None:
-            return AssertionError() if tracer.by_hand else calls.call(AssertionError)
-        if tracer.by_hand:  # called when the graph runs
-            return AssertionError(message() if callable(message) else message)
-        return calls.call(AssertionError, _given(message))
+        return calls.call(AssertionError, *(() if message is None else (_given(message),)))
+
+    def error_by_hand() -> AssertionError:
+        given = message() if callable(message) else message
+        return AssertionError() if message is None else AssertionError(given)
 
     if holds is True:
         return None
-    if holds is False and tracer.by_hand and tracer.block.op is None:
-        raise error()
-    if exceptions.catcher(AssertionError) or (tracer.mask and callable(message)):
+    if holds is False and tracer.by_hand and tracer.block.op is None and not tracer.calls:
+        raise error_by_hand()
+    if exceptions.catcher(AssertionError) or (
+        _is_observed() and callable(message) and (tracer.mask or tracer.by_hand)
+    ):
         cond(holds, lambda: None, lambda: exceptions.throw(error()))
         return None
     certain = not callable(message) and exceptions.escapes_untouched(AssertionError)
@@ -49,7 +51,7 @@ def Assert(condition: Any, message: Any = None) -> Operation | None:
     op = tracer.operation("Assert", [holds], attrs={"cause": cause})
     tracer.place(op)
     if tracer.by_hand:
-        op.attrs["error"] = error
+        op.attrs["error"] = error_by_hand
     elif holds is False:
         raise Leave
     else:

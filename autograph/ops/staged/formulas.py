@@ -40,9 +40,17 @@ class Expression:
         return apply(self.function, *map(value, self.operands))
 
     def on_lanes(self, *columns: Any) -> Any:
-        """The whole array for each lane, along a last axis."""
+        """The whole array for each lane, along a last axis, as floats."""
         numbers = [np.asarray(column)[..., np.newaxis] for column in columns]
-        return self.evaluate(np.ufunc.__call__, numbers, ...)
+        sums: list[Any] = []
+
+        def apply(function: np.ufunc, *operands: Any) -> Any:
+            sums.append(np.add.reduce(result := function(*operands), axis=-1))
+            return result
+
+        # NumPy warns of a step that is not finite even if the next one hides it. NaN shows it.
+        whole = self.evaluate(apply, numbers, ...)
+        return whole * np.asarray(sum(sums) * 0.0 + 1.0)[..., np.newaxis]
 
 
 def extend(function: np.ufunc, args: Sequence[Any]) -> Any:

@@ -45,7 +45,9 @@ def _length(value: Any) -> Any:
             raise Unstageable("__len__ does not return an int")
         exceptions.throw_where(size < 0, ValueError)
         return size
-    if type(value) in (list, dict, set):
+    if issubclass(type(value), tuple):
+        return len(value)
+    if issubclass(type(value), list | dict | set):
         return current().read(value, ("len",), partial(len, value))
     if type(value) is Mutable and ITEMS in value.fields:
         return split(len, value.get(ITEMS))
@@ -200,6 +202,10 @@ def _membership(container: Any, item: Any) -> Any:
         return operators.truth(calls.call(method, item))
     if mappings.is_mapping(container) or cls in (set, frozenset):
         return mappings.lookup(container, item, lambda: False, wanted=False)
+    if type(container) is iteration.View and container.label == "keys":
+        return contains(container.parts[0], item)
+    if cls is np.ndarray and is_number(item) and (found := arrays.scalars(container)):
+        return logic.either(*(operators.truth(operators.binary("==", x, item)) for x in found))
     if cls is range and type_of(item) is int:
         return iteration.range_cursor(container).contains(item)
     if is_atom_type(cls) or cls is np.ndarray:

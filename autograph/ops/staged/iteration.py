@@ -80,8 +80,7 @@ def cursor(iterable: Any) -> Cursor:
     if type(iterable) is Iterator:
         if isinstance(iterable.source, Cursor):
             return Shifted(iterable.source, iterable.take())
-        items = _run_ahead(iterable)
-        return Listed(lambda: items)
+        return _run_ahead(iterable)
     if cls is range:
         return range_cursor(iterable)
     if containers.is_sequence(iterable):
@@ -120,16 +119,20 @@ def _same_keys(before: Any, now: Any) -> bool:
     return all(same(old[0], new[0]) for old, new in zip(before, now, strict=True))
 
 
-def _run_ahead(iterator: Iterator) -> Any:
-    """All of a generator's items at once, which is the same unless it raises or writes."""
+def _run_ahead(iterator: Iterator) -> Cursor:
+    """All of a generator's items at once, which is the same unless it raises or anything writes."""
     tracer = current()
     start = tracer.checkpoint()
     with exceptions.handled_by((exceptions.Handler((BaseException,), None),)):
         items = containers.all_items(iterator)
-    written = tracer.heap.changes(start.heap, start.serial)
-    if any(type(holder) is not Iterator for holder, _ in written):
-        raise Unstageable("a generator with effects is consumed in step with something else")
-    return items
+
+    def unchanged() -> Any:
+        if any(type(holder) is not Iterator for holder in tracer.heap.written_since(start.serial)):
+            raise Unstageable("something is changed while a generator is zipped with other items")
+        return items
+
+    unchanged()
+    return Listed(unchanged)
 
 
 def fold(iterable: Any, body: Body, state: State, stop: Stop = None, roll: bool = True) -> State:
@@ -145,7 +148,8 @@ def fold(iterable: Any, body: Body, state: State, stop: Stop = None, roll: bool 
             one.take()
             return _push(one.source, body, state, stop)
         position, *final = _pull(one.source, one.take(), body, state, stop, roll)
-        current().heap.write(one, "position", position)
+        ended = Poison("an iterator is used after its end")
+        current().heap.write(one, "position", ended if stop is None else position)
         return tuple(final)
 
     result: State = split(over, iterable)

@@ -92,24 +92,27 @@ _ORDERINGS = {"__eq__": "==", "__lt__": "<", "__le__": "<=", "__gt__": ">", "__g
 def _dataclass_init(
     cls: Any, init: FunctionType, instance: Any, /, *args: Any, **kwargs: Any
 ) -> None:
+    calls.watch_function(init)
     try:
         given = inspect.signature(init).bind(instance, *args, **kwargs).arguments
     except TypeError as error:
         raise Unstageable(f"a call has the wrong arguments: {error}") from None
     store = attributes.generic_set_attr if cls.__dataclass_params__.frozen else attributes.set_attr
     fields = dataclasses.fields(cls)
+    parameters = inspect.signature(init).parameters
     for field in fields:
         if field.init and field.name in given:
             store(instance, field.name, given[field.name])
         elif field.default_factory is not dataclasses.MISSING:
             store(instance, field.name, calls.call(field.default_factory))
-        elif field.default is not dataclasses.MISSING and (field.init or "__slots__" in vars(cls)):
+        elif field.init:
+            store(instance, field.name, parameters[field.name].default)
+        elif field.default is not dataclasses.MISSING and "__slots__" in vars(cls):
             store(instance, field.name, field.default)
     if hasattr(cls, "__post_init__"):
-        parameters = inspect.signature(init).parameters
         declared = cls.__dataclass_fields__.values()
         extra = [f for f in declared if f not in fields and f.name in parameters]
-        values = [given.get(field.name, field.default) for field in extra]
+        values = [given.get(field.name, parameters[field.name].default) for field in extra]
         calls.call(attributes.get_attr(instance, "__post_init__"), *values)
 
 

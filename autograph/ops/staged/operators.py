@@ -13,7 +13,15 @@ from autograph_runtime.trace.mapped import pure_call
 from autograph_runtime.trace.operators import as_floats, scalar_operator
 from autograph_runtime.trace.plain import is_atom_type, is_static
 from autograph_runtime.trace.signals import Unstageable
-from autograph_runtime.trace.values import Choice, Mutable, Struct, Symbol, is_number, type_of
+from autograph_runtime.trace.values import (
+    Choice,
+    Mutable,
+    Struct,
+    Symbol,
+    is_number,
+    type_of,
+    unboxed,
+)
 
 from autograph.ops.staged import arrays, attributes, calls, containers, items
 
@@ -56,6 +64,7 @@ def truth(value: Any) -> Any:
 
 
 def _truth(value: Any) -> Any:
+    value = unboxed(value)
     cls = type_of(value)
     if type(value) is Marker:
         raise Unstageable("a variable is tested before it has a value")
@@ -180,6 +189,8 @@ def _compares_by_identity(left: Any, right: Any) -> bool:
 def inplace(symbol: str, left: Any, right: Any) -> Any:
     def apply(target: Any) -> Any:
         name = f"__i{_METHODS[symbol]}__"
+        if type_of(target) is np.ndarray:
+            return arrays.inplace(symbol, target, right)
         if attributes.special(target, name) is None:
             return binary(symbol, target, right)
         method = attributes.users_method(target, name)

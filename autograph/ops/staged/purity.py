@@ -19,6 +19,7 @@ from typing import Any
 
 import numpy as np
 from autograph_runtime.trace.signals import Unstageable
+from autograph_runtime.trace.tracer import current
 
 
 def _public(owner: Any, *, but: str = "") -> Iterator[Any]:
@@ -95,6 +96,8 @@ def require_plain_classes(classes: Any) -> None:
             require_plain_classes(cls)
     elif not isinstance(classes, type) or type(classes).__instancecheck__ not in _CHECKS:
         raise Unstageable("isinstance is given something other than ordinary classes")
+    elif isinstance(classes, abc.ABCMeta):  # the token changes with every `register`
+        current().read(abc, "token", abc.get_cache_token)
 
 
 _CHECKS = (type.__instancecheck__, abc.ABCMeta.__instancecheck__)

@@ -1,10 +1,11 @@
 """Names: globals, closure cells, variables that may be unbound, and imports."""
 
 import importlib.util
+import math
 import sys
 from collections.abc import Callable
 from functools import partial
-from types import CellType, FunctionType
+from types import CellType, FunctionType, ModuleType
 from typing import Any
 
 from autograph_runtime.trace import exceptions
@@ -23,9 +24,16 @@ MISSING: Any = object()
 def read_entry(namespace: Any, name: Any, holder: Any = None) -> Any:
     """An entry of an outside dict, or MISSING, under a guard."""
     reader = partial(dict.get, namespace) if isinstance(namespace, dict) else namespace.get
-    return current().read(
+    value = current().read(
         namespace if holder is None else holder, name, partial(reader, name, MISSING)
     )
+    return value if namespace is vars(math) else _noted(value)
+
+
+def _noted(value: Any) -> Any:
+    if not (value is MISSING or callable(value) or type(value) is ModuleType):
+        current().data_reads += 1
+    return value
 
 
 def load_global(name: str) -> Any:
@@ -39,7 +47,7 @@ def load_global(name: str) -> Any:
 def load_cell(variable: FunctionType) -> Any:
     """The value of the free variable that `lambda: x` reads."""
     cell, name = cell_of(variable), variable.__code__.co_freevars[0]
-    return bound(current().read(cell, name, partial(_contents, cell)), name, free=True)
+    return bound(_noted(current().read(cell, name, partial(_contents, cell))), name, free=True)
 
 
 def _contents(cell: CellType) -> Any:

@@ -33,6 +33,8 @@ def run_graph(graph: Graph, outputs: Any, feeds: Mapping[Any, Any]) -> Any:
     for value in values:
         _check_visible(graph, value)
     roots = [*(x for x in wanted if isinstance(x, Operation)), *(value.op for value in values)]
+    if graph.traced:
+        roots += graph.root.operations
 
     part = Graph()
     part.root.operations = _needed(graph.root, roots)
@@ -93,7 +95,9 @@ class _Feeds:
         if op and "error" in op.attrs:
             error: BaseException = op.attrs["error"]()
             return error
-        if op and op.type == "Bail" and not cause.exception:
+        if op and op.type == "Assert":
+            return AssertionError()
+        if op and not cause.exception:
             return FallbackError(f"a graph has no original function to replay: {cause.reason}")
         return (cause.exception or OverflowError)(cause.reason)
 

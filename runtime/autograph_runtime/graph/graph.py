@@ -16,6 +16,7 @@ class Graph:
         self.inputs: list[Value] = []
         self.constants: list[Operation] = []
         self.names = Names()
+        self.traced = False  # then every check runs, whichever outputs are asked for
 
     @property
     def operations(self) -> list[Operation]:

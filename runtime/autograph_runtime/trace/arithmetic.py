@@ -9,6 +9,7 @@ from autograph_runtime.graph import Check, Kind, Value
 from autograph_runtime.primitives import Primitive, checks, find
 from autograph_runtime.trace import exceptions, logic
 from autograph_runtime.trace.branches import bail_where, cond
+from autograph_runtime.trace.mapped import mapped, require_silent_underflow
 from autograph_runtime.trace.signals import current_source
 from autograph_runtime.trace.tracer import current
 from autograph_runtime.trace.values import Symbol, is_number, is_small_int, type_of
@@ -64,6 +65,8 @@ def apply(
     """Emit a primitive. Checks that a handler is waiting for become branches that raise."""
     tracer = current()
     cls = NUMPY_TYPES[row.result] if numpy else row.result.value
+    if numpy and row.result is Kind.FLOAT:
+        require_silent_underflow()
     pending = (_numpy_checks(row) if numpy else row.checks) if checked is None else checked
     # A repeat gives the same value, so that a repeated test is known to have the same outcome.
     key = (row.python, row.operands, cls, pending, *map(_identity, operands))
@@ -209,6 +212,4 @@ def _real_power(a: Any, b: Any, numpy: bool) -> Any:
 
 
 def _complex_power(a: Any, b: Any) -> Any:
-    from autograph_runtime.trace.mapped import mapped
-
     return mapped(pow, (a, b), example=1j)

@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, NamedTuple, NoReturn
 
 from autograph_runtime.graph import Cause
 from autograph_runtime.trace.branches import cond, split
 from autograph_runtime.trace.escapes import Exit, escapable
+from autograph_runtime.trace.plain import is_static
 from autograph_runtime.trace.signals import Leave, current_source
 from autograph_runtime.trace.tracer import current
-from autograph_runtime.trace.values import Struct, type_of
+from autograph_runtime.trace.values import Mutable, Struct, type_of
 
 
 class Handler(NamedTuple):
@@ -84,8 +86,16 @@ def _throw(error: Any) -> NoReturn:
         raise error
     certain: Any = cls if escapes_untouched(cls) else None
     cause = Cause(f"{cls.__name__} is raised", current_source(), certain)
-    tracer.stop("Raise", cause, error=cls if isinstance(error, Struct) else lambda: error)
+    tracer.stop("Raise", cause, error=partial(_real, error))
     raise Leave
+
+
+def _real(error: Any) -> Any:
+    """The exception for `Graph.run` to raise: with its arguments, if those are static."""
+    if isinstance(error, BaseException):
+        return error
+    args = error.get("args") if type(error) is Mutable else ()
+    return error.type.__new__(error.type, *(args if is_static(args) else ()))
 
 
 def throw_where(flag: Any, cls: type[BaseException]) -> None:

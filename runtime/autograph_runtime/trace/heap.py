@@ -2,12 +2,14 @@
 
 from collections.abc import Hashable
 from types import CellType
-from typing import Any
+from typing import Any, TypeVar
 
+from autograph_runtime.graph.nodes import clock
 from autograph_runtime.trace.active import UNBOUND
 from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.values import Mutable
 
+T = TypeVar("T")
 Slot = tuple[Mutable, Hashable]
 
 
@@ -32,8 +34,21 @@ class Heap:
     def __init__(self) -> None:
         self._journal: list[tuple[Slot, Any]] = []  # each write, with the value before it
         self._cells: dict[int, Cell] = {}
-        self.functions: set[object] = set()  # those made by the trace, which may hold symbols
+        self._made: dict[int, object] = {}
+        self._last_writes: dict[Mutable, int] = {}
         self.floor = 0  # objects older than this may not be written
+
+    def adopt(self, thing: T) -> T:
+        """Note a real object that the trace made, such as a function. It may not be a result."""
+        self._made[id(thing)] = thing
+        return thing
+
+    def made(self, thing: object) -> bool:
+        return id(thing) in self._made
+
+    def written_since(self, serial: int) -> list[Mutable]:
+        """The objects older than `serial` that any path has written since then."""
+        return [h for h, when in self._last_writes.items() if h.serial < serial < when]
 
     def own(self, cell: CellType) -> None:
         self._cells[id(cell)] = Cell(cell)
@@ -47,6 +62,7 @@ class Heap:
         if holder.serial < self.floor:
             raise Unstageable("a recursive call changes an object of its caller")
         self._journal.append(((holder, key), holder.get(key)))
+        self._last_writes[holder] = next(clock)
         holder.put(key, value)
 
     def mark(self) -> int:

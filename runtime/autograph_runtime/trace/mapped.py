@@ -34,7 +34,8 @@ Function = Callable[..., Any]
 def pure_call(function: Function, args: Sequence[Any], kwargs: Mapping[str, Any] = {}) -> Any:
     """Call a function that has no effect and reads nothing but its arguments."""
     if not kwargs and all(type(arg) in (int, float, bool, str) for arg in args):
-        return _run(partial(function, *args))
+        result = _run(partial(function, *args))
+        return result if type(result) in (int, float, bool, str) else _adopt(result, Template())
     return mapped(function, args, kwargs)
 
 
@@ -56,11 +57,13 @@ def mapped(
         again = partial(mapped, function, args, kwargs, example=example, total=total)
         return split(lambda one: again(resolved={**(resolved or {}), id(choice): one}), choice)
     per_lane, inputs = _bind(function, list(kwargs), builders), template.symbols
+    if uses_numpy := isinstance(function, np.ufunc) or template.uses_numpy:
+        require_silent_underflow()
     if not inputs:
-        return _adopt(_run(per_lane), template)
-    if isinstance(function, np.ufunc) or template.uses_numpy:
-        # A warning is an effect, so the element that causes one has to replay.
-        per_lane = np.errstate(all="raise", under="ignore")(per_lane)
+        with warnings.catch_warnings(action="error"):
+            return _adopt(_run(per_lane), template)
+    if uses_numpy:
+        per_lane = partial(_refusing_warnings, per_lane)
     elif not kwargs and all(type(arg) in (Symbol, str) or is_number(arg) for arg in args):
         per_lane, inputs = function, list(args)  # no wrapper for each lane to pay for
     name = getattr(function, "__qualname__", None) or getattr(function, "__name__", "a function")
@@ -82,6 +85,21 @@ def _bind(function: Function, keywords: list[str], builders: list[Builder]) -> F
     return call
 
 
+def require_silent_underflow() -> None:
+    """NumPy's other floating-point errors are checked for, but this one is too common."""
+    if current().read(np, "underflow", lambda: np.geterr()["under"]) != "ignore":
+        raise Unstageable("NumPy has been set to report underflow")
+
+
+def _refusing_warnings(per_lane: Function, *items: Any) -> Any:
+    """A warning is an effect, so the element that causes one has to replay."""
+    try:
+        with np.errstate(all="raise", under="ignore"):
+            return per_lane(*items)
+    except FloatingPointError:
+        raise Surprise from None
+
+
 def _run(call: Function) -> Any:
     try:
         with np.errstate(all="raise", under="ignore"):
@@ -89,6 +107,8 @@ def _run(call: Function) -> Any:
     except (FloatingPointError, Warning, RecursionError, MemoryError) as error:
         raise Unstageable(f"a calculation gives {type(error).__name__}: {error}") from None
     except Exception as error:
+        if "read-only" in str(error):
+            raise Unstageable("a NumPy function writes into an array") from None
         raised = error.with_traceback(None)
     exceptions.throw(raised)
 
@@ -99,12 +119,13 @@ def _adopt(result: Any, template: Template) -> Any:
         return template.originals[id(result)][0]
     if is_tuple(result) and id(result) not in template.outside:
         return tuple.__new__(type(result), [_adopt(item, template) for item in result])
-    if type(result) not in (list, dict, np.ndarray) or id(result) in template.outside:
+    if type(result) not in (list, dict, set, np.ndarray) or id(result) in template.outside:
         return result
-    if type(result) is np.ndarray and not _is_small_vector(result):
-        for original, _ in template.originals.values() if result.base is not None else ():
-            original.frozen = True  # the view would not see it change
-        return result
+    if type(result) is set or (type(result) is np.ndarray and not _is_small_vector(result)):
+        for original, _ in template.originals.values():
+            if type(original) is Mutable and getattr(result, "base", None) is not None:
+                original.frozen = True  # the view would not see it change
+        return current().heap.adopt(result)
     items = tuple(result.items() if type(result) is dict else result)
     adopted = tuple(_adopt(item, template) for item in items)
     return Mutable(type(result), {ITEMS: adopted})

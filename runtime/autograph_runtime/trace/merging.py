@@ -1,16 +1,17 @@
 """Merge the results and the writes of several paths into the outputs of one operation."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from autograph_runtime.graph import Operation
 from autograph_runtime.trace import logic
 from autograph_runtime.trace.active import UNSET
 from autograph_runtime.trace.joins import Edge
-from autograph_runtime.trace.shapes import always, older_than, shape_of
+from autograph_runtime.trace.shapes import Lasting, always, older_than, shape_of
 from autograph_runtime.trace.signals import Leave
 from autograph_runtime.trace.tracer import current
-from autograph_runtime.trace.values import Choice, Symbol, same
+from autograph_runtime.trace.values import Choice, Symbol, is_number, is_tuple, same
 
 
 def settle(value: Any) -> Any:
@@ -39,8 +40,7 @@ def merge(op: Operation, edges: list[Edge], started: int) -> Any:
         raise Leave
     slots = [*{slot: None for edge in edges for slot in edge.changes}]
     rows = [(edge.value, *(_written(edge, *slot) for slot in slots)) for edge in edges]
-    # By hand nothing is exported later, so all that an arm made has to come out now.
-    lasting = older_than(started) if tracer.by_hand else always
+    lasting = partial(_needs_no_output, older_than(started)) if tracer.by_hand else always
     shapes = [shape_of(column, lasting) for column in zip(*rows, strict=True)]
     types = [cls for shape in shapes for cls in shape.types]
 
@@ -61,6 +61,11 @@ def merge(op: Operation, edges: list[Edge], started: int) -> Any:
     for (holder, key), content in zip(slots, contents, strict=True):
         tracer.heap.write(holder, key, content)
     return value
+
+
+def _needs_no_output(is_older: Lasting, value: Any) -> bool:
+    """By hand nothing is exported later, and only using an output makes the arms' checks run."""
+    return is_older(value) and not (is_number(value) or is_tuple(value) or type(value) is Choice)
 
 
 def _written(edge: Edge, holder: Any, key: Any) -> Any:

@@ -21,6 +21,7 @@ from autograph_runtime.trace.values import (
     Poison,
     Struct,
     Symbol,
+    ZeroDim,
     is_tuple,
     type_of,
 )
@@ -47,12 +48,17 @@ def is_atom_type(cls: type) -> bool:
     if cls in IMMUTABLE or cls is type:
         return True
     if issubclass(cls, enum.Enum):
-        return not any(_is_users_hook(*item) for base in cls.__mro__ for item in vars(base).items())
+        return not _has_users_hooks(cls)
     return issubclass(cls, np.generic | np.dtype) and cls.__module__.startswith("numpy")
 
 
+def _has_users_hooks(cls: type) -> bool:
+    own = cls.__mro__[:-1] if cls is not tuple else ()
+    return any(_is_users_hook(*item) for base in own for item in vars(base).items())
+
+
 def _is_users_hook(name: str, method: Any) -> bool:
-    is_users = type(method) is FunctionType and method.__module__ != "enum"
+    is_users = type(method) is FunctionType and method.__module__ not in ("enum", "collections")
     return is_users and name.startswith("__") and name not in _CONSTRUCTORS
 
 
@@ -62,7 +68,7 @@ class Template:
     def __init__(self, resolved: dict[int, Any] | None = None) -> None:
         self.symbols: list[Symbol] = []
         self.outside: set[int] = set()  # the ids of the containers that the trace did not make
-        self.originals: dict[int, tuple[Mutable, Any]] = {}  # by the id of each copy made of one
+        self.originals: dict[int, tuple[Any, Any]] = {}  # and their stand-ins, by the ids of those
         self.uses_numpy = False
         self._resolved = resolved or {}
 
@@ -77,7 +83,7 @@ class Template:
             raise Undecided(value)
         if is_tuple(value):
             cls, parts = type(value), [*map(self.builder, value)]
-            if cls is not tuple and cls.__bases__ != (tuple,):
+            if _has_users_hooks(cls):
                 raise _not_plain(value)
             return lambda items: tuple.__new__(cls, [part(items) for part in parts])
         if type(value) is Complex or (type(value) is Struct and value.type in (range, slice)):
@@ -85,11 +91,19 @@ class Template:
             return lambda items: value.type(*arguments(items))
         if type(value) is Mutable and value.type in (list, dict, np.ndarray):
             return partial(self._copy, value, self.builder(value.get(ITEMS)))
+        if type(value) is ZeroDim:
+            scalar = self.builder(value.parts[0])
+            return lambda items: _read_only(np.array(scalar(items)))
         self._guard(value)
+        if type(value) is np.ndarray:
+            view = _read_only(value.view())
+            self.originals[id(view)] = value, view
+            return lambda items: view
         return lambda items: value
 
     def _copy(self, original: Mutable, contents: Builder, items: Sequence[Any]) -> Any:
-        copy = (np.array if original.type is np.ndarray else original.type)(contents(items))
+        found = contents(items)
+        copy = _read_only(np.array(found)) if original.type is np.ndarray else original.type(found)
         if not items:
             self.originals[id(copy)] = original, copy
         return copy
@@ -110,7 +124,8 @@ class Template:
         if cls is slice:
             return self._guard((value.start, value.stop, value.step))
         is_array = cls is np.ndarray and not value.dtype.hasobject
-        if not (is_array or is_tuple(value) or cls in (list, dict, set, frozenset)):
+        is_plain_tuple = is_tuple(value) and not _has_users_hooks(cls)
+        if not (is_array or is_plain_tuple or cls in (list, dict, set, frozenset)):
             raise _not_plain(value)
         self.outside.add(id(value))
         if not isinstance(value, tuple | frozenset):
@@ -118,6 +133,12 @@ class Template:
         if not is_array:
             for item in value.items() if cls is dict else value:
                 self._guard(item)
+
+
+def _read_only(array: np.ndarray) -> np.ndarray:
+    """So that a call with `out=` or the like fails, and does not write."""
+    array.flags.writeable = False
+    return array
 
 
 def _not_plain(value: Any) -> Unstageable:

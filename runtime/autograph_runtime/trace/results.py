@@ -1,7 +1,7 @@
 """Turn a traced function's result into outputs of its graph, and the layout to read them by."""
 
 import dataclasses
-from types import FunctionType, MethodType
+from types import MethodType
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,7 @@ from autograph_runtime.trace.values import (
     Mutable,
     Struct,
     Symbol,
+    ZeroDim,
     is_tuple,
     type_of,
 )
@@ -67,9 +68,11 @@ def _snapshot(value: Any, depth: int) -> Any:
         )
     if type(value) is Mutable and value.type in (list, dict, np.ndarray):
         return split(lambda items: _container(value.type, items, depth), value.get(ITEMS))
-    if type(value) is Mutable and _is_plain_class(value.type):
+    if type(value) is Mutable and _is_plain_class(value.type) and not value.is_outside:
         return _instance(value, depth)
-    made_here = type(value) is FunctionType and value in current().heap.functions
+    if type(value) is ZeroDim:
+        return value.parts[0]
+    made_here = current().heap.made(value)
     if made_here or (isinstance(value, _UNRETURNABLE) and type(value) is not Complex):
         raise Unstageable(f"the result holds a {type_of(value).__name__}")
     return value

@@ -108,6 +108,11 @@ class Parts(Shape):
     def __init__(self, values: Sequence[Any], lasting: Lasting) -> None:
         self.example = values[0]
         self.keys = tuple(self.example.fields) if isinstance(self.example, Mutable) else ()
+        self.is_outside = False
+        for value in values:
+            if isinstance(value, Mutable):
+                value.frozen = True  # the copy would not see it change
+                self.is_outside |= value.is_outside
         columns = zip(*map(_parts, values), strict=True)
         self.parts = [shape_of(column, lasting) for column in columns]
         self.types = [cls for part in self.parts for cls in part.types]
@@ -120,7 +125,9 @@ class Parts(Shape):
     def build(self, scalars: Iterator[Any]) -> Any:
         parts, cls = [part.build(scalars) for part in self.parts], type_of(self.example)
         if isinstance(self.example, Mutable):
-            return Mutable(cls, dict(zip(self.keys, parts, strict=True)), frozen=True)
+            copy = Mutable(cls, dict(zip(self.keys, parts, strict=True)), frozen=True)
+            copy.is_outside = self.is_outside
+            return copy
         if is_tuple(self.example):
             return tuple.__new__(cls, parts)
         if cls is complex:

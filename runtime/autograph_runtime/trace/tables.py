@@ -1,5 +1,6 @@
 """Sequences under an index that varies, and the search for a key that varies."""
 
+import enum
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -11,7 +12,7 @@ from autograph_runtime.trace import logic
 from autograph_runtime.trace.arithmetic import convert, primitive
 from autograph_runtime.trace.branches import ladder
 from autograph_runtime.trace.mapped import mapped
-from autograph_runtime.trace.shapes import shape_of
+from autograph_runtime.trace.shapes import MAX_ALTERNATIVES, shape_of
 from autograph_runtime.trace.tracer import current
 from autograph_runtime.trace.values import (
     ITEMS,
@@ -23,6 +24,9 @@ from autograph_runtime.trace.values import (
     is_tuple,
     same,
 )
+
+_MAX_NESTING = 2
+_HEAP_TYPE = 1 << 9  # Py_TPFLAGS_HEAPTYPE
 
 
 def table(items: Sequence[Any], cls: type) -> Constant:
@@ -49,19 +53,51 @@ def pick(items: Sequence[Any], index: Any) -> Any:
             (partial(index.__eq__, i), partial(items.__getitem__, i)) for i in range(len(items))
         ]
         return ladder(arms[:-1], arms[-1][1])
-    items = [*map(_read_only, items)]
+    # A few objects can stay themselves, as the alternatives of a choice.
+    items = [_read_only(item, instances=len(items) > MAX_ALTERNATIVES) for item in items]
     shape = shape_of(items, lambda item: type(item) is not Mutable)
     columns = zip(*map(shape.flatten, items), strict=True)
     return shape.build(_lookup(*c, index) for c in zip(columns, shape.types, strict=True))
 
 
-def _read_only(item: Any) -> Any:
-    """Outside lists as copies, so that lists of lists become columns as tuples do."""
-    if type(item) is list:
-        current().guards.watch_contents(item)
-        if not any(type(part) is list and list in map(type, part) for part in item):
-            return Mutable(list, {ITEMS: tuple(map(_read_only, item))}, frozen=True)
-    return item
+def _read_only(item: Any, instances: bool, depth: int = 0) -> Any:
+    """An outside list, dict or instance as a copy, so that such rows become columns."""
+    cls, tracer, deeper = (
+        type(item),
+        current(),
+        partial(_read_only, instances=instances, depth=depth + 1),
+    )
+    fields: dict[Any, Any]
+    if depth > _MAX_NESTING:
+        return item
+    if cls is list or cls is dict:
+        tracer.guards.watch_contents(item)
+        entries = map(deeper, item) if cls is list else ((k, deeper(v)) for k, v in item.items())
+        fields = {ITEMS: tuple(entries)}
+    elif instances and _is_plain_instance(item):
+        tracer.read(item, "__class__", partial(type, item))
+        namespace = tracer.read(
+            item, "__dict__", partial(object.__getattribute__, item, "__dict__")
+        )
+        tracer.guards.watch_contents(namespace)
+        fields = dict(namespace)
+    else:
+        return item
+    copy = Mutable(cls, fields, frozen=True)
+    copy.is_outside = True
+    return copy
+
+
+def _is_plain_instance(item: Any) -> bool:
+    """Whether all of its state is in its `__dict__`."""
+    cls = type(item)
+    is_python = all(base.__flags__ & _HEAP_TYPE for base in cls.__mro__[:-1])
+    is_bare = cls.__basicsize__ == _Bare.__basicsize__ and bool(cls.__dictoffset__)
+    return is_python and is_bare and not issubclass(cls, enum.Enum)
+
+
+class _Bare:
+    pass
 
 
 def _lookup(column: Sequence[Any], cls: type, index: Symbol) -> Any:

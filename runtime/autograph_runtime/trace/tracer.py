@@ -16,7 +16,7 @@ from autograph_runtime.trace.joins import Edge, Joins, undefined
 from autograph_runtime.trace.signals import Leave, Unstageable, cause_of, current_source
 from autograph_runtime.trace.values import Symbol, is_number
 
-BUDGET = 150_000  # operations, calls and turns, discarded ones included
+BUDGET = 80_000  # operations, calls and turns, discarded ones included
 
 LEFT = Marker("LEFT")  # the outcome of a block that no lane leaves by its end
 
@@ -60,6 +60,7 @@ class Tracer:
         self.handlers: tuple[Any, ...] = ()  # see `exceptions`
         self.handling: Any = None  # the exception that a bare `raise` raises again
         self.calls: list[Any] = []  # see `subgraphs`
+        self.data_reads = 0  # of outside variables that hold neither code nor a module
         self.outside_inputs: dict[Hashable, Symbol] = {}
         self._volatile = volatile
         self._constants: dict[Any, Constant] = {}

@@ -110,12 +110,22 @@ class Complex(Symbolic, Struct):
     """Its parts are the real and the imaginary one."""
 
 
+class ZeroDim(Struct):
+    """An array of no dimensions, such as `np.where` gives for scalars. Its part is its item."""
+
+
+def unboxed(value: Any) -> Any:
+    return value.parts[0] if type(value) is ZeroDim else value
+
+
 class Mutable:
     """An object of class `type` made during the trace. Only the heap writes its `fields`.
 
     A list, dict or set has one field, ITEMS: a tuple (of pairs, for a dict) or a choice of tuples.
     A `frozen` one is a copy that stands for several objects, so it may not change.
     """
+
+    is_outside = False  # whether it is a copy of something older than the trace
 
     def __init__(self, cls: type, fields: dict[Hashable, Any], frozen: bool = False) -> None:
         self.type = cls

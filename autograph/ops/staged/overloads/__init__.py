@@ -11,7 +11,17 @@ from typing import Any
 
 import numpy as np
 
-_TABLES = ("aggregates", "collections", "iterators", "numbers", "numpy", "objects", "own")
+_TABLES = (
+    "aggregates",
+    "collections",
+    "iterators",
+    "numbers",
+    "numpy",
+    "objects",
+    "own",
+    "reductions",
+    "ufuncs",
+)
 
 
 @cache

@@ -124,7 +124,7 @@ def sorted_items(iterable: Any, key: Any = None, reverse: Any = False) -> Any:
         )
         return result
 
-    if type(iterable) is Mutable and iterable.type is set:
+    if type(iterable) is Mutable and iterable.type is set and key is None:
         iterable = split(lambda pairs: tuple(k for k, _ in pairs), mappings.pairs(iterable))
     return containers.with_items(arrange, iterable)
 
@@ -161,7 +161,7 @@ def _require_ordered(key: Any) -> None:
 
 
 def _bisect(side: str, /, a: Any, x: Any, lo: Any = 0, hi: Any = None, *, key: Any = None) -> Any:
-    if key is None and hi is None and type(lo) is int and lo == 0 and containers.is_sequence(a):
+    if key is None and hi is None and type(lo) is int and lo == 0 and type_of(a) in (tuple, list):
         found = containers.contents(a)
         kind = tables.searchable(found, x) if type(found) is tuple else None
         if kind is not None and list(found) == sorted(found):

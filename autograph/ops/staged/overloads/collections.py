@@ -69,7 +69,12 @@ def _remove(owner: Any, item: Any, /) -> None:
 
 
 def _sort(owner: Any, /, *, key: Any = None, reverse: Any = False) -> None:
-    rewrite(owner, lambda found: (aggregates.sorted_items(found, key, reverse), None))
+    def change(found: Items) -> tuple[Items, None]:
+        _clear(owner)  # as the key function finds it
+        with exceptions.handled_by((exceptions.Handler((BaseException,), None),)):
+            return aggregates.sorted_items(found, key, reverse), None
+
+    rewrite(owner, change)
 
 
 def _returning_owner(method: Callable[..., Any]) -> Callable[..., Any]:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from autograph_runtime.graph import Kind
 from autograph_runtime.trace import arithmetic, exceptions, logic
-from autograph_runtime.trace.active import UNBOUND
+from autograph_runtime.trace.active import UNBOUND, UNSET
 from autograph_runtime.trace.branches import bail_where, cond, split
 from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.values import Struct, type_of
@@ -90,7 +90,8 @@ def _filter(function: Any, iterable: Any, /) -> Any:
 def _reversed(sequence: Any, /) -> Any:
     if method := attributes.users_method(sequence, "__reversed__"):
         return calls.call(method)
-    if type(sequence) is Iterator or type_of(sequence) in (set, frozenset):
+    is_users = any(attributes.users_method(sequence, name) for name in ("__iter__", "__getitem__"))
+    if is_users or type(sequence) is Iterator or type_of(sequence) in (set, frozenset):
         raise Unstageable("reversed is given something that is not a sequence")
     forward = iteration.cursor(sequence)
     size = forward.length()
@@ -124,11 +125,33 @@ def _count(start: Any = 0, step: Any = 1) -> Any:
 
 
 def _pairwise(iterable: Any, /) -> Any:
-    inner = iteration.cursor(iterable)
+    source = iteration.iterate(iterable)
+
+    def body(emit: Any, item: Any, state: Any) -> Any:
+        started, previous = state
+        cond(started, lambda: emit((previous, item)))
+        return True, item
+
     return Iterator(
-        itertools.pairwise,
-        cursors.Joined(lambda _, *pair: pair, [inner, cursors.Shifted(inner, 1)]),
+        itertools.pairwise, lambda emit: iteration.fold(source, partial(body, emit), (False, UNSET))
     )
+
+
+def _islice(iterable: Any, stop: Any, /) -> Any:
+    if type_of(stop) is not int:
+        return NotImplemented
+    source = iteration.iterate(iterable)
+    exceptions.throw_where(stop < 0, ValueError)
+
+    def body(emit: Any, item: Any, state: Any) -> Any:
+        emit(item)
+        return (state[0] + 1,)
+
+    def produce(emit: Any) -> None:
+        take = partial(iteration.fold, source, partial(body, emit), (0,), lambda n: n[0] >= stop)
+        cond(stop > 0, take, lambda: (0,))
+
+    return Iterator(itertools.islice, produce)
 
 
 OVERLOADS: Overloads = {
@@ -142,5 +165,6 @@ OVERLOADS: Overloads = {
     next: _next,
     itertools.chain: _chain,
     itertools.count: by_cases(_count),
+    itertools.islice: by_cases(_islice),
     itertools.pairwise: by_cases(_pairwise),
 }

@@ -13,7 +13,7 @@ from autograph_runtime.trace.arithmetic import convert, kind_of, primitive, rety
 from autograph_runtime.trace.branches import cond
 from autograph_runtime.trace.plain import is_atom_type
 from autograph_runtime.trace.signals import Unstageable
-from autograph_runtime.trace.values import Complex, Symbol, is_number, type_of
+from autograph_runtime.trace.values import Complex, Symbol, is_number, type_of, unboxed
 
 from autograph.ops.staged import attributes, calls, operators
 from autograph.ops.staged.overloads.base import (
@@ -38,7 +38,7 @@ def _by_method(name: str, value: Any, *args: Any, returns: type = object) -> Any
 
 
 def _float(x: Any) -> Any:
-    if symbolic_numbers(x):
+    if symbolic_numbers(x := unboxed(x)):
         return retype(convert(x, Kind.FLOAT), float)
     return _by_method("__float__", x, returns=float)
 
@@ -56,7 +56,7 @@ def _to_int(name: str, method: str, x: Any) -> Any:
 
 
 def _int(x: Any) -> Any:
-    return _to_int("ToInt", "__int__", x)
+    return _to_int("ToInt", "__int__", unboxed(x))
 
 
 def _index(x: Any) -> Any:
@@ -109,6 +109,7 @@ def _is_integer(x: Any) -> Any:
 
 def _floats(*args: Any) -> list[Any] | None:
     """The arguments as `math` takes them, if they are numbers and one is symbolic."""
+    args = tuple(map(unboxed, args))
     args = tuple(x if is_number(x) else _by_method("__float__", x, returns=float) for x in args)
     return [convert(x, Kind.FLOAT) for x in args] if symbolic_numbers(*args) else None
 

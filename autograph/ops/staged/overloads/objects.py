@@ -75,11 +75,7 @@ def _partial(function: Any, /, *args: Any, **kwargs: Any) -> Struct:
 
 def _update_wrapper(wrapper: Any, wrapped: Any, assigned: Any = (), updated: Any = ()) -> Any:
     """Nothing to do: the attributes of a function made in the trace cannot be read."""
-    return (
-        wrapper
-        if type(wrapper) is type(_type) and wrapper in current().heap.functions
-        else NotImplemented
-    )
+    return wrapper if callable(wrapper) and current().heap.made(wrapper) else NotImplemented
 
 
 def _copy(value: Any, /) -> Any:
