@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar, Unpack, over
 
 from autograph_runtime.context import Options, Settings
 from autograph_runtime.trace.active import active
+from autograph_runtime.trace.layout import OBJECT_RESULTS
 
 from autograph.call import Call
 from autograph.containers import PLAIN
@@ -46,6 +47,8 @@ class Vectorized(Generic[P, R]):
         self._options = options
         self._conventions = conventions
         self._cache = TraceCache(function)
+        if any(dtype.hasobject for dtype in conventions.otypes or ()):
+            self._cache.learn(frozenset([OBJECT_RESULTS]))
 
     if TYPE_CHECKING:
         # The first form shows editors the parameters; the second lets arrays stand for them.

@@ -136,3 +136,8 @@ def test_no_rows():
 def test_calls_that_do_not_fit_the_signature(signature, arguments, message):
     with pytest.raises((TypeError, ValueError), match=message):
         autograph(lambda a, b: 1.0, signature=signature)(*arguments)
+
+
+def test_an_object_otype_keeps_an_int_beside_floats():
+    function = autograph(lambda x: 4 if x > 1 else x, otypes=[object])
+    assert repr(function(np.array([0.5, 2.0])).tolist()) == "[0.5, 4]"

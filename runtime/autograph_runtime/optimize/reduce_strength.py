@@ -3,7 +3,8 @@
 n // 8  ->  n >> 3        x / 4.0  ->  x * 0.25
 n % 8   ->  n & 7         x ** 2   ->  x * x
 
-All give the same bits, except float powers: those stay within 4 ULP, and `exact` ones are kept.
+All give the same bits, except float powers and, in loops, `log10` as a scaled `log`. Those stay
+within 4 ULP, and `exact` ones are kept.
 """
 
 import math
@@ -19,14 +20,24 @@ def reduce_strength(graph: Graph) -> None:
 
 
 class _Reducer(Rewriter):
-    types = {"FloorDiv", "Mod", "Div", "Pow"}
+    types = {"FloorDiv", "Mod", "Div", "Pow", "Log10"}
 
     def rewrite(self, op: Operation) -> Replacement:
+        if op.type == "Log10":
+            return self.on_log10(op)
         if not (b := known(op.inputs[1])):
             return None
         a = op.inputs[0]
         value = self.on_int(op, a, b) if a.kind is Kind.INT else self.on_float(op, a, b)
         return [value] if value else None
+
+    def on_log10(self, op: Operation) -> Replacement:
+        # libm's log takes half the time. Outside loops it matters more that log10(1000) is 3.
+        is_plain = op.primitive is not None and op.primitive.python is math.log10
+        if not is_plain or op.attrs.get("exact") or op.while_context is None:
+            return None
+        natural = self.emit("Log", op.inputs[0], checks=op.checks)
+        return [self.emit("Mul", natural, math.log10(math.e))]
 
     def on_int(self, op: Operation, a: Value, b: int) -> Value | None:
         if op.type == "Pow" and b in (2, 3, 4):

@@ -2,6 +2,8 @@
 
 from typing import Any, NamedTuple
 
+OBJECT_RESULTS = ("object results",)  # a hint: an int beside floats has to stay an int
+
 
 class Column(NamedTuple):
     """Each element's value is in one output. `type` is its class, or `object` if that varies."""

@@ -43,6 +43,7 @@ def merge(op: Operation, edges: list[Edge], started: int) -> Any:
     lasting = partial(_needs_no_output, older_than(started)) if tracer.by_hand else always
     shapes = [shape_of(column, lasting) for column in zip(*rows, strict=True)]
     types = [cls for shape in shapes for cls in shape.types]
+    tracer.spent += len(types) * len(edges) // 4  # wide merges cost more than they emit
 
     def flatten(row: tuple[Any, ...]) -> list[Any]:
         return [s for shape, item in zip(shapes, row, strict=True) for s in shape.flatten(item)]

@@ -11,7 +11,15 @@ from autograph_runtime.trace import logic
 from autograph_runtime.trace.active import UNBOUND, UNSET, Marker, active
 from autograph_runtime.trace.arithmetic import convert, primitive
 from autograph_runtime.trace.branches import split, usable
-from autograph_runtime.trace.layout import Column, Either, Fixed, Layout, Numbers, Record
+from autograph_runtime.trace.layout import (
+    OBJECT_RESULTS,
+    Column,
+    Either,
+    Fixed,
+    Layout,
+    Numbers,
+    Record,
+)
 from autograph_runtime.trace.plain import is_static
 from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.tracer import current
@@ -38,7 +46,8 @@ def describe(graph: Graph, value: Any) -> tuple[Layout, list[Value]]:
             return describe(graph, value)
     outputs: list[Any] = []
     snapshot = _snapshot(value, 0)
-    layout = _layout(snapshot, outputs, widen=not any(map(_hides_a_path, graph.operations)))
+    keep_types = OBJECT_RESULTS in current().hints or any(map(_hides_a_path, graph.operations))
+    layout = _layout(snapshot, outputs, widen=not keep_types)
     return layout, [current().value(output) for output in outputs]
 
 

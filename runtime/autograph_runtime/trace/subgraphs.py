@@ -4,14 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from autograph_runtime.graph import Block
+from autograph_runtime.graph import Block, Operation
 from autograph_runtime.trace.exceptions import BARRIER, handled_by
 from autograph_runtime.trace.loops import flatten
 from autograph_runtime.trace.merging import settle
 from autograph_runtime.trace.shapes import Shape, older_than, shape_of
 from autograph_runtime.trace.signals import Leave, Unstageable
 from autograph_runtime.trace.tracer import LEFT, current
-from autograph_runtime.trace.values import Symbol
+from autograph_runtime.trace.values import Struct, Symbol, is_number
 
 _ROUNDS = 10
 _MAX_INLINE_DEPTH = 250  # well below CPython's limit, so that replay decides on RecursionError
@@ -26,6 +26,10 @@ class _Frame:
     subgraph: "_Subgraph | None" = None
 
 
+class _Restart(BaseException):
+    """The innermost call has called itself. Tracing it again as a Call saves an inline copy."""
+
+
 def call(function: object, name: str, body: Body, arguments: Any) -> Any:
     """Trace `body(arguments)` as a call of `function`, in a name scope."""
     tracer = current()
@@ -35,16 +39,23 @@ def call(function: object, name: str, body: Body, arguments: Any) -> Any:
     outer = next((frame for frame in reversed(tracer.calls) if frame.function is function), None)
     if outer is not None and outer.subgraph is not None:
         return outer.subgraph.recurse(arguments)
-    scope = tracer.scope
+    recurses = outer is not None and outer.block is not tracer.block
+    if recurses and outer is tracer.calls[-1] and function not in tracer.recursive:
+        tracer.recursive[function] = None
+        raise _Restart
+    if recurses or (outer is None and function in tracer.recursive):
+        subgraph = _Subgraph(function, name, body, arguments)
+        if subgraph.trace():
+            return subgraph.place()
+    start, scope = tracer.checkpoint(), tracer.scope
     try:
-        if outer is not None and outer.block is not tracer.block:
-            subgraph = _Subgraph(function, name, body, arguments)
-            if subgraph.trace():
-                return subgraph.place()
         tracer.scope = tracer.graph.names.claim(scope + name) + "/"
         return _within(_Frame(function, tracer.block), body, arguments)
+    except _Restart:
+        tracer.rollback(start)
     finally:
         tracer.scope = scope
+    return call(function, name, body, arguments)
 
 
 def _within(frame: _Frame, body: Body, arguments: Any) -> Any:
@@ -56,6 +67,13 @@ def _within(frame: _Frame, body: Body, arguments: Any) -> Any:
         calls.pop()
 
 
+def _holds_symbol(value: Any) -> bool:
+    """Symbolic arguments mostly change with the depth, so they are parameters from the start."""
+    if type(value) is tuple or type(value) is Struct:
+        return any(map(_holds_symbol, value if type(value) is tuple else value.parts))
+    return type(value) is Symbol
+
+
 class _Subgraph:
     """Finds, by fixpoint, shapes that cover the arguments and the result at every depth."""
 
@@ -65,9 +83,12 @@ class _Subgraph:
         self.start = self.tracer.checkpoint()
         self.arguments: list[Any] = [arguments]
         self.results: list[Any] = []
+        if (cls := self.tracer.recursive.get(function)) is not None:  # a guess that saves a round
+            self.results.append(Symbol(Operation("Guess", (), None), cls))
 
     def _shape(self, values: list[Any]) -> Shape:
-        return shape_of(values, older_than(self.start.serial))
+        is_older = older_than(self.start.serial)
+        return shape_of(values, lambda v: is_older(v) and not _holds_symbol(v))
 
     def _signature(self) -> Any:
         return self._shape(self.arguments).signature, self.results and self._shape(
@@ -110,6 +131,8 @@ class _Subgraph:
 
     def _close(self, result: Any) -> None:
         assert self.gives is not None
+        if self.function in self.tracer.recursive and type(result) is Symbol and is_number(result):
+            self.tracer.recursive[self.function] = result.type
         shapes, (block,) = [self.gives], self.op.blocks
         results = self.tracer.run(block, lambda: flatten(shapes, [result], self.op.name))
         block.results = None if results is LEFT else results

@@ -60,6 +60,7 @@ class Tracer:
         self.handlers: tuple[Any, ...] = ()  # see `exceptions`
         self.handling: Any = None  # the exception that a bare `raise` raises again
         self.calls: list[Any] = []  # see `subgraphs`
+        self.recursive: dict[object, type | None] = {}  # functions, and their results' classes
         self.data_reads = 0  # of outside variables that hold neither code nor a module
         self.outside_inputs: dict[Hashable, Symbol] = {}
         self._volatile = volatile

@@ -136,13 +136,6 @@ def _log_to_base(x: Any, base: Any = math.e) -> Any:
     return operators.binary("/", calls.call(math.log, x), calls.call(math.log, base))
 
 
-_POW_DOMAIN = checks.domain(
-    lambda r, a, b: (
-        ((a == 0) & (b < 0) & (b != -math.inf)) | ((a < 0) & (a != -math.inf) & (b % 1 > 0))
-    )
-)
-
-
 def _isclose(a: Any, b: Any, *, rel_tol: Any = 1e-9, abs_tol: Any = 0.0) -> Any:
     if (operands := _floats(a, b, rel_tol, abs_tol)) is None:
         return NotImplemented
@@ -206,6 +199,6 @@ OVERLOADS: Overloads = {
     math.degrees: _of_floats(math.degrees, 1, lambda x: x * (180.0 / math.pi)),
     math.radians: _of_floats(math.radians, 1, lambda x: x * (math.pi / 180.0)),
     math.pow: _of_floats(
-        math.pow, 2, partial(primitive, "Pow", checked=(_POW_DOMAIN, checks.RANGE))
+        math.pow, 2, partial(primitive, "Pow", checked=(checks.POW_DOMAIN, checks.RANGE))
     ),
 }

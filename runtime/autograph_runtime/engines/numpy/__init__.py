@@ -15,6 +15,7 @@ from autograph_runtime.recursion import deep_recursion
 # A tile's arrays stay in the outer caches. Shorter ones would fit the inner, but the gain is lost
 # in calls, in the last turns of loops, and in threads that queue for the GIL.
 _LANES = 1 << 17
+_LANES_SHARED_LOOP = 1 << 18  # the last turns make short calls, during which other threads wait
 _LANES_WITH_CALLS = 1 << 15  # Python objects take several times the memory
 # The least that is worth waking a thread for: lanes, and nanoseconds of work.
 _THREAD_LANES, _THREAD_WORK = 1 << 14, 400_000
@@ -26,14 +27,18 @@ class NumpyProgram:
     def __init__(self, graph: Graph) -> None:
         with deep_recursion():
             run, self.source, most_lanes, self._cost = generate(graph)
-            calls = any(op.type == "Mapped" for op in operations(graph.root))
+            types = {op.type for op in operations(graph.root)}
         self._run = np.errstate(all="ignore")(run)
-        self._lanes = max(64, min(most_lanes, _LANES_WITH_CALLS if calls else _LANES))
+        self._most = max(
+            64, min(most_lanes, _LANES_WITH_CALLS) if "Mapped" in types else most_lanes
+        )
+        self._loops = "While" in types
 
     def tile_size(self, elements: int, threads: int) -> int:
         useful = min(elements // _THREAD_LANES, int(elements * self._cost / _THREAD_WORK))
         threads = max(1, min(threads, useful))
-        tiles = -(-elements // (self._lanes * threads)) * threads  # the same number for each
+        lanes = min(self._most, _LANES_SHARED_LOOP if self._loops and threads > 1 else _LANES)
+        tiles = -(-elements // (lanes * threads)) * threads  # the same number for each
         return -(-elements // tiles) if tiles else 1
 
     def run(self, inputs: Sequence[Any], outputs: Sequence[np.ndarray], tile: Tile) -> None:

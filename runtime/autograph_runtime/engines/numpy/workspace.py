@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 _LINE = 64  # bytes in a cache line
-_KEPT_BYTES = 24 << 20  # by all idle workspaces together
+_KEPT_BYTES = 34 << 20  # by all idle workspaces together
 _idle: list["Workspace"] = []
 
 

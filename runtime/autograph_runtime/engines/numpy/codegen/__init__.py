@@ -8,7 +8,7 @@ from autograph_runtime.engines.numpy.codegen.callee import TOP_LEVEL_BYTES
 from autograph_runtime.engines.numpy.codegen.generator import Generator, Rule
 from autograph_runtime.graph import Graph
 
-_TILE_BYTES = 10 << 20
+_TILE_BYTES = 16 << 20
 
 RULES: dict[str, Rule] = {
     "Placeholder": lambda generator, op: None,
