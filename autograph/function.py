@@ -10,13 +10,13 @@ from autograph_runtime.context import Options, Settings
 from autograph_runtime.trace.active import active
 from autograph_runtime.trace.layout import OBJECT_RESULTS
 
-from autograph.call import Call
+from autograph.calls.call import Call
+from autograph.calls.replay import hide_our_frames
+from autograph.calls.traces import TraceCache
 from autograph.containers import PLAIN
 from autograph.conventions import Conventions
-from autograph.replay import hide_our_frames
 from autograph.report import Report, name_of
 from autograph.status import Level, Status, enter_call, innermost, leave_call
-from autograph.traces import TraceCache
 
 if TYPE_CHECKING:
     from autograph_runtime.graph import Graph

@@ -9,7 +9,7 @@ import sys
 from typing import TYPE_CHECKING, Any, Protocol
 
 if TYPE_CHECKING:
-    from autograph.call import Call
+    from autograph.calls.call import Call
 
 PLAIN = frozenset({bool, int, float, complex, str, tuple, dict, type(None)})
 

@@ -8,8 +8,8 @@ from autograph_runtime.execute.forms import leaves
 from autograph_runtime.execute.results import Results
 from autograph_runtime.execute.slots import Span
 
-from autograph.call import Call
-from autograph.feeds import Categorical
+from autograph.calls.call import Call
+from autograph.calls.feeds import Categorical
 
 STRINGS = np.dtypes.StringDType()
 

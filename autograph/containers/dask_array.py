@@ -8,7 +8,7 @@ import numpy as np
 from autograph_runtime.execute.elements import broadcast
 from autograph_runtime.execute.forms import leaves, with_leaves
 
-from autograph.call import Call
+from autograph.calls.call import Call
 from autograph.containers.lazy import Deferred
 
 

@@ -6,7 +6,7 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 
-from autograph.call import Call
+from autograph.calls.call import Call
 from autograph.containers import pandas as eager
 from autograph.containers.lazy import Deferred
 

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from autograph_runtime.execute.notes import shown
 
-from autograph.call import Call
+from autograph.calls.call import Call
+from autograph.calls.feeds import MOST_CODES
 from autograph.containers.columns import STRINGS, check_length, coded, named_columns, with_gaps
-from autograph.feeds import MOST_CODES
 
 _NULLABLE = {"b": pd.arrays.BooleanArray, "i": pd.arrays.IntegerArray, "f": pd.arrays.FloatingArray}
 _NULLABLE["u"] = _NULLABLE["i"]

@@ -9,10 +9,10 @@ import numpy as np
 import polars as pl
 from autograph_runtime.execute.forms import map_leaves
 
-from autograph.call import Call
+from autograph.calls.call import Call
+from autograph.calls.feeds import MOST_CODES
 from autograph.containers.columns import check_length, coded, named_columns, none_as_gaps, with_gaps
 from autograph.containers.lazy import Deferred, refuse_explain
-from autograph.feeds import MOST_CODES
 
 # Polars finds an expression's dtype by calling it on made-up rows, where this literal is lost.
 _REAL = "these rows are real"

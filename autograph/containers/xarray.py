@@ -10,7 +10,7 @@ from autograph_runtime.execute.forms import leaves, with_leaves
 from autograph_runtime.execute.notes import shown
 from autograph_runtime.execute.slots import floats_hold
 
-from autograph.call import Call
+from autograph.calls.call import Call
 from autograph.containers import adapter_name
 
 

@@ -69,9 +69,8 @@ def _within(frame: _Frame, body: Body, arguments: Any) -> Any:
 
 def _holds_symbol(value: Any) -> bool:
     """Symbolic arguments mostly change with the depth, so they are parameters from the start."""
-    if type(value) is tuple or type(value) is Struct:
-        return any(map(_holds_symbol, value if type(value) is tuple else value.parts))
-    return type(value) is Symbol
+    parts = value.parts if type(value) is Struct else value
+    return any(map(_holds_symbol, parts)) if type(parts) is tuple else type(value) is Symbol
 
 
 class _Subgraph:

@@ -14,12 +14,12 @@ from autograph_runtime.execute.sweep import Sweep, fault
 from autograph_runtime.execute.tile import Bails, Tile
 from autograph_runtime.graph import Cause
 
-from autograph import replay
+from autograph.calls import replay
+from autograph.calls.feeds import MISSING, Arguments
+from autograph.calls.keys import key_of
+from autograph.calls.traces import TraceCache, Traced
 from autograph.containers import in_dask_worker
-from autograph.feeds import MISSING, Arguments
-from autograph.keys import key_of
 from autograph.report import Report, name_of, warn_of_replay
-from autograph.traces import TraceCache, Traced
 
 DISABLED = Cause("the status is DISABLED")
 RESTLESS = Cause("replayed elements keep changing a value that the function reads")
@@ -192,7 +192,7 @@ class Evaluation:
         label = self.label(position) if self.label else ""
         note = element_note(position, arguments.shape, zip(names, values, strict=True), label)
         if isinstance(error, AssertionError):
-            from autograph.notes import assert_note
+            from autograph.calls.notes import assert_note
 
             note = f"{note}\n{assert_note(error.__traceback__)}".rstrip()
         return note

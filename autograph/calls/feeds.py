@@ -12,7 +12,7 @@ from autograph_runtime.graph import Cause, Kind
 from autograph_runtime.graph.kinds import INT_MAX, INT_MIN
 from autograph_runtime.trace import inputs
 
-from autograph.keys import key_of
+from autograph.calls.keys import key_of
 
 MISSING = Cause("the element is missing")
 TOO_WIDE = Cause("an argument does not fit in 64 bits")

@@ -12,8 +12,8 @@ from autograph_runtime.execute.executable import Executable
 from autograph_runtime.execute.small import SmallRunner
 from autograph_runtime.graph import Cause
 
-from autograph.feeds import Arguments, Plain
-from autograph.keys import borrows, key_of
+from autograph.calls.feeds import Arguments, Plain
+from autograph.calls.keys import borrows, key_of
 from autograph.status import ControlStatusCtx, Status, control_status_ctx
 
 if TYPE_CHECKING:

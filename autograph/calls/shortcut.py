@@ -8,10 +8,10 @@ from autograph_runtime.context import get_global_context
 from autograph_runtime.execute import sweep
 from autograph_runtime.execute.elements import contiguous
 
-from autograph.feeds import NUMBERS, Plain
+from autograph.calls.feeds import NUMBERS, Plain
 
 if TYPE_CHECKING:
-    from autograph.call import Call
+    from autograph.calls.call import Call
 
 _FITTING = {code: row for code, row in NUMBERS.items() if np.can_cast(code, row[1])}
 

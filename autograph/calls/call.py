@@ -9,12 +9,12 @@ from autograph_runtime.context import get_global_context
 from autograph_runtime.execute.elements import Elements, broadcast
 from autograph_runtime.execute.results import Results
 
+from autograph.calls.evaluation import Evaluation
+from autograph.calls.feeds import Arguments, Categorical, Codes, Feed, Plain, Rows, array_feed
+from autograph.calls.shortcut import shortcut
 from autograph.containers import PLAIN, adapter_name, arrays, load_adapter
 from autograph.conventions import Dimensions, bind_sizes
-from autograph.evaluation import Evaluation
-from autograph.feeds import Arguments, Categorical, Codes, Feed, Plain, Rows, array_feed
 from autograph.report import Report
-from autograph.shortcut import shortcut
 from autograph.status import Level, Status, enter_call, leave_call
 
 if TYPE_CHECKING:

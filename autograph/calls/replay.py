@@ -9,7 +9,7 @@ from autograph_runtime.errors import FallbackError
 from autograph_runtime.execute.elements import Where
 from autograph_runtime.graph import Cause
 
-from autograph.feeds import Arguments
+from autograph.calls.feeds import Arguments
 
 MASKABLE = (ArithmeticError, ValueError, LookupError, AssertionError)
 FAILED = object()  # stands for the result of an element that is masked because it raised
