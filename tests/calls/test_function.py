@@ -1,5 +1,6 @@
 """What the decorator takes, and what the decorated function looks like."""
 
+import base64
 import copy
 import functools
 import inspect
@@ -147,3 +148,20 @@ def test_a_notebooks_function_stays_vectorized_in_another_process(tmp_path):
     """
     run_script(tmp_path, notebook)
     assert run_script(tmp_path, worker) == "f [ 6 24]"
+
+
+# autograph(colorsys.rgb_to_hsv, otypes="fff", threads=1, fallback="error"), as 0.1.0 pickles it.
+STORED_PICKLE = (
+    "gASVrgEAAAAAAACMEmF1dG9ncmFwaC5mdW5jdGlvbpSMClZlY3Rvcml6ZWSUk5QpgZQojBJhdXRvZ3JhcGgucGlj"
+    "a2xpbmeUjAxfd2l0aF9zb3VyY2WUk5SMCGNvbG9yc3lzlIwKcmdiX3RvX2hzdpSTlH2UfZSHlFKUjBlhdXRvZ3Jh"
+    "cGhfcnVudGltZS5jb250ZXh0lIwHT3B0aW9uc5STlCmBlH2UKIwHdGhyZWFkc5RLAYwIZmFsbGJhY2uUjAVlcnJv"
+    "cpR1YowVYXV0b2dyYXBoLmNvbnZlbnRpb25zlIwLQ29udmVudGlvbnOUk5QpgZR9lCiMBm90eXBlc5SMBW51bXB5"
+    "lIwFZHR5cGWUk5SMAmY0lImIh5RSlChLA4wBPJROTk5K/////0r/////SwB0lGJoIWghh5SMCGV4Y2x1ZGVklCiR"
+    "lIwJc2lnbmF0dXJllE6MBmlucHV0c5RdlIwHb3V0cHV0c5RdlIwMcmV0dXJuc19yb3dzlImMDnNoYXBlc19yZXN1"
+    "bHRzlIh1Yn2UKIwIX19uYW1lX1+UaAiMDF9fcXVhbG5hbWVfX5RoCHV0lGIu"
+)
+
+
+def test_a_stored_pickle_still_opens():
+    hue, _, value = pickle.loads(base64.b64decode(STORED_PICKLE))([0.0, 0.5], 1.0, 0.0)
+    assert (hue.dtype, hue[1], value.tolist()) == (np.float32, 0.25, [1.0, 1.0])
