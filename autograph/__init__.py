@@ -23,7 +23,7 @@ from autograph.function import autograph
 from autograph.status import ControlStatusCtx, NullCtx, Status, control_status_ctx, do_not_convert
 
 if TYPE_CHECKING:
-    from autograph_runtime.graph import Graph, Operation
+    from autograph_runtime.ir import Graph, Operation
     from autograph_runtime.trace.by_hand import (
         control_dependencies,
         identity,
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
         placeholder,
     )
 
-    from autograph.conversion import convert, to_code
+    from autograph.converter.conversion import convert, to_code
     from autograph.ops import Assert, Raise, cond, while_loop
 
 __version__ = "0.1.0"
@@ -68,9 +68,9 @@ __all__ = [
 
 # Loaded on first use, which keeps the converter and the tracer out of `import autograph`.
 _LAZY = {
-    "autograph.conversion": ("convert", "to_code"),
+    "autograph.converter.conversion": ("convert", "to_code"),
     "autograph.ops": ("Assert", "Raise", "cond", "while_loop"),
-    "autograph_runtime.graph": ("Graph", "Operation"),
+    "autograph_runtime.ir": ("Graph", "Operation"),
     "autograph_runtime.trace.by_hand": (
         "control_dependencies",
         "identity",

@@ -12,14 +12,14 @@ from autograph_runtime.trace.layout import OBJECT_RESULTS
 
 from autograph.calls.call import Call
 from autograph.calls.replay import hide_our_frames
+from autograph.calls.report import Report, name_of
 from autograph.calls.traces import TraceCache
 from autograph.containers import PLAIN
 from autograph.conventions import Conventions
-from autograph.report import Report, name_of
 from autograph.status import Level, Status, enter_call, innermost, leave_call
 
 if TYPE_CHECKING:
-    from autograph_runtime.graph import Graph
+    from autograph_runtime.ir import Graph
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -105,7 +105,7 @@ class Vectorized(Generic[P, R]):
         """Inside `with Graph():`, a call joins the graph unless it is given real arrays."""
         call = self._call(args, kwargs, innermost()._replace(in_call=True))
         if not call.positions:
-            from autograph import staging
+            from autograph.staging import stage as staging
 
             return staging.call_in_graph(self.__wrapped__, *args, **kwargs)
         token = active.set(None)

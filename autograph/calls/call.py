@@ -11,10 +11,10 @@ from autograph_runtime.execute.results import Results
 
 from autograph.calls.evaluation import Evaluation
 from autograph.calls.feeds import Arguments, Categorical, Codes, Feed, Plain, Rows, array_feed
+from autograph.calls.report import Report
 from autograph.calls.shortcut import shortcut
 from autograph.containers import PLAIN, adapter_name, arrays, load_adapter
 from autograph.conventions import Dimensions, bind_sizes
-from autograph.report import Report
 from autograph.status import Level, Status, enter_call, leave_call
 
 if TYPE_CHECKING:

@@ -12,14 +12,14 @@ from autograph_runtime.execute.results import Results
 from autograph_runtime.execute.slots import Span
 from autograph_runtime.execute.sweep import Sweep, fault
 from autograph_runtime.execute.tile import Bails, Tile
-from autograph_runtime.graph import Cause
+from autograph_runtime.ir import Cause
 
 from autograph.calls import replay
 from autograph.calls.feeds import MISSING, Arguments
 from autograph.calls.keys import key_of
+from autograph.calls.report import Report, name_of, warn_of_replay
 from autograph.calls.traces import TraceCache, Traced
 from autograph.containers import in_dask_worker
-from autograph.report import Report, name_of, warn_of_replay
 
 DISABLED = Cause("the status is DISABLED")
 RESTLESS = Cause("replayed elements keep changing a value that the function reads")

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from autograph_runtime.execute.elements import Elements, Where, chunks, contiguous, python_items
-from autograph_runtime.graph import Cause, Kind
-from autograph_runtime.graph.kinds import INT_MAX, INT_MIN
+from autograph_runtime.ir import Cause, Kind
+from autograph_runtime.ir.kinds import INT_MAX, INT_MIN
 from autograph_runtime.trace import inputs
 
 from autograph.calls.keys import key_of

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from autograph_runtime.errors import FallbackError
 from autograph_runtime.execute.elements import Where
-from autograph_runtime.graph import Cause
+from autograph_runtime.ir import Cause
 
 from autograph.calls.feeds import Arguments
 
@@ -87,7 +87,7 @@ def refusing(function: Function, cause: Callable[[], Cause]) -> Function:
     def call(*row: Any) -> Any:
         if function(*row) is FAILED:
             return FAILED
-        from autograph.report import describe
+        from autograph.calls.report import describe
 
         raise FallbackError(f'an element needs replay, but fallback="error"\n{describe(cause())}')
 

@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Any
 
 from autograph_runtime.execute.executable import Executable
 from autograph_runtime.execute.small import SmallRunner
-from autograph_runtime.graph import Cause
+from autograph_runtime.ir import Cause
 
 from autograph.calls.feeds import Arguments, Plain
 from autograph.calls.keys import borrows, key_of
 from autograph.status import ControlStatusCtx, Status, control_status_ctx
 
 if TYPE_CHECKING:
-    from autograph.staging import Trace
+    from autograph.staging.stage import Trace
 
 MOST_TRACES = 32  # on a shelf
 _MOST_HINTS = 256
@@ -130,7 +130,7 @@ class TraceCache:
         volatile: frozenset[Hashable] = frozenset(),
         mask: bool = False,
     ) -> Traced:
-        from autograph.staging import stage
+        from autograph.staging.stage import stage
 
         names = self.names(arguments)
         specs = [feed.spec(name) for feed, name in zip(arguments.feeds, names, strict=True)]

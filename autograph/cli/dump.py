@@ -5,11 +5,11 @@ import argparse
 import gast
 from autograph_runtime.recursion import deep_recursion
 
-from autograph.analysis.syntax import DEFS, walk_statements
 from autograph.cli.targets import CommandError, Target
-from autograph.conversion import to_code
-from autograph.passes import DUMP, STAGING
-from autograph.passes.module import dump_module
+from autograph.converter.analysis.syntax import DEFS, walk_statements
+from autograph.converter.conversion import to_code
+from autograph.converter.passes import DUMP, STAGING
+from autograph.converter.passes.module import dump_module
 
 
 def dump(arguments: argparse.Namespace) -> str:

@@ -7,14 +7,14 @@ from collections.abc import Iterable
 from typing import Any
 
 from autograph_runtime.engines import compile_program
-from autograph_runtime.graph import Cause, Graph
-from autograph_runtime.optimize import optimize
+from autograph_runtime.ir import Cause, Graph
 from autograph_runtime.trace.inputs import Pair, Varying
+from autograph_runtime.transforms.optimize import optimize
 
-from autograph import staging
+from autograph.calls.report import Line
 from autograph.cli.targets import CommandError
 from autograph.function import Vectorized
-from autograph.report import Line
+from autograph.staging import stage as staging
 from autograph.status import ControlStatusCtx, Status
 
 _TYPES = {"bool": bool, "int": int, "float": float, "complex": complex, "str": str}

@@ -10,7 +10,7 @@ from autograph_runtime.execute.forms import leaves, with_leaves
 from autograph_runtime.execute.slots import floats_hold
 
 from autograph.calls.call import Call
-from autograph.report import name_of
+from autograph.calls.report import name_of
 
 _WIDENING = "bifc"
 

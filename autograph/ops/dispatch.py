@@ -16,7 +16,7 @@ def stageable(eager: F) -> F:
     def operator(*args: Any, **kwargs: Any) -> Any:
         if active.get() is None:
             return eager(*args, **kwargs)
-        import autograph.ops.staged.flow as flow
+        import autograph.staging.flow as flow
 
         return getattr(flow, eager.__name__)(*args, **kwargs)
 

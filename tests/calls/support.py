@@ -36,7 +36,7 @@ def tiling(request, tiles):
 @pytest.fixture
 def traces(monkeypatch):
     """A list that gains an item for each trace."""
-    from autograph import staging
+    from autograph.staging import stage as staging
 
     made, stage = [], staging.stage
     monkeypatch.setattr(staging, "stage", lambda *a, **k: made.append(None) or stage(*a, **k))

@@ -10,10 +10,10 @@ from unittest import mock
 import gast
 from autograph_runtime.recursion import deep_recursion
 
-from autograph import conversion
-from autograph.analysis.syntax import ST
-from autograph.passes import DUMP
-from autograph.passes.module import dump_module
+from autograph.converter import conversion
+from autograph.converter.analysis.syntax import ST
+from autograph.converter.passes import DUMP
+from autograph.converter.passes.module import dump_module
 
 _serial = count()
 

@@ -24,10 +24,10 @@ from types import FunctionType
 import gast
 from autograph_runtime.recursion import deep_recursion
 
-from autograph import conversion, source
-from autograph.passes import DUMP, STAGING
-from autograph.passes.module import dump_module
-from autograph.printer import to_source
+from autograph.converter import conversion, source
+from autograph.converter.passes import DUMP, STAGING
+from autograph.converter.passes.module import dump_module
+from autograph.converter.printer import to_source
 
 STDLIB = Path(sysconfig.get_path("stdlib"))
 TESTED_MODULES = ("colorsys", "fractions", "statistics", "calendar", "textwrap", "difflib")

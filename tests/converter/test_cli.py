@@ -80,7 +80,7 @@ def test_module_target(dump):
 
 def test_full(dump):
     text = dump("model.py:price", "--full")
-    assert "from autograph.ops import staged as st" in text
+    assert "from autograph import staging as st" in text
     assert "st.compare('>', n, 10)" in text
 
 

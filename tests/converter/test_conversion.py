@@ -17,11 +17,12 @@ from converter import plain_staged
 from converter.harness import load, staged_plainly
 from converter.test_semantics import PROGRAMS
 
-from autograph import autograph, source
-from autograph.analysis.syntax import AG, ST, walk
-from autograph.conversion import convert, is_staged, to_code
-from autograph.passes import STAGING, rewrite
-from autograph.source import SourceUnavailable
+from autograph import autograph
+from autograph.converter import source
+from autograph.converter.analysis.syntax import AG, ST, walk
+from autograph.converter.conversion import convert, is_staged, to_code
+from autograph.converter.passes import STAGING, rewrite
+from autograph.converter.source import SourceUnavailable
 
 
 def test_shares_cells_defaults_and_metadata():
@@ -116,7 +117,7 @@ def test_doctest():
 def test_asserts_are_dropped_under_dash_o(tmp_path):
     script = tmp_path / "script.py"
     script.write_text(
-        "from autograph.conversion import convert\n"
+        "from autograph.converter.conversion import convert\n"
         "def f(x):\n    assert x\n    return x\n"
         "print(convert(f)(0))\n"
     )

@@ -44,7 +44,7 @@ def test_many_jumps_in_a_loop_stay_shallow():
     "arm", ["    if x == {0}:\n        return {0}\n", "    elif x == {0}:\n        x = -{0}\n"]
 )
 def test_a_thousand_arms_are_one_switch(arm):
-    from autograph.conversion import convert, to_code
+    from autograph.converter.conversion import convert, to_code
 
     arms = "".join(arm.format(i) for i in range(1000))
     f = load(f"def f(x):\n    if x < 0:\n        return x\n{arms}    return x\n")["f"]

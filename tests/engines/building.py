@@ -1,8 +1,8 @@
 """Graphs built operation by operation, without the tracer."""
 
-from autograph_runtime.graph import Block, Cause, Constant, Graph, Operation, Value
-from autograph_runtime.primitives import find
-from autograph_runtime.primitives.checks import MAY_FAIL
+from autograph_runtime.ir import Block, Cause, Constant, Graph, Operation, Value
+from autograph_runtime.ir.primitives import find
+from autograph_runtime.ir.primitives.checks import MAY_FAIL
 
 
 def values(items):

@@ -4,8 +4,8 @@ import math
 import random
 
 import numpy as np
-from autograph_runtime.graph import Constant, Kind
-from autograph_runtime.primitives import PRIMITIVES
+from autograph_runtime.ir import Constant, Kind
+from autograph_runtime.ir.primitives import PRIMITIVES
 from engines.building import Builder
 
 EDGES = [2**31, 2**32 + 1, 2**52 + 1, 2**53, 2**53 + 1, 3037000500, 2**62, 2**63 - 1]

@@ -4,8 +4,8 @@ import importlib.util
 import warnings
 
 import numpy as np
-from autograph_runtime.graph.check import check_graph
-from autograph_runtime.optimize import PIPELINE, optimize
+from autograph_runtime.ir.check import check_graph
+from autograph_runtime.transforms.optimize import PIPELINE, optimize
 
 ENGINES = ["numpy", "native"] if importlib.util.find_spec("llvmlite") else ["numpy"]
 

@@ -1,8 +1,8 @@
 """The graph checker finds each kind of fault."""
 
 import pytest
-from autograph_runtime.graph import Constant
-from autograph_runtime.graph.check import MalformedGraph, check_graph
+from autograph_runtime.ir import Constant
+from autograph_runtime.ir.check import MalformedGraph, check_graph
 from engines.building import Builder
 
 

@@ -9,9 +9,9 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from autograph_runtime.engines.limits import MAX_DEPTH
-from autograph_runtime.graph import Cause, Constant, Kind
-from autograph_runtime.primitives import find, libm
-from autograph_runtime.primitives.checks import NUMPY_WARNS
+from autograph_runtime.ir import Cause, Constant, Kind
+from autograph_runtime.ir.primitives import find, libm
+from autograph_runtime.ir.primitives.checks import NUMPY_WARNS
 from autograph_runtime.recursion import deep_recursion
 from engines.building import Builder
 from engines.random_graphs import column, random_case

@@ -6,10 +6,10 @@ import random
 
 import numpy as np
 import pytest
-from autograph_runtime.graph import Cause, Kind
-from autograph_runtime.primitives import PRIMITIVES, find
-from autograph_runtime.primitives.evaluate import python_result
-from autograph_runtime.primitives.ranges import Range
+from autograph_runtime.ir import Cause, Kind
+from autograph_runtime.ir.primitives import PRIMITIVES, find
+from autograph_runtime.ir.primitives.evaluate import python_result
+from autograph_runtime.ir.primitives.ranges import Range
 from engines.building import Builder
 from engines.random_graphs import AWKWARD, column
 from engines.running import ENGINES, compiled, outcomes

@@ -11,14 +11,14 @@ import numpy as np
 from autograph_runtime import engines
 from autograph_runtime.engines.numpy import loop
 from autograph_runtime.execute import sweep
-from autograph_runtime.graph.check import check_graph
-from autograph_runtime.optimize import PIPELINE, optimize
+from autograph_runtime.ir.check import check_graph
 from autograph_runtime.recursion import deep_recursion
+from autograph_runtime.transforms.optimize import PIPELINE, optimize
 from fuzz.reference import describe, load, log_of, mismatch, observe, rows_of
 
 from autograph import Context, Options, autograph, convert, get_global_context, set_global_context
-from autograph.passes import DUMP
-from autograph.passes.module import dump_module
+from autograph.converter.passes import DUMP
+from autograph.converter.passes.module import dump_module
 
 _MASKED = (ArithmeticError, ValueError, LookupError, AssertionError)
 _CHECKED = [check_graph, *(step for rewrite in PIPELINE for step in (rewrite, check_graph))]

@@ -9,7 +9,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from autograph_runtime.graph import Cause, Graph
+from autograph_runtime.ir import Cause, Graph
 
 
 class Tile(Protocol):
@@ -45,7 +45,7 @@ class Program(Protocol):
 
 def compile_program(graph: Graph, engine: str, strict_math: bool) -> Program:
     """Optimise a copy of `graph`, whose outputs are `graph.root.results`, and compile it."""
-    from autograph_runtime.optimize import optimize
+    from autograph_runtime.transforms.optimize import optimize
 
     package = importlib.import_module(f"{__name__}.{engine}")
     program: Program = package.compile_graph(optimize(graph, strict_math))

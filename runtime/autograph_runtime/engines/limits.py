@@ -1,6 +1,6 @@
 """Limits that all engines share, so that the same lanes bail on each."""
 
-from autograph_runtime.graph import Cause, Operation
+from autograph_runtime.ir import Cause, Operation
 
 MAX_DEPTH = 200  # nested `Recurse` operations
 

@@ -15,9 +15,9 @@ from autograph_runtime.execute.notes import element_note
 from autograph_runtime.execute.results import Results
 from autograph_runtime.execute.sweep import Sweep
 from autograph_runtime.execute.tile import Bails
-from autograph_runtime.graph import Block, Cause, Graph, Kind, Operation, Value
-from autograph_runtime.graph.kinds import INT_MAX
-from autograph_runtime.graph.nodes import misplaced
+from autograph_runtime.ir import Block, Cause, Graph, Kind, Operation, Value
+from autograph_runtime.ir.kinds import INT_MAX
+from autograph_runtime.ir.nodes import misplaced
 from autograph_runtime.trace.active import active
 from autograph_runtime.trace.results import describe
 

@@ -11,7 +11,7 @@ from autograph_runtime.engines import Program
 from autograph_runtime.execute.elements import Where
 from autograph_runtime.execute.results import CLASSES, Results
 from autograph_runtime.execute.slots import Piece, Span
-from autograph_runtime.graph import Cause, Graph
+from autograph_runtime.ir import Cause, Graph
 from autograph_runtime.trace.layout import Column, Either, Layout, Numbers, Record
 
 if TYPE_CHECKING:

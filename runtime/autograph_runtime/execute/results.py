@@ -9,7 +9,7 @@ import numpy as np
 
 from autograph_runtime.execute.forms import Form, form_of, is_container, record_form
 from autograph_runtime.execute.slots import DTYPES, NUMBERS, Piece, Slot, Span
-from autograph_runtime.graph.kinds import EXACT_INT
+from autograph_runtime.ir.kinds import EXACT_INT
 from autograph_runtime.trace.layout import Column, Either, Fixed, Layout, Numbers, Record
 
 CLASSES: dict[str, type] = {"b": bool, "i": int, "f": float}

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from autograph_runtime.execute.forms import Form
-from autograph_runtime.graph.kinds import EXACT_INT
+from autograph_runtime.ir.kinds import EXACT_INT
 
 DTYPES: dict[type, np.dtype[Any]] = {
     bool: np.dtype(np.bool_),

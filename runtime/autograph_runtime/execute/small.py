@@ -16,7 +16,7 @@ from autograph_runtime.execute.forms import is_container, record_form
 from autograph_runtime.execute.results import Results
 from autograph_runtime.execute.slots import Span
 from autograph_runtime.execute.tile import BREATH
-from autograph_runtime.graph import Cause
+from autograph_runtime.ir import Cause
 from autograph_runtime.trace.layout import Column, Layout, Record
 
 Reader = Callable[[Sequence[np.ndarray]], Any]

@@ -14,7 +14,7 @@ import numpy as np
 from autograph_runtime.context import Context, usable_cores
 from autograph_runtime.execute.executable import Job
 from autograph_runtime.execute.tile import BREATH, Bails, Tile
-from autograph_runtime.graph import Cause
+from autograph_runtime.ir import Cause
 
 if TYPE_CHECKING:
     from concurrent.futures import Future

@@ -7,7 +7,7 @@ from time import monotonic
 import numpy as np
 
 from autograph_runtime.execute.slots import Piece, Span
-from autograph_runtime.graph import Cause
+from autograph_runtime.ir import Cause
 
 Bails = list[tuple[np.ndarray, Cause]]  # positions in the whole call, and why they left
 

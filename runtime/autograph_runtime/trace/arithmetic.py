@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from autograph_runtime.graph import Check, Kind, Value
-from autograph_runtime.primitives import Primitive, checks, find
+from autograph_runtime.ir import Check, Kind, Value
+from autograph_runtime.ir.primitives import Primitive, checks, find
 from autograph_runtime.trace import exceptions, logic
 from autograph_runtime.trace.branches import bail_where, cond
 from autograph_runtime.trace.mapped import mapped, require_silent_underflow

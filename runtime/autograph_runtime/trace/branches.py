@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any
 
-from autograph_runtime.graph import Block, Cause, Operation
+from autograph_runtime.ir import Block, Cause, Operation
 from autograph_runtime.trace import logic
 from autograph_runtime.trace.joins import Edge
 from autograph_runtime.trace.merging import merge, settle

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from typing import Any
 
 from autograph_runtime.errors import InvalidContextError
-from autograph_runtime.graph import Graph, Operation, Value
-from autograph_runtime.graph.nodes import misplaced
+from autograph_runtime.ir import Graph, Operation, Value
+from autograph_runtime.ir.nodes import misplaced
 from autograph_runtime.trace.active import active
 from autograph_runtime.trace.shapes import shape_of
 from autograph_runtime.trace.tracer import Tracer

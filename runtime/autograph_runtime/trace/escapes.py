@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NoReturn
 
-from autograph_runtime.graph import Block
+from autograph_runtime.ir import Block
 from autograph_runtime.trace.joins import Edge
 from autograph_runtime.trace.merging import merge, settle
 from autograph_runtime.trace.signals import Leave

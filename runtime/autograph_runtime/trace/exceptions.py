@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any, NamedTuple, NoReturn
 
-from autograph_runtime.graph import Cause
+from autograph_runtime.ir import Cause
 from autograph_runtime.trace.branches import cond, split
 from autograph_runtime.trace.escapes import Exit, escapable
 from autograph_runtime.trace.plain import is_static

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Sequence
 from typing import Any
 
-from autograph_runtime.graph import Constant, Value
+from autograph_runtime.ir import Constant, Value
 
 
 class Facts:

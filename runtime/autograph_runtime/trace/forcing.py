@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterator
 from typing import Any
 
-from autograph_runtime.graph import Constant, Value
+from autograph_runtime.ir import Constant, Value
 from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.values import Choice, Struct, is_tuple
 

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from types import CellType
 from typing import Any, TypeVar
 
-from autograph_runtime.graph.nodes import clock
+from autograph_runtime.ir.nodes import clock
 from autograph_runtime.trace.active import UNBOUND
 from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.values import Mutable

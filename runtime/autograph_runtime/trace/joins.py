@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from autograph_runtime.graph import Block, Constant, Kind, Operation, Value
-from autograph_runtime.graph.nodes import clock
+from autograph_runtime.ir import Block, Constant, Kind, Operation, Value
+from autograph_runtime.ir.nodes import clock
 from autograph_runtime.trace.heap import Slot
 from autograph_runtime.trace.values import Symbol
 

@@ -3,8 +3,8 @@
 from functools import reduce
 from typing import Any
 
-from autograph_runtime.graph import Kind
-from autograph_runtime.primitives import find
+from autograph_runtime.ir import Kind
+from autograph_runtime.ir.primitives import find
 from autograph_runtime.trace.active import UNSET
 from autograph_runtime.trace.tracer import current
 from autograph_runtime.trace.values import Symbol, same, type_of

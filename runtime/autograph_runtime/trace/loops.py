@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable
 from typing import Any
 
-from autograph_runtime.graph import Block, Operation
+from autograph_runtime.ir import Block, Operation
 from autograph_runtime.trace import logic
 from autograph_runtime.trace.branches import cond, construct_name
 from autograph_runtime.trace.escapes import Exit, escapable

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from autograph_runtime.graph import Kind
-from autograph_runtime.graph.kinds import NUMBER_KINDS
-from autograph_runtime.primitives.checks import MAY_FAIL
+from autograph_runtime.ir import Kind
+from autograph_runtime.ir.kinds import NUMBER_KINDS
+from autograph_runtime.ir.primitives.checks import MAY_FAIL
 from autograph_runtime.trace import exceptions
 from autograph_runtime.trace.branches import split
 from autograph_runtime.trace.forcing import forced

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from autograph_runtime.graph import Operation
+from autograph_runtime.ir import Operation
 from autograph_runtime.trace import logic
 from autograph_runtime.trace.active import UNSET
 from autograph_runtime.trace.joins import Edge

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from autograph_runtime.graph import Kind
+from autograph_runtime.ir import Kind
 from autograph_runtime.trace import arithmetic, complexes
 from autograph_runtime.trace.branches import split, usable
 from autograph_runtime.trace.mapped import pure_call

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from autograph_runtime.graph import Graph, Kind, Operation, Value
+from autograph_runtime.ir import Graph, Kind, Operation, Value
 from autograph_runtime.trace import logic
 from autograph_runtime.trace.active import UNBOUND, UNSET, Marker, active
 from autograph_runtime.trace.arithmetic import convert, primitive

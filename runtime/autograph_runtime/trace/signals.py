@@ -7,7 +7,7 @@ from traceback import walk_tb
 from types import FrameType
 
 from autograph_runtime.errors import AutographError, InvalidContextError
-from autograph_runtime.graph import Cause, Source
+from autograph_runtime.ir import Cause, Source
 
 
 class Leave(BaseException):

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from autograph_runtime.graph import Block, Operation
+from autograph_runtime.ir import Block, Operation
 from autograph_runtime.trace.exceptions import BARRIER, handled_by
 from autograph_runtime.trace.loops import flatten
 from autograph_runtime.trace.merging import settle

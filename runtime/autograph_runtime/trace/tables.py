@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from autograph_runtime.graph import Constant, Kind
+from autograph_runtime.ir import Constant, Kind
 from autograph_runtime.trace import logic
 from autograph_runtime.trace.arithmetic import convert, primitive
 from autograph_runtime.trace.branches import ladder

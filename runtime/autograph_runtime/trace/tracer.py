@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from autograph_runtime.errors import InvalidContextError
-from autograph_runtime.graph import Block, Cause, Constant, Graph, Operation, Source, Value
-from autograph_runtime.graph.nodes import clock, misplaced
+from autograph_runtime.ir import Block, Cause, Constant, Graph, Operation, Source, Value
+from autograph_runtime.ir.nodes import clock, misplaced
 from autograph_runtime.trace.active import UNSET, Marker, active
 from autograph_runtime.trace.facts import Facts
 from autograph_runtime.trace.guards import Guards, Reader

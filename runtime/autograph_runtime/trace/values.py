@@ -6,9 +6,9 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from autograph_runtime.graph import Value
-from autograph_runtime.graph.kinds import EXACT_INT, INT_MAX, INT_MIN, NUMBER_KINDS
-from autograph_runtime.graph.nodes import clock
+from autograph_runtime.ir import Value
+from autograph_runtime.ir.kinds import EXACT_INT, INT_MAX, INT_MIN, NUMBER_KINDS
+from autograph_runtime.ir.nodes import clock
 from autograph_runtime.trace.active import UNBOUND
 
 

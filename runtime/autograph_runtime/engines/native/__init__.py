@@ -6,7 +6,7 @@ up, and says which of them bail and why. So a check costs no branch and no bookk
 
 from autograph_runtime.engines import Program
 from autograph_runtime.engines.numpy import NumpyProgram
-from autograph_runtime.graph import Graph
+from autograph_runtime.ir import Graph
 from autograph_runtime.recursion import deep_recursion
 
 

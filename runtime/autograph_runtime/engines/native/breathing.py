@@ -14,7 +14,7 @@ from autograph_runtime.engines.native import memory
 from autograph_runtime.engines.native.frame import Frame, Layout, Slot
 from autograph_runtime.engines.native.ir import Function, Module, Ref, c_function, word
 from autograph_runtime.engines.native.vectors import INT, Group
-from autograph_runtime.graph.kinds import INT_MAX
+from autograph_runtime.ir.kinds import INT_MAX
 
 FUEL = 1 << 24  # in the instructions of `costs`: some milliseconds
 

@@ -11,7 +11,7 @@ from autograph_runtime.engines.native.frame import Frame, Layout, Slot
 from autograph_runtime.engines.native.ir import Function, Ref, pointer, word
 from autograph_runtime.engines.native.tables import Table
 from autograph_runtime.engines.native.vectors import BOOL, INT, Group, Variable, Vector
-from autograph_runtime.graph import Block, Constant, Operation, Value
+from autograph_runtime.ir import Block, Constant, Operation, Value
 
 _STRAIGHT = {"Identity", "Select", "Lookup", "Search", "Assert", "Raise", "Bail"}
 _WORTH_SKIPPING = 40  # work that costs more than a mispredicted jump over it

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from autograph_runtime.graph import Kind, Operation
+from autograph_runtime.ir import Kind, Operation
 
 _TURNS = 8  # a guess at the length of a loop
 _SIZES = {"Placeholder": 0, "Lookup": 8, "Search": 24, "Mod": 16, "FloorDiv": 16, "Gcd": 40}

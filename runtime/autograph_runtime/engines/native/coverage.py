@@ -3,8 +3,8 @@
 from autograph_runtime.engines.native.costs import size
 from autograph_runtime.engines.native.forms import form_of
 from autograph_runtime.engines.native.jit import IS_RECENT
-from autograph_runtime.graph import Graph, Kind, Operation
-from autograph_runtime.optimize.uses import operations
+from autograph_runtime.ir import Graph, Kind, Operation
+from autograph_runtime.transforms.optimize.uses import operations
 
 LARGEST = 50_000  # in the instructions of `costs`; LLVM takes seconds for this many
 

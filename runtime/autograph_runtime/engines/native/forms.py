@@ -10,9 +10,9 @@ from autograph_runtime.engines.native import elementary, integers, libm
 from autograph_runtime.engines.native.conversions import to_int
 from autograph_runtime.engines.native.division import fmod
 from autograph_runtime.engines.native.vectors import BOOL, FLOAT, INT, Vector
-from autograph_runtime.graph import Operation
-from autograph_runtime.primitives import checks, find
-from autograph_runtime.primitives.libm import calls_libm
+from autograph_runtime.ir import Operation
+from autograph_runtime.ir.primitives import checks, find
+from autograph_runtime.ir.primitives.libm import calls_libm
 
 Form = Callable[..., Vector]
 

@@ -2,8 +2,8 @@
 
 from autograph_runtime.engines.native.ir import Ref
 from autograph_runtime.engines.native.vectors import BOOL, Variable, Vector
-from autograph_runtime.graph.kinds import INT_MAX, INT_MIN
-from autograph_runtime.primitives.checks import ADD_OVERFLOW, SUB_OVERFLOW
+from autograph_runtime.ir.kinds import INT_MAX, INT_MIN
+from autograph_runtime.ir.primitives.checks import ADD_OVERFLOW, SUB_OVERFLOW
 
 
 def sum_overflows(result: Vector, a: Vector, b: Vector) -> Vector:

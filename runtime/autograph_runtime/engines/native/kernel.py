@@ -12,8 +12,8 @@ from autograph_runtime.engines.native.stages import Plan, Stage
 from autograph_runtime.engines.native.tables import Table
 from autograph_runtime.engines.native.target import Target
 from autograph_runtime.engines.native.vectors import BOOL, FLOAT, INT, Group, Variable, Vector
-from autograph_runtime.graph import Graph, Operation, Value
-from autograph_runtime.optimize.uses import operations
+from autograph_runtime.ir import Graph, Operation, Value
+from autograph_runtime.transforms.optimize.uses import operations
 
 _REPACK_AT = 0.625  # the share of a group that is still running
 # In the instructions of `costs`: past these sizes, fewer vectors are in flight.

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from autograph_runtime.engines.native.ir import Ref
 from autograph_runtime.engines.native.vectors import BOOL, FLOAT, INT, Group, Vector
-from autograph_runtime.graph import Kind
+from autograph_runtime.ir import Kind
 
 _ITEMS = {BOOL: "i8", INT: "i64", FLOAT: "double"}
 _MANGLED = {BOOL: "i8", INT: "i64", FLOAT: "f64"}

@@ -18,7 +18,7 @@ from autograph_runtime.engines.native.kernel import Kernel
 from autograph_runtime.engines.native.tables import readable
 from autograph_runtime.engines.native.vectors import bits_of
 from autograph_runtime.engines.numpy import NumpyProgram
-from autograph_runtime.graph import Cause, Graph, Kind
+from autograph_runtime.ir import Cause, Graph, Kind
 
 _Entry = ctypes.PYFUNCTYPE(None, ctypes.c_void_p)  # raises what the call leaves pending
 _THREAD_WORK = 3_000_000  # lanes times their work, worth waking a thread for

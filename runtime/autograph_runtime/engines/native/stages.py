@@ -19,10 +19,10 @@ from collections.abc import Sequence
 from itertools import accumulate, takewhile
 
 from autograph_runtime.engines.native.costs import work
-from autograph_runtime.graph import Block, Constant, Graph, Operation, Value
-from autograph_runtime.optimize.flow import arms, tests
-from autograph_runtime.optimize.uniformity import varying_values
-from autograph_runtime.optimize.uses import operations
+from autograph_runtime.ir import Block, Constant, Graph, Operation, Value
+from autograph_runtime.transforms.optimize.flow import arms, tests
+from autograph_runtime.transforms.optimize.uniformity import varying_values
+from autograph_runtime.transforms.optimize.uses import operations
 
 # In the instructions of `costs`: the work that justifies a queue, and each column of it.
 _QUEUE_WORK, _COLUMN_WORK = 40, 16

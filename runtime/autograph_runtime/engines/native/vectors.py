@@ -12,7 +12,7 @@ from typing import Any
 
 from autograph_runtime.engines.native.ir import Function, Ref
 from autograph_runtime.engines.native.target import Target
-from autograph_runtime.graph import Kind
+from autograph_runtime.ir import Kind
 
 BOOL, INT, FLOAT = Kind.BOOL, Kind.INT, Kind.FLOAT
 

@@ -8,9 +8,9 @@ import numpy as np
 from autograph_runtime.engines import Tile
 from autograph_runtime.engines.numpy.codegen import generate
 from autograph_runtime.engines.numpy.lanes import Lanes
-from autograph_runtime.graph import Graph
-from autograph_runtime.optimize.uses import operations
+from autograph_runtime.ir import Graph
 from autograph_runtime.recursion import deep_recursion
+from autograph_runtime.transforms.optimize.uses import operations
 
 # A tile's arrays stay in the outer caches. Shorter ones would fit the inner, but the gain is lost
 # in calls, in the last turns of loops, and in threads that queue for the GIL.

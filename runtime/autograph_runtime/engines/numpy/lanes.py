@@ -7,9 +7,9 @@ import numpy as np
 
 from autograph_runtime.engines import Tile
 from autograph_runtime.engines.numpy.arrays import count, items, overlay
-from autograph_runtime.graph import Cause, Kind, Operation
-from autograph_runtime.primitives.evaluate import Stop, call_mapped, evaluate, python_result
-from autograph_runtime.primitives.row import Primitive
+from autograph_runtime.ir import Cause, Kind, Operation
+from autograph_runtime.ir.primitives.evaluate import Stop, call_mapped, evaluate, python_result
+from autograph_runtime.ir.primitives.row import Primitive
 
 
 class Lanes:

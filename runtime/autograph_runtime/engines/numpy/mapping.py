@@ -10,9 +10,9 @@ import numpy as np
 
 from autograph_runtime.engines.numpy.arrays import count
 from autograph_runtime.engines.numpy.lanes import Lanes
-from autograph_runtime.graph import Cause, Kind, Operation
-from autograph_runtime.optimize.uses import is_shareable
-from autograph_runtime.primitives.evaluate import Stop, is_numpy_number, raised, unpack
+from autograph_runtime.ir import Cause, Kind, Operation
+from autograph_runtime.ir.primitives.evaluate import Stop, is_numpy_number, raised, unpack
+from autograph_runtime.transforms.optimize.uses import is_shareable
 
 _SAMPLE = 512
 _BATCH = 4096  # calls between breaths

@@ -8,8 +8,8 @@ import numpy as np
 
 from autograph_runtime.engines import Tile
 from autograph_runtime.engines.limits import MAX_DEPTH, too_deep
-from autograph_runtime.graph import Block, Constant, Graph, Operation, Value
-from autograph_runtime.primitives.evaluate import Stop, call_mapped, evaluate
+from autograph_runtime.ir import Block, Constant, Graph, Operation, Value
+from autograph_runtime.ir.primitives.evaluate import Stop, call_mapped, evaluate
 from autograph_runtime.recursion import deep_recursion
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from autograph_runtime.engines.numpy.codegen import branches, functions, jumps, loops, operations
 from autograph_runtime.engines.numpy.codegen.callee import TOP_LEVEL_BYTES
 from autograph_runtime.engines.numpy.codegen.generator import Generator, Rule
-from autograph_runtime.graph import Graph
+from autograph_runtime.ir import Graph
 
 _TILE_BYTES = 16 << 20
 

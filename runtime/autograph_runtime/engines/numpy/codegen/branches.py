@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from autograph_runtime.engines.numpy.codegen.generator import Generator
-from autograph_runtime.graph import Block, Kind, Operation, Value
-from autograph_runtime.optimize.edit import identity, is_undefined, undefined
-from autograph_runtime.optimize.flow import arms, tests
+from autograph_runtime.ir import Block, Kind, Operation, Value
+from autograph_runtime.transforms.optimize.edit import identity, is_undefined, undefined
+from autograph_runtime.transforms.optimize.flow import arms, tests
 
 # In the nanoseconds of `optimize.costs`: finding the lanes of an arm, for each of the parent's;
 # moving one of its items in or out; and writing an output in place, around others' items or not.

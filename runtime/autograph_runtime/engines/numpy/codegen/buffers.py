@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from autograph_runtime.graph import Kind, Value
+from autograph_runtime.ir import Kind, Value
 
 _ROWS = {Kind.FLOAT: "floats", Kind.INT: "ints", Kind.BOOL: "bools"}
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-from autograph_runtime.graph import Operation
-from autograph_runtime.primitives.libm import calls_libm, exact_array
+from autograph_runtime.ir import Operation
+from autograph_runtime.ir.primitives.libm import calls_libm, exact_array
 
 
 def is_approximate(op: Operation) -> bool:

@@ -9,7 +9,7 @@ from autograph_runtime.engines.numpy.codegen.callee import Callee
 from autograph_runtime.engines.numpy.codegen.generator import Generator
 from autograph_runtime.engines.numpy.codegen.stragglers import Stragglers
 from autograph_runtime.engines.numpy.codegen.writer import listed
-from autograph_runtime.graph import Block, Operation, Value
+from autograph_runtime.ir import Block, Operation, Value
 
 _TEMPORARIES = 2  # arrays outside the workspace, such as indices
 

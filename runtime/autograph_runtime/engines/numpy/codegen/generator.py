@@ -12,10 +12,10 @@ from autograph_runtime.engines.numpy.codegen.buffers import Frame, Slots
 from autograph_runtime.engines.numpy.codegen.callee import Callee
 from autograph_runtime.engines.numpy.codegen.scalars import literal
 from autograph_runtime.engines.numpy.codegen.writer import Function, Module
-from autograph_runtime.graph import Block, Constant, Graph, Kind, Operation, Value
-from autograph_runtime.optimize.costs import Costs
-from autograph_runtime.optimize.uniformity import varying_values
-from autograph_runtime.optimize.uses import Captures
+from autograph_runtime.ir import Block, Constant, Graph, Kind, Operation, Value
+from autograph_runtime.transforms.optimize.costs import Costs
+from autograph_runtime.transforms.optimize.uniformity import varying_values
+from autograph_runtime.transforms.optimize.uses import Captures
 
 Rule = Callable[["Generator", Operation], None]
 

@@ -2,7 +2,7 @@
 
 from autograph_runtime.engines.numpy.codegen.generator import Generator
 from autograph_runtime.engines.numpy.codegen.writer import listed
-from autograph_runtime.graph import Operation
+from autograph_runtime.ir import Operation
 
 
 def write_bail(g: Generator, op: Operation) -> None:

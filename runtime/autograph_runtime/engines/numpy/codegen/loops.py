@@ -5,7 +5,7 @@ from autograph_runtime.engines.numpy.codegen.operations import overwrites_safely
 from autograph_runtime.engines.numpy.codegen.stragglers import FEW, Stragglers
 from autograph_runtime.engines.numpy.codegen.writer import listed
 from autograph_runtime.engines.numpy.loop import Loop
-from autograph_runtime.graph import Operation, Value
+from autograph_runtime.ir import Operation, Value
 
 
 def write_loop(g: Generator, op: Operation) -> None:

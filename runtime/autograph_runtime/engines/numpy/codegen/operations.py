@@ -9,7 +9,7 @@ from autograph_runtime.engines.numpy.codegen.scalars import write_scalar
 from autograph_runtime.engines.numpy.codegen.screens import checks_need_result, write_checks
 from autograph_runtime.engines.numpy.codegen.writer import listed
 from autograph_runtime.engines.numpy.mapping import map_lanes
-from autograph_runtime.graph import Kind, Operation
+from autograph_runtime.ir import Kind, Operation
 
 _SELECTS = {Kind.BOOL: arrays.select_flags, Kind.OBJECT: arrays.select_objects}
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from autograph_runtime.engines.numpy.arrays import lookup_one
 from autograph_runtime.engines.numpy.codegen.writer import Function, Module, listed
-from autograph_runtime.graph import Constant, Kind, Operation
-from autograph_runtime.primitives.checks import NUMPY_WARNS, RANGE, TOO_WIDE
+from autograph_runtime.ir import Constant, Kind, Operation
+from autograph_runtime.ir.primitives.checks import NUMPY_WARNS, RANGE, TOO_WIDE
 
 _SPELLINGS: dict[Callable[..., Any], str] = {
     operator.add: "{} + {}",

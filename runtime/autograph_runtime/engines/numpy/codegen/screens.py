@@ -6,9 +6,9 @@ its leaves once, and the rest is arithmetic on Python ints. A check with no scre
 """
 
 from autograph_runtime.engines.numpy.codegen.generator import Generator
-from autograph_runtime.graph import Operation
-from autograph_runtime.optimize.edit import undefined
-from autograph_runtime.primitives import checks as c
+from autograph_runtime.ir import Operation
+from autograph_runtime.ir.primitives import checks as c
+from autograph_runtime.transforms.optimize.edit import undefined
 
 _NONFINITE = "count(isfinite({r})) != {n}"
 _BEYOND_INT = "not {ma} < 2.0**63"

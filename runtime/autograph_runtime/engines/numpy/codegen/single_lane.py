@@ -9,9 +9,9 @@ from autograph_runtime.engines.limits import MAX_DEPTH, too_deep
 from autograph_runtime.engines.numpy.codegen.forms import is_approximate
 from autograph_runtime.engines.numpy.codegen.scalars import literal, write_scalar
 from autograph_runtime.engines.numpy.codegen.writer import Function, Module, listed
-from autograph_runtime.graph import Block, Constant, Operation, Value
-from autograph_runtime.optimize.uses import Captures, operations
-from autograph_runtime.primitives.evaluate import Stop, call_mapped, evaluate
+from autograph_runtime.ir import Block, Constant, Operation, Value
+from autograph_runtime.ir.primitives.evaluate import Stop, call_mapped, evaluate
+from autograph_runtime.transforms.optimize.uses import Captures, operations
 
 _BREATH = 256  # turns between looks at the clock
 

@@ -12,8 +12,8 @@ import numpy as np
 from autograph_runtime.engines.numpy.arrays import box
 from autograph_runtime.engines.numpy.codegen.single_lane import LaneWriter, Leave
 from autograph_runtime.engines.numpy.lanes import Lanes
-from autograph_runtime.graph import Operation, Value
-from autograph_runtime.primitives.evaluate import Stop
+from autograph_runtime.ir import Operation, Value
+from autograph_runtime.ir.primitives.evaluate import Stop
 from autograph_runtime.recursion import deep_recursion
 
 FEW = 32  # lanes

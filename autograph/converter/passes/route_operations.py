@@ -1,0 +1,91 @@
+"""Send every call, operator, lookup and display of the user's through the tracer.
+
+>>> RouteOperations.show("y = f(x.real, *rest) * -2")
+y = st.binary('*', st.call(f, st.get_attr(x, 'real'), *st.spread(rest)), -2)
+"""
+
+import gast
+
+from autograph.converter.analysis.syntax import AG, ST, assigned_cell, is_generated
+from autograph.converter.passes.base import Pass
+from autograph.converter.passes.symbols import SYMBOLS
+from autograph.converter.passes.templates import call, constant, expression
+
+
+class RouteOperations(Pass):
+    def visit_Call(self, node: gast.Call) -> gast.expr:
+        if assigned_cell(node):  # one read from a dump is an assignment all the same
+            return call("ag.assign", node.args[0], self.visit(node.args[1]))
+        self.generic_visit(node)
+        if is_generated(node):
+            return node
+        routed = call("st.call", node.func, *node.args)
+        routed.keywords = node.keywords
+        return routed
+
+    def visit_Starred(self, node: gast.Starred) -> gast.expr:
+        return gast.Starred(call("st.spread", self.visit(node.value)), gast.Load())
+
+    def visit_keyword(self, node: gast.keyword) -> gast.keyword:
+        self.generic_visit(node)
+        return node if node.arg else gast.keyword(None, call("st.spread_keywords", node.value))
+
+    def visit_BinOp(self, node: gast.BinOp) -> gast.expr:
+        self.generic_visit(node)
+        return call("st.binary", SYMBOLS[type(node.op)], node.left, node.right)
+
+    def visit_UnaryOp(self, node: gast.UnaryOp) -> gast.expr:
+        symbol, operand = SYMBOLS[type(node.op)], self.visit(node.operand)
+        is_number = isinstance(operand, gast.Constant) and type(operand.value) in (
+            int,
+            float,
+            complex,
+        )
+        if is_number and symbol in "+-":
+            return constant(-operand.value if symbol == "-" else operand.value)
+        return call("st.unary", symbol, operand)
+
+    def visit_Compare(self, node: gast.Compare) -> gast.expr:
+        self.generic_visit(node)
+        return call("st.compare", SYMBOLS[type(node.ops[0])], node.left, node.comparators[0])
+
+    def visit_Attribute(self, node: gast.Attribute) -> gast.expr:
+        if isinstance(node.value, gast.Name) and node.value.id in (AG, ST):
+            return node
+        return call("st.get_attr", self.visit(node.value), node.attr)
+
+    def visit_Subscript(self, node: gast.Subscript) -> gast.expr:
+        self.generic_visit(node)
+        return call("st.get_item", node.value, node.slice)
+
+    def visit_Slice(self, node: gast.Slice) -> gast.expr:
+        self.generic_visit(node)
+        return call("st.make_slice", node.lower, node.upper, node.step)
+
+    def visit_List(self, node: gast.List) -> gast.expr:
+        self.generic_visit(node)
+        return node if is_generated(node) else call("st.new_list", *node.elts)
+
+    def visit_Set(self, node: gast.Set) -> gast.expr:
+        return call("st.new_set", *self.visit_all(node.elts))
+
+    def visit_Dict(self, node: gast.Dict) -> gast.expr:
+        self.generic_visit(node)
+        pairs = [
+            expression("(key, value)", key=key, value=value)
+            if key
+            else gast.Starred(call("st.spread_pairs", value), gast.Load())
+            for key, value in zip(node.keys, node.values, strict=True)
+        ]
+        return call("st.new_dict", *pairs)
+
+    def visit_JoinedStr(self, node: gast.JoinedStr) -> gast.expr:
+        parts = self.visit_all(node.values)
+        if len(parts) == 1 and isinstance(parts[0], gast.Constant):
+            return parts[0]
+        return call("st.concat", *parts)
+
+    def visit_FormattedValue(self, node: gast.FormattedValue) -> gast.expr:
+        self.generic_visit(node)
+        conversion = chr(node.conversion) if node.conversion >= 0 else ""
+        return call("st.format_value", node.value, conversion, node.format_spec or "")

@@ -1,0 +1,282 @@
+"""Attribute access, by Python's descriptor protocol."""
+
+import collections
+from collections.abc import Callable
+from functools import partial
+from types import (
+    BuiltinFunctionType,
+    ClassMethodDescriptorType,
+    FunctionType,
+    GetSetDescriptorType,
+    MemberDescriptorType,
+    MethodDescriptorType,
+    MethodType,
+    ModuleType,
+    WrapperDescriptorType,
+)
+from typing import Any
+
+import numpy as np
+from autograph_runtime.trace import exceptions
+from autograph_runtime.trace.active import UNBOUND, Marker
+from autograph_runtime.trace.branches import cond, only, split, where
+from autograph_runtime.trace.mapped import pure_call
+from autograph_runtime.trace.plain import is_atom_type
+from autograph_runtime.trace.signals import Unstageable
+from autograph_runtime.trace.tracer import current
+from autograph_runtime.trace.values import (
+    MODELS,
+    Complex,
+    Mutable,
+    Struct,
+    Symbol,
+    is_tuple,
+    type_of,
+)
+
+from autograph.staging import arrays, calls, scopes, wrappers
+
+_IMMUTABLE_TYPE = 1 << 8  # Py_TPFLAGS_IMMUTABLETYPE
+_METHODS = (FunctionType, MethodDescriptorType, WrapperDescriptorType)
+_STORED = (MemberDescriptorType, GetSetDescriptorType)
+_TupleField = type(collections.namedtuple("_", "field").field)  # type: ignore[attr-defined]
+
+Thunk = Callable[[], Any]
+
+
+class Super(Struct):
+    """`super(label, parts[0])`."""
+
+
+def class_attribute(cls: type, name: str, after: type | None = None) -> Any:
+    """What `name` is in the first class of `cls`'s MRO that has it, or MISSING."""
+    bases = cls.__mro__
+    if not cls.__flags__ & _IMMUTABLE_TYPE:
+        current().read(cls, ("mro",), partial(getattr, cls, "__mro__"))
+    for base in bases[bases.index(after) + 1 :] if after else bases:
+        namespace = vars(base)
+        if base.__flags__ & _IMMUTABLE_TYPE:
+            found = namespace.get(name, scopes.MISSING)
+        else:
+            found = scopes.read_entry(namespace, name, base)
+        if found is not scopes.MISSING:
+            return found
+    return scopes.MISSING
+
+
+def watch_class(value: Any) -> None:
+    """Guard the class of an outside instance, which an assignment to `__class__` can change."""
+    if not type(value).__flags__ & _IMMUTABLE_TYPE and not isinstance(value, (*MODELS, Marker)):
+        if not is_tuple(value):
+            current().read(value, "__class__", partial(type, value))
+
+
+def special(value: Any, name: str) -> Any:
+    """The method that the interpreter would use for an operator, unbound, or None."""
+    watch_class(value)
+    found = class_attribute(type_of(value), name)
+    return None if found is scopes.MISSING else found
+
+
+def users_method(value: Any, name: str) -> Any:
+    """`special`, bound, if it is not one of a built-in class."""
+    found = special(value, name)
+    if found is None or type(found) in (WrapperDescriptorType, MethodDescriptorType):
+        return None
+    return _bind(found, value, type_of(value))
+
+
+def _no_attribute() -> Any:
+    exceptions.throw(exceptions.opaque(AttributeError))
+
+
+def get_attr(value: Any, name: str, missing: Thunk = _no_attribute) -> Any:
+    return split(lambda one: _get_attr(one, name, missing), value)
+
+
+def _get_attr(value: Any, name: str, missing: Thunk) -> Any:
+    if type(value) is ModuleType:
+        if (found := scopes.read_entry(vars(value), name)) is not scopes.MISSING:
+            return found
+        if "__getattr__" in vars(value):
+            raise Unstageable(f"{value.__name__}.{name} is computed on first use")
+    elif type(value) is Super:
+        (instance,) = value.parts
+        is_class = issubclass(type(instance), type) and issubclass(instance, value.label)
+        cls = instance if is_class else type_of(instance)
+        found = class_attribute(cls, name, after=value.label)
+        return (
+            missing()
+            if found is scopes.MISSING
+            else _bind(found, _CLASS if is_class else instance, cls)
+        )
+    elif type(value) is Symbol and not is_atom_type(value.type):
+        raise Unstageable(f"an attribute is read from a {value.type.__name__} that varies")
+    if method := users_method(value, "__getattribute__"):
+        return calls.call(method, name)
+    hook = users_method(value, "__getattr__")
+    if hook is None:
+        return generic_get_attr(value, name, missing)
+    if missing is not _no_attribute:
+        raise Unstageable("getattr with a default meets a __getattr__ method")
+    return generic_get_attr(value, name, partial(calls.call, hook, name))
+
+
+_CLASS: Any = object()  # in place of an instance, when a class's own attribute is read
+
+
+def generic_get_attr(value: Any, name: str, missing: Thunk = _no_attribute) -> Any:
+    """`object.__getattribute__` and `type.__getattribute__`."""
+    cls = type_of(value)
+    if name == "__class__":
+        return cls
+    shared = class_attribute(cls, name)
+    if type(value) is Mutable and _is_field(shared):
+        return _field(value, name, missing)
+    if shared is not scopes.MISSING and _is_data_descriptor(shared):
+        if missing is not _no_attribute and type(shared) not in _STORED:
+            return _or_else(partial(_bind, shared, value, cls), missing)
+        return _bind(shared, value, cls, missing)
+
+    def inherited() -> Any:
+        return missing() if shared is scopes.MISSING else _bind(shared, value, cls)
+
+    if type(value) is Mutable:
+        return _field(value, name, inherited)
+    if issubclass(type(value), type):
+        own = class_attribute(value, name)
+        return inherited() if own is scopes.MISSING else _bind(own, _CLASS, value)
+    own = _instance_entry(value, name)
+    return inherited() if own is scopes.MISSING else own
+
+
+def _or_else(read: Thunk, missing: Thunk) -> Any:
+    """`read()`, or `missing()` where that raises AttributeError."""
+    box, heap = Mutable(object, {}), current().heap
+    error = exceptions.attempt(lambda: heap.write(box, "value", read()), (AttributeError,))
+    present = partial(only, box.get("value"), lambda option: option is not UNBOUND)
+    return cond(where(error, lambda option: option is None), present, missing)
+
+
+def _is_field(descriptor: Any) -> bool:
+    if type(descriptor) is MemberDescriptorType:
+        return hasattr(descriptor.__objclass__, "__slots__")
+    return descriptor is vars(BaseException)["args"]
+
+
+def _is_data_descriptor(attribute: Any) -> bool:
+    return hasattr(type(attribute), "__set__") or hasattr(type(attribute), "__delete__")
+
+
+def _field(instance: Mutable, name: str, missing: Thunk) -> Any:
+    value = instance.get(name)
+    absent = where(value, lambda option: option is UNBOUND)
+    return cond(absent, missing, partial(only, value, lambda option: option is not UNBOUND))
+
+
+def _instance_entry(value: Any, name: str) -> Any:
+    cls, tracer = type_of(value), current()
+    if not cls.__dictoffset__:
+        return scopes.MISSING
+    if cls is not type(value) or tracer.heap.made(value):
+        raise Unstageable(f"the attribute {name} of this {cls.__name__} is not known")
+    namespace = tracer.read(value, "__dict__", partial(object.__getattribute__, value, "__dict__"))
+    return scopes.read_entry(namespace, name)
+
+
+def _bind(attribute: Any, instance: Any, cls: type, missing: Thunk = _no_attribute) -> Any:
+    """What `attribute`, found in `cls`, gives when it is read from `instance`."""
+    kind = type(attribute)
+    if kind is staticmethod:
+        return attribute.__func__
+    if kind is classmethod:
+        return MethodType(attribute.__func__, cls)
+    if kind is ClassMethodDescriptorType:
+        return MethodType(attribute, cls)
+    if kind is BuiltinFunctionType or not hasattr(kind, "__get__"):
+        return attribute
+    if kind in _METHODS or wrappers.is_wrapper(attribute):
+        return attribute if instance is _CLASS else MethodType(attribute, instance)
+    if type(getter := class_attribute(kind, "__get__")) is FunctionType:
+        return calls.call(getter, attribute, None if instance is _CLASS else instance, cls)
+    if instance is _CLASS:
+        return attribute
+    if isinstance(attribute, property) and attribute.fget is not None:
+        return calls.call(attribute.fget, instance)
+    if kind is _TupleField:
+        return attribute.__get__(instance)
+    if kind in _STORED:
+        return _stored(attribute, instance, missing)
+    raise Unstageable(f"an attribute is computed by a {kind.__name__}")
+
+
+def _stored(descriptor: Any, instance: Any, missing: Thunk) -> Any:
+    """An attribute that a class written in C, or one with slots, provides."""
+    cls, name = type_of(instance), descriptor.__name__
+    if type(instance) is Complex and name in ("real", "imag"):
+        return instance.parts[name == "imag"]
+    if type(instance) is Symbol and cls in (int, float, np.float64) and name == "real":
+        return instance
+    if cls is np.ndarray:
+        return arrays.attribute(instance, name)
+    if cls is type(instance) and not is_atom_type(cls) or issubclass(cls, type):
+        is_plain_data = type(descriptor) is MemberDescriptorType or name in (
+            "__name__",
+            "__qualname__",
+            "args",
+        )
+        if is_plain_data and not current().heap.made(instance):
+            value = current().read(
+                instance, name, partial(_stored_or_missing, descriptor, instance)
+            )
+            return missing() if value is scopes.MISSING else value
+        raise Unstageable(f"the attribute {name} of a {cls.__name__} is not known")
+    return pure_call(getattr, (instance, name))
+
+
+def _stored_or_missing(descriptor: Any, instance: Any) -> Any:
+    try:
+        return descriptor.__get__(instance)
+    except AttributeError:
+        return scopes.MISSING
+
+
+def set_attr(target: Any, name: str, value: Any) -> None:
+    def assign(one: Any) -> None:
+        if method := users_method(one, "__setattr__"):
+            calls.call(method, name, value)
+        else:
+            generic_set_attr(one, name, value)
+
+    split(assign, target)
+
+
+def generic_set_attr(target: Any, name: str, value: Any) -> None:
+    """`object.__setattr__`."""
+    cls = type_of(target)
+    shared = class_attribute(cls, name)
+    if isinstance(shared, property) and shared.fset is not None:
+        calls.call(shared.fset, target, value)
+    elif type(setter := class_attribute(type(shared), "__set__")) is FunctionType:
+        calls.call(setter, shared, target, value)
+    else:
+        _write(target, name, shared, value)
+
+
+def del_attr(target: Any, name: str) -> None:
+    def delete(one: Any) -> None:
+        shared = class_attribute(type_of(one), name)
+        if users_method(one, "__delattr__") or type(one) is not Mutable:
+            raise Unstageable(f"the attribute {name} is deleted")
+        _field(one, name, _no_attribute)
+        _write(one, name, shared, UNBOUND)
+
+    split(delete, target)
+
+
+def _write(target: Any, name: str, shared: Any, value: Any) -> None:
+    cls = type_of(target)
+    has_room = _is_field(shared) or (cls.__dictoffset__ and not _is_data_descriptor(shared))
+    if type(target) is not Mutable or not has_room:
+        raise Unstageable(f"the attribute {name} of an outside {cls.__name__} is changed")
+    current().heap.write(target, name, value)

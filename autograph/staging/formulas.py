@@ -1,0 +1,93 @@
+"""Arrays computed from constant vectors and a few symbolic numbers, such as `n * x**powers`.
+
+They are kept as formulas, so that a reduction over one is a single operation, not one an item.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from autograph_runtime.ir.kinds import NUMBER_KINDS
+from autograph_runtime.trace.plain import Template
+from autograph_runtime.trace.tables import is_tabular
+from autograph_runtime.trace.values import ITEMS, Mutable, Struct, Symbol, is_number
+
+_TOTAL_ON_INTS = (np.add, np.subtract, np.multiply)
+_SHORT = 4  # items for which separate operations are no worse
+
+
+class Formula(Struct):
+    """Its parts are the symbolic numbers, and its label is an `Expression` in them."""
+
+
+class Expression:
+    """A ufunc of constants, other expressions, and ints that are positions among the numbers."""
+
+    def __init__(self, function: np.ufunc, operands: Sequence[Any], example: np.ndarray) -> None:
+        self.function, self.operands, self.example = function, operands, example
+
+    def evaluate(self, apply: Callable[..., Any], numbers: Sequence[Any], index: Any) -> Any:
+        """The items at `index`, with each ufunc called through `apply`."""
+
+        def value(operand: Any) -> Any:
+            if type(operand) is int:
+                return numbers[operand]
+            if type(operand) is np.ndarray:
+                return operand[index] if operand.ndim else operand[()]
+            expression, first = operand
+            return expression.evaluate(apply, numbers[first:], index)
+
+        return apply(self.function, *map(value, self.operands))
+
+    def on_lanes(self, *columns: Any) -> Any:
+        """The whole array for each lane, along a last axis, as floats."""
+        numbers = [np.asarray(column)[..., np.newaxis] for column in columns]
+        sums: list[Any] = []
+
+        def apply(function: np.ufunc, *operands: Any) -> Any:
+            sums.append(np.add.reduce(result := function(*operands), axis=-1))
+            return result
+
+        # NumPy warns of a step that is not finite even if the next one hides it. NaN shows it.
+        whole = self.evaluate(apply, numbers, ...)
+        return whole * np.asarray(sum(sums) * 0.0 + 1.0)[..., np.newaxis]
+
+
+def extend(function: np.ufunc, args: Sequence[Any]) -> Any:
+    """`function(*args)` as a formula, or NotImplemented."""
+    numbers: list[Any] = []
+    operands: list[Any] = []
+    examples = []
+    for arg in args:
+        if type(arg) is Formula:
+            operands.append((arg.label, len(numbers)))
+            examples.append(arg.label.example)
+            numbers += arg.parts
+        elif type(arg) is Symbol and is_number(arg):
+            operands.append(len(numbers))
+            examples.append(np.ones((), arg.kind.dtype))
+            numbers.append(arg)
+        elif (constant := _constant(arg)) is not None:
+            operands.append(constant)
+            examples.append(constant)
+        else:
+            return NotImplemented
+    shapes = {example.shape for example in examples} - {()}
+    if len(shapes) != 1 or len(shape := shapes.pop()) != 1 or shape[0] <= _SHORT:
+        return NotImplemented
+    try:
+        result = function.resolve_dtypes((*(example.dtype for example in examples), None))[-1]
+    except TypeError:
+        return NotImplemented
+    if result != np.float64 and not (result == np.int64 and function in _TOTAL_ON_INTS):
+        return NotImplemented
+    example = np.ones(shape, result)
+    return Formula(np.ndarray, *numbers, label=Expression(function, operands, example))
+
+
+def _constant(value: Any) -> np.ndarray | None:
+    is_vector = type(value) is Mutable and value.type is np.ndarray and is_tabular(value.get(ITEMS))
+    if not (is_vector or is_number(value) or type(value) is np.ndarray):
+        return None
+    array = np.array(Template().builder(value)(()))
+    return array if array.dtype.type in NUMBER_KINDS else None

@@ -1,0 +1,216 @@
+"""Iteration. Most iterables become cursors, which are indexed; generators push their items."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from autograph_runtime.trace import arithmetic, exceptions, logic, loops
+from autograph_runtime.trace.active import UNSET
+from autograph_runtime.trace.branches import cond, split, usable
+from autograph_runtime.trace.escapes import Exit, escapable
+from autograph_runtime.trace.forcing import forced
+from autograph_runtime.trace.signals import Unstageable
+from autograph_runtime.trace.tracer import current
+from autograph_runtime.trace.values import Choice, Mutable, Poison, Struct, same, type_of
+
+from autograph.staging import arrays, attributes, calls, containers, mappings
+from autograph.staging.cursors import Cursor, Listed, Ranged, Shifted
+
+State = loops.State
+Body = Callable[[Any, State], State]
+Stop = Callable[[State], Any] | None
+Producer = Callable[[Callable[[Any], Any]], Any]
+
+_SPENT = Poison("an iterator is used again after something else has taken items from it")
+_Generator = type(_ for _ in ())
+
+
+class Iterator(Mutable):
+    """An iterator made in the trace. Its source is a cursor or a producer."""
+
+    def __init__(self, cls: type, source: Cursor | Producer) -> None:
+        super().__init__(cls, {"position": 0})
+        self.source = source
+
+    def take(self) -> Any:
+        """Its position. Until that is written back, nothing else may use the iterator."""
+        position = usable(self.get("position"))
+        current().heap.write(self, "position", _SPENT)
+        return position
+
+
+class View(Struct):
+    """The keys, values or items (its label) of a dict."""
+
+
+def generator(function: Callable[..., Any], *args: Any) -> Iterator:
+    return Iterator(_Generator, lambda emit: function(emit, *args))
+
+
+def iterate(iterable: Any) -> Any:
+    """`iter(iterable)`."""
+
+    def start(one: Any) -> Any:
+        one = _by_method(one)
+        return one if type(one) is Iterator else Iterator(type(iter(())), cursor(one))
+
+    return split(start, iterable)
+
+
+def _by_method(iterable: Any) -> Any:
+    if isinstance(iterable, Iterator | View) or not (
+        method := attributes.users_method(iterable, "__iter__")
+    ):
+        return iterable
+    if type(iterator := calls.call(method)) is not Iterator:
+        raise Unstageable("__iter__ returns something other than a generator or built-in iterator")
+    return iterator
+
+
+def range_cursor(numbers: Any) -> Ranged:
+    static = type(numbers) is range
+    return Ranged(*((numbers.start, numbers.stop, numbers.step) if static else numbers.parts))
+
+
+def cursor(iterable: Any) -> Cursor:
+    """A cursor over what is left of `iterable`, which it uses up if that is an iterator."""
+    iterable = _by_method(usable(iterable))
+    cls = type_of(iterable)
+    if type(iterable) is Iterator:
+        if isinstance(iterable.source, Cursor):
+            return Shifted(iterable.source, iterable.take())
+        return _run_ahead(iterable)
+    if cls is range:
+        return range_cursor(iterable)
+    if containers.is_sequence(iterable):
+        return Listed(partial(containers.contents, iterable))
+    if cls is np.ndarray:
+        return arrays.cursor(iterable)
+    if type(iterable) in (str, bytes):
+        return Listed(partial(tuple, iterable))
+    if cls is str:
+        return Listed.of_text(iterable)
+    if type(iterable) is View:
+        return _view_cursor(iterable.parts[0], iterable.label)
+    if mappings.is_mapping(iterable) or type(iterable) in (set, frozenset):
+        return _view_cursor(iterable, "keys")
+    raise forced(f"a {cls.__name__} is iterated over", iterable)
+
+
+def _view_cursor(mapping: Any, view: str) -> Cursor:
+    def project(pairs: Any) -> Any:
+        return pairs if view == "items" else tuple(pair[view == "values"] for pair in pairs)
+
+    first = mappings.pairs(mapping)
+
+    def items() -> Any:
+        pairs = mappings.pairs(mapping)
+        if pairs is not first and not _same_keys(first, pairs):
+            raise Unstageable("a dict's keys may change while it is iterated over")
+        return split(project, pairs)
+
+    return Listed(items)
+
+
+def _same_keys(before: Any, now: Any) -> bool:
+    if type(before) is not tuple or type(now) is not tuple or len(before) != len(now):
+        return False
+    return all(same(old[0], new[0]) for old, new in zip(before, now, strict=True))
+
+
+def _run_ahead(iterator: Iterator) -> Cursor:
+    """All of a generator's items at once, which is the same unless it raises or anything writes."""
+    tracer = current()
+    start = tracer.checkpoint()
+    with exceptions.handled_by((exceptions.Handler((BaseException,), None),)):
+        items = containers.all_items(iterator)
+
+    def unchanged() -> Any:
+        if any(type(holder) is not Iterator for holder in tracer.heap.written_since(start.serial)):
+            raise Unstageable("something is changed while a generator is zipped with other items")
+        return items
+
+    unchanged()
+    return Listed(unchanged)
+
+
+def fold(iterable: Any, body: Body, state: State, stop: Stop = None, roll: bool = True) -> State:
+    """Run `body` for each item, until `stop` holds after a turn."""
+
+    def over(one: Any) -> State:
+        one = _by_method(one)
+        if type(one) is View and type(one.parts[0]) is Choice:
+            return split(lambda owner: over(View(one.type, owner, label=one.label)), *one.parts)
+        if type(one) is not Iterator:
+            return _pull(cursor(one), 0, body, state, stop, roll)[1:]
+        if not isinstance(one.source, Cursor):
+            one.take()
+            return _push(one.source, body, state, stop)
+        position, *final = _pull(one.source, one.take(), body, state, stop, roll)
+        ended = Poison("an iterator is used after its end")
+        current().heap.write(one, "position", ended if stop is None else position)
+        return tuple(final)
+
+    result: State = split(over, iterable)
+    return result
+
+
+def _pull(items: Cursor, first: Any, body: Body, state: State, stop: Stop, roll: bool) -> State:
+    def turn(counted: State) -> tuple[Any, State]:
+        index, state = counted[0], body(items.at(counted[0]), counted[1:])
+        index = arithmetic.unchecked("+", index, 1)
+        stopped = False if stop is None else stop(state)
+        return logic.both(logic.negate(stopped), items.has(index)), (index, *state)
+
+    return loops.loop(
+        items.has(first), turn, (first, *state), items.bound(), roll and items.rolls()
+    )
+
+
+def _push(producer: Producer, body: Body, state: State, stop: Stop) -> State:
+    tracer, box = current(), Mutable(tuple, {"state": state})
+
+    def consume(exit: Exit) -> None:
+        handlers = tracer.handlers
+
+        def emit(item: Any) -> None:
+            with exceptions.handled_by(handlers):
+                tracer.heap.write(box, "state", state := body(item, box.get("state")))
+                if stop is not None:
+                    cond(stop(state), partial(exit, None))
+
+        # In a generator StopIteration becomes RuntimeError, so no handler outside may see it.
+        with exceptions.handled_by((*handlers, exceptions.Handler((StopIteration,), _refuse))):
+            producer(emit)
+
+    escapable("generator", consume)
+    final: State = box.get("state")
+    return final
+
+
+def _refuse(error: Any) -> Any:
+    raise Unstageable("StopIteration is raised inside a generator")
+
+
+def for_each(iterable: Any, action: Callable[[Any], Any], roll: bool = False) -> None:
+    def body(item: Any, state: State) -> State:
+        action(item)
+        return state
+
+    fold(iterable, body, (), roll=roll)
+
+
+def search(iterable: Any, test: Callable[[Any], Any]) -> Any:
+    """Whether `test`, which gives a flag, holds for some item. It stops at the first."""
+    return fold(iterable, lambda item, _: (test(item),), (False,), lambda state: state[0])[0]
+
+
+def advance(iterator: Any, exhausted: Callable[[], Any]) -> Any:
+    """`next(iterator)`, or `exhausted()`."""
+    if type(iterator) is not Iterator:
+        raise Unstageable("next takes an item from an outside iterator, which is an effect")
+    found, item = fold(
+        iterator, lambda item, _: (True, item), (False, UNSET), lambda _: True, False
+    )
+    return cond(found, lambda: item, exhausted)

@@ -1,0 +1,219 @@
+"""Functions that consume an iterable: sums, extremes, sorting and searching."""
+
+import bisect
+import functools
+import math
+import sys
+from functools import partial
+from typing import Any
+
+from autograph_runtime.ir import Kind
+from autograph_runtime.trace import arithmetic, exceptions, logic, loops, tables
+from autograph_runtime.trace.active import UNBOUND, UNSET
+from autograph_runtime.trace.branches import bail_where, cond, split, where
+from autograph_runtime.trace.mapped import pure_call
+from autograph_runtime.trace.plain import is_atom_type, is_static
+from autograph_runtime.trace.signals import Unstageable
+from autograph_runtime.trace.values import Mutable, is_tuple, type_of
+
+from autograph.staging import calls, containers, items, iteration, mappings
+from autograph.staging.operators import binary, truth
+from autograph.staging.overloads.base import Overloads, by_cases, symbolic_numbers
+
+_MAX_SORTED = 32  # items that vary; the network of comparisons is quadratic
+
+# Whether this Python's `sum` makes up for rounding among floats, and for the ints between them.
+_COMPENSATES = sum([1e16, 1.0, -1e16]) == 1.0
+_COMPENSATES_INTS = sum([1e16, 1, -1e16]) == 1.0
+
+
+def _sum(iterable: Any, /, start: Any = 0) -> Any:
+    if where(start, lambda option: issubclass(type_of(option), str | bytes)) is not False:
+        raise Unstageable("sum is given strings")
+    if not _COMPENSATES:
+        return iteration.fold(iterable, lambda x, s: (binary("+", s[0], x),), (start,))[0]
+    error = split(lambda total: 0.0 if type_of(total) in (int, float) else None, start)
+    state = iteration.fold(iterable, lambda x, s: split(_add, *s, x), (start, error))
+    return split(_corrected, *state)
+
+
+def _add(total: Any, error: Any, item: Any) -> tuple[Any, Any]:
+    """One step of CPython's sum. `error` is None once it has met anything but ints and floats."""
+    cls = type_of(item)
+    if cls is complex and sys.version_info >= (3, 14):
+        raise Unstageable("sum is given complex numbers")
+    if error is None or cls not in (bool, int, float):
+        return binary("+", _corrected(total, error), item), None
+    if type_of(total) is not float or (cls is not float and not _COMPENSATES_INTS):
+        return binary("+", total, item), error
+    item = calls.call(float, item)
+    result, larger = total + item, abs(total) >= abs(item)
+    lost = cond(larger, lambda: (total - result) + item, lambda: (item - result) + total)
+    return result, error + lost
+
+
+def _corrected(total: Any, error: Any) -> Any:
+    if error is None or type_of(total) is not float:
+        return total
+    matters = logic.both(error != 0.0, abs(error) < math.inf)
+    return cond(matters, lambda: total + error, lambda: total)
+
+
+def _prod(iterable: Any, /, *, start: Any = 1) -> Any:
+    return iteration.fold(iterable, lambda x, s: (binary("*", s[0], x),), (start,))[0]
+
+
+def _reduce(function: Any, iterable: Any, initial: Any = UNBOUND, /) -> Any:
+    step = partial(calls.call, function)
+    return _combine(iterable, initial, step, lambda: exceptions.throw(exceptions.opaque(TypeError)))
+
+
+def _combine(iterable: Any, initial: Any, step: Any, empty: Any) -> Any:
+    """Fold `step` over the items, starting from the first if `initial` is UNBOUND."""
+
+    def body(item: Any, state: loops.State) -> loops.State:
+        started, value = state
+        return True, cond(started, partial(step, value, item), lambda: item)
+
+    first = (False, UNSET) if initial is UNBOUND else (True, initial)
+    started, value = iteration.fold(iterable, body, first)
+    return cond(started, lambda: value, empty)
+
+
+def _extreme(symbol: str, /, *args: Any, key: Any = None, default: Any = UNBOUND) -> Any:
+    if not args or (len(args) > 1 and default is not UNBOUND):
+        return NotImplemented
+
+    def better(best: Any, item: Any) -> Any:
+        if key is None and symbolic_numbers(best, item) and type_of(best) is type_of(item):
+            if type_of(best) in (int, float):
+                return arithmetic.primitive("Max" if symbol == ">" else "Min", best, item)
+        a, b = (item, best) if key is None else (item[0], best[0])
+        return cond(truth(binary(symbol, a, b)), lambda: item, lambda: best)
+
+    def empty() -> Any:
+        if default is UNBOUND:
+            exceptions.throw(exceptions.opaque(ValueError))
+        return default if key is None else (UNSET, default)
+
+    if key is None and len(args) > 1:
+        return functools.reduce(better, args)
+    iterable = args[0] if len(args) == 1 else args
+    if key is None:
+        return _combine(iterable, UNBOUND, better, empty)
+
+    def keyed(emit: Any) -> None:
+        iteration.for_each(iterable, lambda item: emit((calls.call(key, item), item)), roll=True)
+
+    return _combine(iteration.generator(keyed), UNBOUND, better, empty)[1]
+
+
+def sorted_items(iterable: Any, key: Any = None, reverse: Any = False) -> Any:
+    def arrange(found: tuple[Any, ...]) -> tuple[Any, ...]:
+        keys = found if key is None else tuple(calls.call(key, item) for item in found)
+
+        def ordered(backwards: bool) -> tuple[Any, ...]:
+            if is_static(keys):
+                order = pure_call(_order, (keys, backwards))
+                return tuple(found[i] for i in order)
+            pairs = [*zip(keys, found, strict=True)][:: -1 if backwards else 1]
+            return tuple(item for _, item in _network(pairs))[:: -1 if backwards else 1]
+
+        result: tuple[Any, ...] = cond(
+            truth(reverse), partial(ordered, True), partial(ordered, False)
+        )
+        return result
+
+    if type(iterable) is Mutable and iterable.type is set and key is None:
+        iterable = split(lambda pairs: tuple(k for k, _ in pairs), mappings.pairs(iterable))
+    return containers.with_items(arrange, iterable)
+
+
+def _order(keys: tuple[Any, ...], backwards: bool) -> tuple[int, ...]:
+    return tuple(sorted(range(len(keys)), key=keys.__getitem__, reverse=backwards))
+
+
+def _network(pairs: list[Any]) -> list[Any]:
+    """A stable sort. It agrees with CPython's wherever the keys have a total order."""
+    if len(pairs) > _MAX_SORTED:
+        raise Unstageable(f"more than {_MAX_SORTED} items that vary are sorted")
+    for key, _ in pairs:
+        split(_require_ordered, key)
+    with exceptions.handled_by((exceptions.Handler((BaseException,), None),)):
+        for end in range(1, len(pairs)):
+            for i in range(end, 0, -1):
+                low, high = pairs[i - 1 : i + 1]
+                swap = truth(binary("<", high[0], low[0]))
+                pairs[i - 1 : i + 1] = cond(
+                    swap, partial(tuple, (high, low)), partial(tuple, (low, high))
+                )
+    return pairs
+
+
+def _require_ordered(key: Any) -> None:
+    if is_tuple(key):
+        for part in key:
+            split(_require_ordered, part)
+    elif not is_atom_type(type_of(key)):
+        raise Unstageable(f"{type_of(key).__name__} objects that vary are sorted")
+    elif issubclass(type_of(key), float):
+        bail_where(truth(key != key), "a NaN is sorted, and its place depends on the algorithm")
+
+
+def _bisect(side: str, /, a: Any, x: Any, lo: Any = 0, hi: Any = None, *, key: Any = None) -> Any:
+    if key is None and hi is None and type(lo) is int and lo == 0 and type_of(a) in (tuple, list):
+        found = containers.contents(a)
+        kind = tables.searchable(found, x) if type(found) is tuple else None
+        if kind is not None and list(found) == sorted(found):
+            at = tables.search(found, x := arithmetic.convert(x, kind), kind, side)
+            if kind is Kind.FLOAT:
+                return logic.select(truth(x != x), 0 if side == "left" else len(found), at)
+            return at
+    exceptions.throw_where(truth(binary("<", lo, 0)), ValueError)
+
+    def turn(state: loops.State) -> tuple[Any, loops.State]:
+        low, high = state
+        item = items.get_item(a, middle := (low + high) // 2)
+        item = item if key is None else calls.call(key, item)
+        above = (
+            truth(binary("<", item, x))
+            if side == "left"
+            else logic.negate(truth(binary("<", x, item)))
+        )
+        low, high = cond(above, lambda: (middle + 1, high), lambda: (low, middle))
+        return low < high, (low, high)
+
+    hi = items.length(a) if hi is None else hi
+    if type_of(lo) is not int or type_of(hi) is not int:
+        raise Unstageable("bisect is given bounds that are not ints")
+    return loops.loop(lo < hi, turn, (lo, hi))[0]
+
+
+def _with_all_items(function: Any) -> Any:
+    return lambda iterable, /: containers.with_items(
+        lambda found: pure_call(function, [found]), iterable
+    )
+
+
+def _join(separator: Any, iterable: Any, /) -> Any:
+    return containers.with_items(lambda found: pure_call(str.join, (separator, found)), iterable)
+
+
+OVERLOADS: Overloads = {
+    sum: _sum,
+    any: lambda iterable, /: iteration.search(iterable, truth),
+    all: lambda iterable, /: logic.negate(
+        iteration.search(iterable, lambda x: logic.negate(truth(x)))
+    ),
+    min: partial(_extreme, "<"),
+    max: partial(_extreme, ">"),
+    sorted: lambda iterable, /, *, key=None, reverse=False: containers.collect_list(
+        sorted_items(iterable, key, reverse)
+    ),
+    str.join: _join,
+    math.prod: _prod,
+    math.fsum: _with_all_items(math.fsum),
+    functools.reduce: _reduce,
+    bisect.bisect_left: by_cases(partial(_bisect, "left")),
+    bisect.bisect_right: by_cases(partial(_bisect, "right")),
+}

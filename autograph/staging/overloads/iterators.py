@@ -1,0 +1,170 @@
+"""The built-ins that make and step iterators."""
+
+import itertools
+from functools import partial
+from typing import Any
+
+import numpy as np
+from autograph_runtime.ir import Kind
+from autograph_runtime.trace import arithmetic, exceptions, logic
+from autograph_runtime.trace.active import UNBOUND, UNSET
+from autograph_runtime.trace.branches import bail_where, cond, split
+from autograph_runtime.trace.signals import Unstageable
+from autograph_runtime.trace.values import Struct, type_of
+
+from autograph.staging import attributes, calls, cursors, iteration, operators
+from autograph.staging.iteration import Iterator
+from autograph.staging.overloads.base import Overloads, by_cases, or_pure, symbolic_numbers
+
+_INTEGERS = (bool, int, np.int64)
+
+
+def _range(*bounds: Any) -> Any:
+    if not symbolic_numbers(*bounds) or len(bounds) > 3:
+        return NotImplemented
+    if any(type_of(bound) not in _INTEGERS for bound in bounds):
+        exceptions.throw(exceptions.opaque(TypeError))
+    ints = [arithmetic.retype(arithmetic.convert(bound, Kind.INT), int) for bound in bounds]
+    start, stop, step = (0, *ints, 1) if len(ints) == 1 else (*ints, 1)[:3]
+    exceptions.throw_where(step == 0, ValueError)
+    return Struct(range, start, stop, step)
+
+
+def _is_generator(iterable: Any) -> bool:
+    return type(iterable) is Iterator and not isinstance(iterable.source, cursors.Cursor)
+
+
+def _enumerate(iterable: Any, start: Any = 0) -> Any:
+    if type_of(start) is not int:
+        return NotImplemented
+
+    def produce(emit: Any) -> None:
+        def body(item: Any, state: Any) -> Any:
+            emit((state[0], item))
+            return (state[0] + 1,)
+
+        iteration.fold(iterable, body, (start,))
+
+    def numbered(index: Any, item: Any) -> Any:
+        return (index if type(start) is int and not start else index + start), item
+
+    if _is_generator(iterable):
+        return Iterator(enumerate, produce)
+    return Iterator(enumerate, cursors.Joined(numbered, [iteration.cursor(iterable)]))
+
+
+def _zip(*iterables: Any, strict: Any = False) -> Any:
+    parts = [iteration.cursor(iterable) for iterable in iterables or [()]]
+    if strict is not False:
+        uneven = (part.length() != parts[0].length() for part in parts[1:])
+        bail_where(logic.either(*uneven), "a strict zip is given iterables of different lengths")
+    return Iterator(zip, cursors.Joined(lambda _, *items: items, parts))
+
+
+def _map(function: Any, /, *iterables: Any) -> Any:
+    """A producer, since a cursor's items may be skipped or computed twice."""
+    if not iterables:
+        return NotImplemented
+    source = iteration.iterate(iterables[0]) if len(iterables) == 1 else _zip(*iterables)
+
+    def apply(item: Any) -> Any:
+        return calls.call(function, *((item,) if len(iterables) == 1 else item))
+
+    return Iterator(
+        map, lambda emit: iteration.for_each(source, lambda x: emit(apply(x)), roll=True)
+    )
+
+
+def _filter(function: Any, iterable: Any, /) -> Any:
+    source = iteration.iterate(iterable)
+
+    def offer(emit: Any, item: Any) -> None:
+        kept = item if function is None else calls.call(function, item)
+        cond(operators.truth(kept), partial(emit, item))
+
+    return Iterator(
+        filter, lambda emit: iteration.for_each(source, partial(offer, emit), roll=True)
+    )
+
+
+def _reversed(sequence: Any, /) -> Any:
+    if method := attributes.users_method(sequence, "__reversed__"):
+        return calls.call(method)
+    is_users = any(attributes.users_method(sequence, name) for name in ("__iter__", "__getitem__"))
+    if is_users or type(sequence) is Iterator or type_of(sequence) in (set, frozenset):
+        raise Unstageable("reversed is given something that is not a sequence")
+    forward = iteration.cursor(sequence)
+    size = forward.length()
+
+    def at(index: Any) -> Any:
+        bail_where(forward.length() != size, "a list changes its length while it is reversed")
+        return forward.at(size - 1 - index)
+
+    return Iterator(reversed, cursors.Computed(size, at, forward.rolls()))
+
+
+def _next(iterator: Any, default: Any = UNBOUND, /) -> Any:
+    def exhausted() -> Any:
+        return exceptions.throw(exceptions.opaque(StopIteration)) if default is UNBOUND else default
+
+    return split(lambda one: iteration.advance(one, exhausted), iterator)
+
+
+def _chain(*iterables: Any) -> Any:
+    def produce(emit: Any) -> None:
+        for iterable in iterables:
+            iteration.for_each(iterable, emit, roll=True)
+
+    return Iterator(itertools.chain, produce)
+
+
+def _count(start: Any = 0, step: Any = 1) -> Any:
+    if type_of(start) is not int or type_of(step) is not int:
+        return NotImplemented
+    return Iterator(itertools.count, cursors.Endless(lambda index: start + index * step))
+
+
+def _pairwise(iterable: Any, /) -> Any:
+    source = iteration.iterate(iterable)
+
+    def body(emit: Any, item: Any, state: Any) -> Any:
+        started, previous = state
+        cond(started, lambda: emit((previous, item)))
+        return True, item
+
+    return Iterator(
+        itertools.pairwise, lambda emit: iteration.fold(source, partial(body, emit), (False, UNSET))
+    )
+
+
+def _islice(iterable: Any, stop: Any, /) -> Any:
+    if type_of(stop) is not int:
+        return NotImplemented
+    source = iteration.iterate(iterable)
+    exceptions.throw_where(stop < 0, ValueError)
+
+    def body(emit: Any, item: Any, state: Any) -> Any:
+        emit(item)
+        return (state[0] + 1,)
+
+    def produce(emit: Any) -> None:
+        take = partial(iteration.fold, source, partial(body, emit), (0,), lambda n: n[0] >= stop)
+        cond(stop > 0, take, lambda: (0,))
+
+    return Iterator(itertools.islice, produce)
+
+
+OVERLOADS: Overloads = {
+    range: or_pure(range, _range),
+    enumerate: by_cases(_enumerate),
+    zip: by_cases(_zip),
+    map: by_cases(_map),
+    filter: by_cases(_filter),
+    reversed: by_cases(_reversed),
+    iter: lambda iterable, /: iteration.iterate(iterable),
+    next: _next,
+    itertools.chain: _chain,
+    itertools.count: by_cases(_count),
+    itertools.islice: by_cases(_islice),
+    itertools.pairwise: by_cases(_pairwise),
+}

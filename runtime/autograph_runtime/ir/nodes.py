@@ -1,0 +1,217 @@
+"""Values, operations and blocks.
+
+An operation is a row of the primitives table, or one of these:
+
+Placeholder  An input. `attrs["mode"]` is "varying", "uniform" (one number for all lanes) or
+             "table" (one flat array for all lanes).
+Const        The operation of a `Constant`. It stands in no block and is visible everywhere.
+Identity     Its input.
+Select       `inputs[1] if inputs[0] else inputs[2]`, for any kind.
+Lookup       `inputs[0][inputs[1]]`, where the first input is a table. Any index is safe to read.
+Search       `bisect_left(inputs[0], inputs[1])` or `bisect_right`, by `attrs["side"]`, in a sorted
+             table of the key's kind. The key is not NaN, or else the result is not used.
+Mapped       `attrs["function"](*inputs)`, a pure Python function called for each lane. It returns
+             its one output, or a tuple of them. A lane bails if the call raises, or if an output
+             is not exactly of that output's `type` or does not fit its kind. An operation without
+             `checks` cannot fail.
+Cond         A flat ladder. `inputs[0]` is the first test and `blocks` are then, test, then, ...,
+             else. A test block has one result, and its values are visible to all later blocks.
+             The outputs are the results of the arm that is taken.
+While        `inputs` are the first state, and the block maps its `parameters` to the next state.
+             A lane takes a turn while item 0 of its state is true. The outputs are the last state.
+Scope        Runs its block. The outputs are the block's results, or the inputs of an `Exit`.
+Exit         Leaves the enclosing Scope `attrs["target"]`, from any depth short of a Call.
+Call         Runs its block with `inputs` as `parameters`. The outputs are the results.
+Recurse      Runs the block of the enclosing Call `attrs["target"]` again, on new inputs.
+Assert       Lanes whose input is false bail with `attrs["cause"]`.
+Raise, Bail  Lanes whose input is true bail with `attrs["cause"]`; all lanes, if there is no input.
+
+A block whose `results` are None is one that no lane leaves by its end.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import count
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from autograph_runtime.errors import InvalidContextError
+from autograph_runtime.ir.causes import Cause, Check, Source
+from autograph_runtime.ir.kinds import Kind
+
+if TYPE_CHECKING:
+    from autograph_runtime.ir.graph import Graph
+    from autograph_runtime.ir.primitives import Primitive
+
+clock = count()  # orders the making of everything in a trace
+
+
+class Value:
+    """One number or object for each lane: an output of `op`, or a parameter of its block."""
+
+    __slots__ = ("op", "block", "type", "kind", "serial")
+
+    def __init__(self, op: "Operation", cls: type, block: "Block | None" = None) -> None:
+        self.op = op
+        self.block: Any = block or op.block  # where it is defined; None for a constant
+        self.type = cls  # the class that the user's code sees
+        self.kind = Kind.of(cls)
+        self.serial = next(clock)
+
+
+class Constant(Value):
+    """A value known in advance. A table's `value` is a flat array of items of this kind.
+
+    An `undefined` constant stands where no lane will look, so any value will do.
+    """
+
+    __slots__ = ("value", "undefined")
+
+    def __init__(self, value: Any, cls: type | None = None, undefined: bool = False) -> None:
+        super().__init__(Operation("Const", (), None), cls or type(value))
+        self.op.outputs.append(self)
+        self.value = value
+        self.undefined = undefined
+
+    @property
+    def is_table(self) -> bool:
+        return isinstance(self.value, np.ndarray) and self.type is not np.ndarray
+
+    def __repr__(self) -> str:
+        return "undefined" if self.undefined else repr(self.value)
+
+
+class Operation:
+    """A step of the program."""
+
+    def __init__(
+        self,
+        type: str,
+        inputs: Iterable[Value],
+        block: "Block | None",
+        *,
+        name: str = "",
+        source: Source | None = None,
+        primitive: "Primitive | None" = None,
+        checks: Sequence[Check] = (),
+        attrs: dict[str, Any] | None = None,
+    ) -> None:
+        self.type = type
+        self.name = name or type
+        self.inputs = list(inputs)
+        self.outputs: list[Value] = []
+        self.blocks: list[Block] = []
+        self.control_inputs: list[Operation] = []
+        self.block = block
+        self.source = source
+        self.primitive = primitive
+        self.checks = checks  # those that still have to be made, in order
+        self.attrs = attrs or {}
+
+    @property
+    def graph(self) -> "Graph | None":
+        return self.block.graph if self.block else None
+
+    @property
+    def control_flow_context(self) -> "Block | None":
+        """The branch or loop that holds this operation, or None at the top of the graph."""
+        return self.block if self.block and self.block.op else None
+
+    @property
+    def while_context(self) -> "Block | None":
+        """The body of the nearest enclosing loop, or None."""
+        enclosing = self.block.lineage() if self.block else ()
+        return next((block for block in enclosing if block.op and block.op.type == "While"), None)
+
+    def cause(self, check: Check) -> Cause:
+        """Why a lane that fails `check` here bails."""
+        return Cause(check.reason, self.source, check.exception)
+
+    def walk(self) -> Iterator["Operation"]:
+        """This operation and all those nested in it, in program order."""
+        yield self
+        for block in self.blocks:
+            yield from block.walk()
+
+    def dependencies(self) -> Iterator["Operation"]:
+        """The operations that must run for this one to run, nested ones included."""
+        yield from (value.op for value in self.inputs)
+        yield from self.control_inputs
+        for block in self.blocks:
+            yield from (value.op for value in block.results or ())
+            yield from block.operations
+
+    def add_control_input(self, op: "Operation | Value") -> None:
+        """Run `op` whenever this operation runs, and before it."""
+        self.add_control_inputs([op])
+
+    def add_control_inputs(self, ops: Iterable["Operation | Value"]) -> None:
+        """Add several control inputs, or none of them if one is refused."""
+        added = [self._checked_control_input(op) for op in ops]
+        self.control_inputs[:] = dict.fromkeys([*self.control_inputs, *added])
+
+    def _checked_control_input(self, given: "Operation | Value") -> "Operation":
+        op = given.op if isinstance(given, Value) else given
+        if not isinstance(op, Operation):
+            raise TypeError(f"a control input is an Operation or a value, not {type(op).__name__}")
+        if self.block is None or (op.block and not self.block.sees(op.block)):
+            raise misplaced(op, self.name, self.graph)
+        waiting = {self, *(b.op for b in self.block.lineage())}
+        seen, pending = {op}, [op]
+        while pending:
+            if (current := pending.pop()) is self or (current is op and op in waiting):
+                raise ValueError(f"{op.name} as a control input of {self.name} would make a cycle")
+            fresh = set(current.dependencies()) - seen
+            seen |= fresh
+            pending += fresh
+        return op
+
+    def __repr__(self) -> str:
+        return f"<Operation {self.name!r} type={self.type}>"
+
+
+class Block:
+    """A sequence of operations: the top of a graph, or a control-flow context of `op`.
+
+    `role` is "root", "then", "test", "else" or "body".
+    """
+
+    def __init__(self, graph: "Graph", op: Operation | None, role: str, name: str = "") -> None:
+        self.graph = graph
+        self.op = op
+        self.role = role
+        self.name = name or role
+        self.parameters: list[Value] = []
+        self.operations: list[Operation] = []
+        self.results: list[Value] | None = None
+        self.serial = next(clock)
+
+    def lineage(self) -> Iterator["Block"]:
+        """This block and the blocks around it, innermost first."""
+        block: Block | None = self
+        while block is not None:
+            yield block
+            block = block.op.block if block.op else None
+
+    def sees(self, other: "Block") -> bool:
+        """Whether values of `other` may be used here."""
+        if other.role == "test":
+            return any(b.op is other.op and b.serial >= other.serial for b in self.lineage())
+        return other in self.lineage()
+
+    def walk(self) -> Iterator[Operation]:
+        for op in self.operations:
+            yield from op.walk()
+
+    def __repr__(self) -> str:
+        return f"<{self.op.type if self.op else 'Graph'} context {self.name!r}>"
+
+
+def misplaced(op: Operation, user: str, graph: "Graph | None") -> InvalidContextError:
+    """The error for using `op` in an operation named `user` that cannot see it."""
+    if op.graph is not graph or op.block is None:
+        return InvalidContextError(f"{user} cannot use {op.name}, which is in another graph")
+    return InvalidContextError(
+        f"{user} cannot use {op.name}, which exists only inside {op.block.name};"
+        " return it from that branch or loop instead"
+    )

@@ -1,0 +1,71 @@
+"""Array forms that give `math`'s own bits."""
+
+import functools
+import math
+from collections.abc import Callable
+from itertools import repeat
+from typing import Any
+
+import numpy as np
+from numpy.lib.introspect import opt_func_info
+
+from autograph_runtime.ir.primitives.row import Primitive
+
+
+def exact_array(row: Primitive) -> Callable[..., Any]:
+    """The quickest array form of `row` that equals `row.python` wherever that succeeds."""
+    if row.array and not row.inexact:
+        return row.array
+    if row.name == "Pow":
+        return np.float_power  # it has no vector loop, and calls `pow`
+    return row.array if row.array and calls_libm(row) else _lane_by_lane(row)
+
+
+def calls_libm(row: Primitive) -> bool:
+    """Whether an inexact row's ufunc is, on this machine, a loop over the function `math` calls.
+
+    NumPy has float64 vector code of its own for `tanh`, and under AVX-512 for most of the others.
+    Python has its own `hypot`. A sample confirms the rest, since builds differ.
+    """
+    ufunc = np.power if row.name == "Pow" else row.array
+    if not isinstance(ufunc, np.ufunc) or ufunc in (np.tanh, np.hypot):
+        return False
+    return _agrees(ufunc, row.python)
+
+
+@functools.lru_cache(256)
+def _agrees(ufunc: np.ufunc, python: Callable[..., Any]) -> bool:
+    if ufunc not in (np.sin, np.cos) and _uses_avx512(ufunc):
+        return False
+    steps = np.arange(1, 257) * 0.6180339887498949 % 1
+    sample = np.concatenate([steps, 1 + 20 * steps])
+    operands = [sample, sample[::-1].copy()][: ufunc.nin]
+    with np.errstate(all="ignore"):
+        results = ufunc(*operands).tolist()
+    lanes = zip(results, *(a.tolist() for a in operands), strict=True)
+    return all(python(*lane) == result for result, *lane in lanes if math.isfinite(result))
+
+
+def _uses_avx512(ufunc: np.ufunc) -> bool:
+    loops = opt_func_info(f"^{ufunc.__name__}$").get(ufunc.__name__, {})
+    target = loops.get("d" * ufunc.nargs, {}).get("current", "")
+    return "AVX512" in target or "X86_V4" in target
+
+
+def _lane_by_lane(row: Primitive) -> Callable[..., None]:
+    def array(*operands: Any, out: Any) -> None:
+        columns = [a.tolist() if np.ndim(a) else repeat(np.asarray(a).item()) for a in operands]
+        calls, results, failed = map(row.python, *columns), list[Any](), []
+        while len(results) < len(out):
+            try:
+                results.extend(calls)
+            except (ArithmeticError, ValueError):
+                failed.append(len(results))
+                results.append(0)
+        out[:] = results
+        if failed and row.array:  # checks expect the machine's infinity or NaN there
+            machine = np.empty(len(failed), out.dtype)
+            row.array(*(a[failed] if np.ndim(a) else a for a in operands), out=machine)
+            out[failed] = machine
+
+    return array

@@ -1,0 +1,1 @@
+"""Graph to graph: the optimiser, and graphs that are derived from others."""

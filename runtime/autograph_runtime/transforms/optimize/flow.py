@@ -1,0 +1,69 @@
+"""Which values each value is made from, through branches, loops and calls."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TypeVar
+
+from autograph_runtime.ir import Block, Operation, Value
+
+Node = TypeVar("Node")
+
+
+def arms(cond: Operation) -> list[Block]:
+    return [*cond.blocks[:-1:2], cond.blocks[-1]]
+
+
+def tests(cond: Operation) -> list[Value]:
+    """The tests of a ladder, as far as lanes can get."""
+    return [cond.inputs[0], *(block.results[0] for block in cond.blocks[1:-1:2] if block.results)]
+
+
+def steers(op: Operation) -> bool:
+    """Whether `op` passes values on, to or from blocks, and computes none."""
+    return op.type in {"Cond", "While", "Scope", "Exit", "Call", "Recurse"}
+
+
+def transfers(op: Operation) -> Iterator[tuple[Sequence[Value], Sequence[Value]]]:
+    """Pairs of lists, (to, from), that a control-flow operation copies item by item."""
+    match op.type:
+        case "Cond" | "Scope":
+            for block in op.blocks:
+                if block.role != "test":
+                    yield op.outputs, block.results or ()
+        case "While":
+            for state in (op.inputs, op.blocks[0].results or ()):
+                yield op.blocks[0].parameters, state
+                yield op.outputs, state
+        case "Call":
+            yield op.blocks[0].parameters, op.inputs
+            yield op.outputs, op.blocks[0].results or ()
+        case "Recurse":
+            yield op.attrs["target"].blocks[0].parameters, op.inputs
+            yield op.outputs, op.attrs["target"].outputs
+        case "Exit":
+            yield op.attrs["target"].outputs, op.inputs
+
+
+def origins(ops: Iterable[Operation]) -> dict[Value, list[Value]]:
+    """For each value, those that it is computed or copied from."""
+    found: dict[Value, list[Value]] = defaultdict(list)
+    for op in ops:
+        if steers(op):
+            for targets, sources in transfers(op):
+                for target, source in zip(targets, sources, strict=False):
+                    found[target].append(source)
+        else:
+            for value in op.outputs:
+                found[value] = op.inputs
+    return found
+
+
+def reachable(starts: Iterable[Node], edges: Mapping[Node, Iterable[Node]]) -> set[Node]:
+    found = set(starts)
+    pending = list(found)
+    while pending:
+        for node in edges.get(pending.pop(), ()):
+            if node not in found:
+                found.add(node)
+                pending.append(node)
+    return found

@@ -1,0 +1,236 @@
+"""Work out what is known in advance: constant operands, identities, and decided control flow.
+
+    x * 1             ->  x
+    y if t else False ->  t & y
+    if True: a        ->  a
+
+Only exact rules apply. `x * 0.0` and `x + 0.0` stay, for the sake of NaN and -0.0.
+"""
+
+from contextlib import suppress
+
+from autograph_runtime.ir import Block, Constant, Graph, Kind, Operation, Value
+from autograph_runtime.ir.primitives.evaluate import Stop, evaluate
+from autograph_runtime.transforms.optimize.edit import (
+    COMMUTATIVE,
+    identity,
+    is_undefined,
+    known,
+    substitute,
+    undefined,
+)
+from autograph_runtime.transforms.optimize.flow import arms
+from autograph_runtime.transforms.optimize.rewriter import Replacement, Rewriter
+from autograph_runtime.transforms.optimize.uses import operations
+
+# Operands that leave the other one as it is, by their reprs: 0.0 is not -0.0.
+_RIGHT_UNITS = {
+    "Add": ("0", "-0.0"),
+    "Sub": ("0", "0.0"),
+    "Mul": ("1", "1.0"),
+    "Div": ("1.0",),
+    "FloorDiv": ("1",),
+    "Pow": ("1", "1.0"),
+    "And": ("True", "-1"),
+    "Or": ("False", "0"),
+    "Xor": ("False", "0"),
+    "LShift": ("0",),
+    "RShift": ("0",),
+}
+_ZEROS = {"Mul": ("0",), "And": ("False", "0"), "Or": ("True", "-1")}
+
+
+def fold_constants(graph: Graph) -> None:
+    results = graph.root.results
+    _Folder().run(graph)
+    if results is not None and graph.root.results is None:
+        graph.root.results = [undefined(value.kind) for value in results]
+
+
+class _Folder(Rewriter):
+    def __init__(self) -> None:
+        super().__init__()
+        self.ended: set[Block] = set()  # no lane gets any further in these
+
+    def rebuild(self, block: Block) -> None:
+        super().rebuild(block)
+        if block in self.ended:
+            block.results = None
+
+    def add(self, op: Operation) -> None:
+        if self.block not in self.ended:
+            super().add(op)
+
+    def rewrite(self, op: Operation) -> Replacement:
+        if op.primitive:
+            value = self.primitive(op)
+            return [value] if value else None
+        match op.type:
+            case "Select":
+                value = self.select(*op.inputs)
+                return [value] if value else None
+            case "Lookup":
+                table, index = map(known, op.inputs)
+                if table is not None and index is not None and 0 <= index < len(table):
+                    return [Constant(table.item(index))]
+            case "Assert" | "Raise" | "Bail":
+                return self.bail(op)
+            case "Exit":
+                self.ended.add(self.block)
+            case "Cond":
+                return self.cond(op)
+            case "While":
+                return self.loop(op)
+            case "Scope":
+                if all(inner.attrs.get("target") is not op for inner in operations(op.blocks[0])):
+                    return self.unwrap(op, op.blocks[0])
+        return None
+
+    # Values
+
+    def primitive(self, op: Operation) -> Value | None:
+        if len(op.inputs) > 2:
+            return None
+        a, b = op.inputs[0], op.inputs[-1]
+        if type(a) is Constant:
+            if type(b) is Constant:
+                with suppress(Stop):
+                    return Constant(evaluate(op, *map(known, op.inputs)))
+                return None
+            if op.type in COMMUTATIVE:
+                op.inputs = [a, b] = [b, a]
+        if type(b) is Constant:
+            text = repr(b.value) if b.value in (-1, 0, 1) else None
+            if text in _RIGHT_UNITS.get(op.type, ()):
+                return a
+            if text in _ZEROS.get(op.type, ()):
+                return Constant(b.value)
+            if op.type == "NotEqual" and b.value == 0 and a.op.type in ("ToInt", "ToFloat"):
+                return a.op.inputs[0] if a.op.inputs[0].kind is Kind.BOOL else None
+        elif op.type == "Not" and a.op.type == "Not":
+            return a.op.inputs[0]
+        elif op.type in ("And", "Or") and a is b:
+            return a
+        if a.op.type == "Select" and (a is b or type(b) is Constant):
+            return self.choice_of_constants(op, *a.op.inputs)
+        return None
+
+    def choice_of_constants(self, op: Operation, test: Value, *options: Value) -> Value | None:
+        """`(2 if t else 3) * 10` is `20 if t else 30`."""
+        if any(known(option) is None for option in options):
+            return None
+        try:
+            yes, no = (
+                Constant(evaluate(op, *(known(o if v is op.inputs[0] else v) for v in op.inputs)))
+                for o in options
+            )
+        except Stop:
+            return None
+        return self.select(test, yes, no) or self.emit("Select", test, yes, no)
+
+    def select(self, test: Value, yes: Value, no: Value) -> Value | None:
+        if type(test) is Constant:
+            return yes if test.value else no
+        if is_undefined(no) or identity(yes) == identity(no) and not is_undefined(yes):
+            return yes
+        if is_undefined(yes):
+            return no
+        if test.op.type == "Not":
+            return self.reselect(test.op.inputs[0], no, yes)
+        if yes.op.type == "Select" and yes.op.inputs[0] is test:
+            return self.reselect(test, yes.op.inputs[1], no)
+        if no.op.type == "Select" and no.op.inputs[0] is test:
+            return self.reselect(test, yes, no.op.inputs[2])
+        match True if yes is test else known(yes), False if no is test else known(no):
+            case True, False:
+                return test
+            case False, True:
+                return self.emit("Not", test)
+            case True, _:
+                return self.emit("Or", test, no)
+            case _, False:
+                return self.emit("And", test, yes)
+            case False, _:
+                return self.emit("And", self.emit("Not", test), no)
+            case _, True:
+                return self.emit("Or", self.emit("Not", test), yes)
+        if test.op.type in ("Less", "Greater") and yes.kind is test.op.inputs[0].kind:
+            lesser, greater = map(identity, test.op.inputs[:: 1 if test.op.type == "Less" else -1])
+            if (identity(yes), identity(no)) in ((greater, lesser), (lesser, greater)):
+                return self.emit("Max" if identity(yes) == greater else "Min", no, yes)
+        if known(yes) == 1 and repr(known(no)) in ("0", "0.0"):
+            return self.emit("ToInt" if yes.kind is Kind.INT else "ToFloat", test)
+        return None
+
+    def reselect(self, test: Value, yes: Value, no: Value) -> Value:
+        return self.select(test, yes, no) or self.emit("Select", test, yes, no)
+
+    # Control flow
+
+    def bail(self, op: Operation) -> Replacement:
+        if op.inputs and type(test := op.inputs[0]) is Constant:
+            if test.value == (op.type == "Assert"):
+                return []
+            op.type, op.inputs = "Raise" if op.type == "Assert" else op.type, []
+        if not op.inputs:
+            self.ended.add(self.block)
+        return None
+
+    def unwrap(self, op: Operation, block: Block) -> Replacement:
+        """Replace `op` by one of its blocks."""
+        results = self.inline(block)
+        if results is None:
+            self.ended.add(self.block)
+            return [undefined(value.kind) for value in op.outputs]
+        return results
+
+    def descend(self, op: Operation) -> None:
+        for at, block in enumerate(op.blocks):
+            self.rebuild(block)
+            if block.role == "test" and (not block.results or known(block.results[0])):
+                # No lane gets past this test, so it becomes the last arm.
+                if block.results:
+                    self.rebuild(arm := op.blocks[at + 1])
+                    outer, self.block = self.block, block
+                    block.results, self.block = self.inline(arm), outer
+                block.role, op.blocks = "else", op.blocks[: at + 1]
+                return
+
+    def cond(self, op: Operation) -> Replacement:
+        while (test := known(op.inputs[0])) is not None:
+            if test or len(op.blocks) == 2:
+                return self.unwrap(op, op.blocks[0 if test else 1])
+            op.inputs, op.blocks = list(self.inline(op.blocks[1]) or ()), op.blocks[2:]
+        self.drop_untaken_arms(op)
+        rows = [arm.results for arm in arms(op) if arm.results is not None]
+        if not rows:
+            self.ended.add(self.block)
+        for output, *column in zip(op.outputs, *rows, strict=True) if rows else ():
+            given = [value for value in column if not is_undefined(value)] or column
+            outside = not (given[0].block and given[0].block.op is op)
+            if outside and len(set(map(identity, given))) == 1:
+                self.replaced[output] = given[0]
+        return None
+
+    def drop_untaken_arms(self, op: Operation) -> None:
+        kept = op.blocks[:1]
+        for test, arm in zip(op.blocks[1:-1:2], op.blocks[2:-1:2], strict=True):
+            if test.operations or not test.results or known(test.results[0]) is None:
+                kept += [test, arm]
+            # Otherwise the test is False: a true one would have ended the ladder.
+        op.blocks = [*kept, op.blocks[-1]]
+
+    def loop(self, op: Operation) -> Replacement:
+        if known(op.inputs[0]) is False:
+            return op.inputs
+        [body], steady = op.blocks, {}
+        if op.outputs:
+            self.replaced[op.outputs[0]] = Constant(False)
+        state = zip(body.parameters, op.inputs, body.results or (), op.outputs, strict=False)
+        for parameter, first, following, output in list(state)[1:]:
+            same = identity(following) == identity(first) and not is_undefined(first)
+            if following is parameter or same:
+                steady[parameter] = self.replaced[output] = first
+        if steady:
+            substitute(body, steady)
+        return None

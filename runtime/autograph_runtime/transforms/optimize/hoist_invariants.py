@@ -1,0 +1,60 @@
+"""Compute before a loop what is the same on every turn.
+
+while t: x += a * b  ->  c = a * b
+                         while t: x += c
+
+An operation with checks moves only if nothing before it in the body can stop a lane, and it then
+runs only for the lanes that enter the loop.
+"""
+
+from autograph_runtime.ir import Constant, Graph, Operation, Value
+from autograph_runtime.transforms.optimize.edit import (
+    adopt,
+    known,
+    new_block,
+    new_cond,
+    substitute,
+    undefined,
+)
+from autograph_runtime.transforms.optimize.rewriter import Replacement, Rewriter
+from autograph_runtime.transforms.optimize.uses import can_stop, is_shareable, is_total
+
+_WORTH_A_BRANCH = 2.0  # in the nanoseconds of `costs`
+
+
+def hoist_invariants(graph: Graph) -> None:
+    _Hoister().run(graph)
+
+
+class _Hoister(Rewriter):
+    types = {"While"}
+
+    def rewrite(self, op: Operation) -> Replacement:
+        [body], go, guarded = op.blocks, op.inputs[0], dict[Value, Value]()
+        pending, body.operations, reached_by_all = body.operations, [], True
+        for inner in pending:
+            inputs = [guarded.get(value, value) for value in inner.inputs]
+            steady = all(type(v) is Constant or v.block is not body for v in inputs)
+            movable = inner.primitive or inner.type == "Mapped" and is_shareable(inner)
+            if steady and (is_total(inner) or movable and reached_by_all and known(go)):
+                inner.inputs = inputs
+                adopt(self.block, inner)
+            elif steady and movable and reached_by_all and _is_costly(inner):
+                inner.inputs = inputs
+                guarded.update(zip(inner.outputs, self.under(go, inner), strict=True))
+            else:
+                body.operations.append(inner)
+                reached_by_all &= not (inner.blocks or can_stop(inner))
+        if guarded:
+            substitute(body, guarded)
+        return None
+
+    def under(self, test: Value, op: Operation) -> list[Value]:
+        cond = new_cond(test, self.block, like=op)
+        adopt(new_block(cond, "then", list(op.outputs)), op)
+        new_block(cond, "else", [undefined(value.kind) for value in op.outputs])
+        return cond.outputs
+
+
+def _is_costly(op: Operation) -> bool:
+    return op.primitive is None or op.primitive.cost > _WORTH_A_BRANCH

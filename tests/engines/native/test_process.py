@@ -1,0 +1,119 @@
+"""Living in a Python process: signals, threads, forks and memory."""
+
+import gc
+import os
+import platform
+import signal
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import llvmlite.binding as llvm
+import numpy as np
+import pytest
+from autograph_runtime.engines.native import jit
+from autograph_runtime.engines.native.kernel import Kernel
+from autograph_runtime.engines.native.target import Target
+from autograph_runtime.transforms.optimize import optimize
+from engines.native.test_functions import (
+    collatz,
+    fibonacci,
+    first_pair,
+    generator,
+    native,
+    recursive,
+    regimes,
+    tables,
+)
+
+from autograph import Context, get_global_context, set_global_context
+
+
+def endless_outer_loop(n):
+    while n >= 0:
+        n = collatz(n % 50 + 1)
+    return n
+
+
+@pytest.mark.parametrize(
+    ("function", "endless"), [(collatz, 0), (endless_outer_loop, 5), (fibonacci, 90)]
+)
+@pytest.mark.parametrize("threads", [1, 2])
+def test_ctrl_c(function, endless, threads):
+    """The timer can only fire if the GIL is released."""
+    vectorized = native(function, threads=threads)
+    vectorized(np.array([-1 if endless == 5 else 1]))
+    timer = threading.Timer(0.1, signal.raise_signal, [signal.SIGINT])
+    with pytest.raises(KeyboardInterrupt):
+        timer.start()
+        vectorized(np.full(100_000, endless))
+    timer.join()
+
+
+def test_exception_does_not_wait_for_a_later_endless_element():
+    def f(n):
+        return 1 // (collatz(n) - 111)
+
+    with pytest.raises(ZeroDivisionError):
+        native(f)(np.array([1, 2, 27, 3, *[0] * 100]))
+
+
+def test_threads_share_a_program():
+    vectorized, numbers = native(collatz), np.arange(1, 3000)
+    with ThreadPoolExecutor(4) as pool:
+        results = list(pool.map(lambda shift: vectorized(numbers + shift), range(8)))
+    for shift, result in enumerate(results):
+        assert result[::50].tolist() == [collatz(n + shift) for n in numbers[::50].tolist()]
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_fork_while_another_thread_is_in_llvm():
+    inside, numbers, before = threading.Event(), np.arange(1, 40), native(collatz)
+    wanted = before(numbers).tolist()
+
+    def occupy():
+        with llvm.ffi.lib._lock:
+            inside.set()
+            threading.Event().wait(0.1)
+
+    threading.Thread(target=occupy).start()
+    inside.wait()
+    if not (child := os.fork()):
+        try:
+            signal.alarm(60)
+            fresh = native(lambda n: collatz(n) + 0)
+            os._exit(not before(numbers).tolist() == fresh(numbers).tolist() == wanted)
+        finally:
+            os._exit(2)
+    assert os.waitpid(child, 0)[1] == 0
+
+
+def test_code_is_freed_with_its_program(monkeypatch):
+    freed, free, before = [], jit._free, get_global_context()
+    monkeypatch.setattr(jit, "_free", lambda *parts: freed.append(free(*parts)))
+    set_global_context(Context())
+    native(lambda n: n + 1)(np.arange(5))
+    set_global_context(before)
+    gc.collect()
+    assert len(freed) == 1
+
+
+def test_llvmlite_is_not_imported_for_the_numpy_engine():
+    script = (
+        "import autograph, sys; autograph.autograph(abs)([1]); print('llvmlite' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "False"
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="needs LLVM's x86 back end")
+@pytest.mark.parametrize("function", [collatz, first_pair, regimes, tables, recursive, generator])
+def test_compiles_for_avx512(function):
+    features = frozenset("avx avx2 fma avx512f avx512dq avx512vl".split())
+    target = Target(jit.host().triple, "skylake-avx512", features, 8)
+    kernel = Kernel(optimize(native(function).graph(np.arange(1, 9)), False), target)
+    machine = jit.target_machine(target)
+    with llvm.create_context() as context:
+        with jit.prepare(str(kernel.module), machine, context) as module:
+            assert "%zmm" in machine.emit_assembly(module)
