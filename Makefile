@@ -3,8 +3,8 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 PROGRAMS ?= 100000
-PYTHONS ?= python3.11 python3.12 python3.13 python3.14
-OLDEST_NUMPY = numpy==2.0.0
+PYTHONS ?= python3.11 python3.12 python3.13 python3.14 python3.15
+OLDEST_NUMPY = numpy==2.0.2
 
 .PHONY: demo test test-all lint fuzz bench versions
 

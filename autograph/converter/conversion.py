@@ -3,6 +3,7 @@
 import functools
 import importlib
 import re
+import sys
 import weakref
 from collections.abc import Callable
 from types import CellType, CodeType, FunctionType, MethodType
@@ -14,10 +15,15 @@ from autograph_runtime.recursion import deep_recursion
 from autograph.converter import source
 from autograph.converter.analysis.syntax import AG, ST
 from autograph.converter.passes import DUMP, STAGING, Pipeline, Unit, rewrite, with_header
+from autograph.converter.passes.module import with_imports
+from autograph.converter.printer import to_source
 
 T = TypeVar("T")
 
 _OPERATORS = {AG: "autograph.ops", ST: "autograph.staging"}
+
+# Since 3.14, reading `__annotations__` evaluates them, which may fail.
+_ANNOTATIONS = "__annotate__" if sys.version_info >= (3, 14) else "__annotations__"
 
 # The part of a qualified name that a generated function adds.
 _GENERATED_SCOPE = re.compile(r"\b(?:if|while|for|try|gen|lambda)_\d+\w*\.<locals>\.")
@@ -56,7 +62,7 @@ def convert(f: Callable[..., Any]) -> Callable[..., Any]:
         return functools.partial(convert(f.func), *f.args, **f.keywords)
     function = _python_function(f)
     converted = _twin(function, DUMP)
-    converted.__annotations__ = getattr(function, "__annotations__", {})
+    setattr(converted, _ANNOTATIONS, getattr(function, _ANNOTATIONS))
     converted.__dict__.update(function.__dict__)
     _originals[converted] = function
     return converted
@@ -67,9 +73,6 @@ def to_code(f: Callable[..., Any], *, full: bool = False, imports: bool = False)
 
     With `imports`, it starts by importing the operators that it calls.
     """
-    from autograph.converter.passes.module import with_imports
-    from autograph.converter.printer import to_source
-
     f = _undecorated(f)
     while isinstance(f, (MethodType, functools.partial)):
         f = _undecorated(f.__func__ if isinstance(f, MethodType) else f.func)

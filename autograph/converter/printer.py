@@ -1,21 +1,18 @@
-"""Print gast trees as source, with astor.
-
-Importing astor is slow, so this module is imported only when something is printed.
-"""
+"""Print gast trees as source, with astor."""
 
 import ast
-import warnings
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import gast
+from autograph_runtime.thread_warnings import warnings_here
+from gast.ast3 import GAstToAst3
 
 from autograph.converter.analysis.scopes import identifiers
 from autograph.converter.analysis.syntax import AG, ST, walk
 
-with warnings.catch_warnings():
-    warnings.simplefilter("ignore", DeprecationWarning)  # it touches every old name in `ast`
+with warnings_here("ignore"):  # astor touches every deprecated name in `ast`
     from astor.code_gen import SourceGenerator, set_precedence
     from astor.op_util import Precedence
 
@@ -30,7 +27,7 @@ def to_source(tree: gast.AST, aliases: dict[str, str] | None = None) -> str:
         if type(node) is gast.Name and node.id in aliases:
             node.id = aliases[node.id]
     generator = _Generator(_INDENT)
-    generator.visit(gast.gast_to_ast(tree))
+    generator.visit(_ToAst().visit(tree))
     return "".join(generator.result).lstrip("\n") + "\n"
 
 
@@ -41,6 +38,17 @@ def choose_aliases(taken: set[str]) -> dict[str, str]:
         names = (f"{stem}_{n}" if n else stem for n in range(len(taken) + 1))
         aliases[placeholder] = next(name for name in names if name not in taken)
     return aliases
+
+
+class _ToAst(GAstToAst3):
+    """gast's translator, which has no field for the `lazy` of an import."""
+
+    def visit_Import(self, node: gast.stmt) -> ast.stmt:
+        translated = self.generic_visit(node)
+        translated.is_lazy = getattr(node, "is_lazy", 0)
+        return translated
+
+    visit_ImportFrom = visit_Import
 
 
 class _Generator(SourceGenerator):
@@ -97,6 +105,11 @@ class _Generator(SourceGenerator):
         self.statement(node, "type ", node.name, _type_params(node), " = ", node.value)
 
     # Statements
+
+    def visit_Import(self, node: ast.stmt) -> None:
+        self.statement(node, ast.unparse(node))
+
+    visit_ImportFrom = visit_Import
 
     def visit_Expr(self, node: ast.Expr) -> None:
         match node.value:
@@ -172,6 +185,13 @@ class _Generator(SourceGenerator):
             for index, (key, value) in enumerate(zip(node.keys, node.values, strict=True)):
                 set_precedence(Precedence.Comma if key else Precedence.highest, value)
                 self.write(", " if index else "", key or "", ": " if key else "**", value)
+
+    def visit_DictComp(self, node: ast.DictComp) -> None:
+        if node.value is not None:
+            return super().visit_DictComp(node)
+        set_precedence(Precedence.highest, node.key)
+        with self.delimit("{}"):
+            self.write("**", node.key, *node.generators)
 
     def visit_Subscript(self, node: ast.Subscript) -> None:
         self.write(node.value)

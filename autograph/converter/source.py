@@ -12,7 +12,6 @@ import inspect
 import linecache
 import re
 import sys
-import warnings
 from collections.abc import Iterable, Iterator
 from copy import copy
 from functools import lru_cache
@@ -20,6 +19,7 @@ from types import CodeType
 from typing import Any
 
 from autograph_runtime.errors import AutographError
+from autograph_runtime.thread_warnings import warnings_here
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 
@@ -30,8 +30,6 @@ _CALLING_FLAGS = (
     | inspect.CO_COROUTINE
     | inspect.CO_ASYNC_GENERATOR
 )
-
-_QUIET = ("ignore", None, (SyntaxWarning, DeprecationWarning), None, 0)
 
 
 class SourceUnavailable(AutographError):
@@ -112,13 +110,8 @@ def all_code(code: CodeType) -> Iterator[CodeType]:
 
 
 def _compile(source: Any, filename: str, flags: int, optimize: int = -1) -> Any:
-    # Any warning was given on import. `catch_warnings` would not be safe among threads.
-    filters: Any = warnings.filters
-    filters.insert(0, _QUIET)
-    try:
+    with warnings_here("ignore"):  # any warning was given on import
         return compile(source, filename, "exec", flags, dont_inherit=True, optimize=optimize)
-    finally:
-        filters.remove(_QUIET)
 
 
 def _surroundings(code: CodeType) -> list[tuple[str, bool]]:

@@ -17,6 +17,7 @@ from autograph.converter.analysis.syntax import (
     parameters,
 )
 from autograph.converter.passes.templates import located, statement
+from autograph.converter.printer import to_source
 
 
 class Unit:
@@ -90,8 +91,6 @@ class Pass:
     @classmethod
     def show(cls, source: str, **surroundings: Any) -> None:
         """Print what this pass alone makes of a function, or of the body of one."""
-        from autograph.converter.printer import to_source
-
         source = dedent(source).strip()
         is_whole = source.startswith("def f(")
         function = gast.parse(source if is_whole else "def f():\n" + indent(source, " ")).body[0]

@@ -60,11 +60,7 @@ class LowerComprehensions(Pass):
         emit, source = self.unit.fresh("emit"), self.unit.fresh("source")
         first = node.generators[0]
         items, first.iter = self.visit(first.iter), name(source)
-        if isinstance(node, gast.DictComp):
-            item = expression("(key, value)", at=node.key, key=node.key, value=node.value)
-        else:
-            item = node.elt
-        body = statements("emit(item)", at=item, emit=emit, item=item)
+        body = self._emitting(node, emit)
         for loop in reversed(node.generators):
             for test in reversed(loop.ifs):
                 body = statements("if test:\n body", at=test, test=test, body=body)
@@ -76,6 +72,22 @@ class LowerComprehensions(Pass):
         return call(collector, generator) if collector else generator
 
     visit_ListComp = visit_SetComp = visit_DictComp = visit_GeneratorExp = _comprehension
+
+    def _emitting(self, node: gast.expr, emit: str) -> Block:
+        """Return what pushes the items of one turn: several, after `*` or `**`."""
+        match node:
+            case gast.DictComp(key=mapping, value=None):
+                several = located(call("st.spread_pairs", mapping), mapping)
+            case gast.DictComp(key=key, value=value):
+                return statements("emit((key, value))", at=key, emit=emit, key=key, value=value)
+            case _ if isinstance(node.elt, gast.Starred):
+                several = node.elt.value
+            case _:
+                return statements("emit(item)", at=node.elt, emit=emit, item=node.elt)
+        template = "for item in several:\n emit(item)"
+        return statements(
+            template, several, item=self.unit.fresh("item"), several=several, emit=emit
+        )
 
     def visit_Lambda(self, node: gast.Lambda) -> gast.expr:
         # A lambda has no room for a producer, so its body moves to a function that has.
