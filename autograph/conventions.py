@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from datetime import timedelta
 from typing import Any
 
 import numpy as np
@@ -91,6 +92,13 @@ def cast(array: Any, dtype: np.dtype[Any]) -> np.ndarray:
             return text
         result = text.astype(dtype)
         lost = result != text
+    elif dtype.kind in "mM":
+        times = [_time(item, dtype) for item in array.ravel().tolist()]
+        return np.array(times, dtype).reshape(array.shape)
+    elif dtype.kind in "SV" and not dtype.names:
+        items = [_bytes(item) for item in array.ravel().tolist()]
+        result = np.array(items, dtype).reshape(array.shape)
+        lost = result.astype(object) != np.array(items, object).reshape(array.shape)
     else:
         real = array.dtype.kind == "c" and dtype.kind not in "cO"
         source = array.real if real else array
@@ -106,10 +114,40 @@ def cast(array: Any, dtype: np.dtype[Any]) -> np.ndarray:
             lost = lost | (result != source)
         elif dtype.kind in "fc" and array.dtype.kind in "ifc":
             lost = lost | (np.isinf(result) & ~np.isinf(source))
+        elif dtype.kind in "fc" and array.dtype.kind == "O":
+            lost = np.isinf(result) & (result != source)
     if lost.any():
-        value = array[lost].tolist()[0]
-        raise ValueError(f"otypes asks for {dtype}, which cannot hold the result {value!r}")
+        raise _unfit(array[lost].tolist()[0], dtype)
     return result
+
+
+def _time(value: Any, dtype: np.dtype[Any]) -> Any:
+    """A result as a date or duration of this dtype. A whole number counts its ticks."""
+    if value is None or value != value:
+        return dtype.type("NaT")
+    if getattr(value, "tzinfo", None) is not None:
+        raise _unfit(value, dtype)
+    try:
+        if isinstance(value, int | float):
+            exact = time = np.array(int(value), dtype)[()]
+            kept = int(value) == value and not np.isnat(time)
+        else:
+            exact = dtype.type(getattr(value, "asm8", value))  # pandas' types have nanoseconds
+            time = exact.astype(dtype)
+            kept = type(value) is not timedelta or exact.item() == value
+    except (TypeError, ValueError, OverflowError):
+        raise _unfit(value, dtype) from None
+    if not kept or time.astype(exact.dtype).tobytes() != exact.tobytes():
+        raise _unfit(value, dtype)
+    return time
+
+
+def _bytes(value: Any) -> bytes:
+    return bytes(value) if isinstance(value, bytes | bytearray) else str(value).encode("ascii")
+
+
+def _unfit(value: Any, dtype: np.dtype[Any]) -> ValueError:
+    return ValueError(f"otypes asks for {dtype}, which cannot hold the result {value!r}")
 
 
 def _stacked(result: Any, core: Dimensions, shape: tuple[int, ...], sizes: dict[str, int]) -> Any:

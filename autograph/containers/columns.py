@@ -1,10 +1,10 @@
 """What the adapters for tables share."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from autograph_runtime.execute.forms import leaves
 from autograph_runtime.execute.results import Results
 from autograph_runtime.execute.slots import Span
 
@@ -47,10 +47,17 @@ def check_length(call: Call, columns: Sequence[Any], length: int) -> None:
             raise ValueError(f"an array of shape {shape} does not fit a Series of length {length}")
 
 
-def named_columns(result: Any) -> dict[Any, np.ndarray]:
-    """The arrays of a result by name or position. Nested names are joined with dots."""
-    columns = {}
-    for path, array in leaves(result):
-        name = path[0] if len(path) == 1 else ".".join(map(str, path))
-        columns[name] = array
-    return columns
+def column_names(paths: Sequence[tuple[Any, ...]]) -> list[Any]:
+    """A name for each result: the keys that lead to it, joined with dots.
+
+    Where those would read the same, they are spelt as subscripts.
+
+    >>> column_names([("a.b",), ("a", "b"), ("a", "c"), (0,)])
+    ["['a.b']", "['a']['b']", 'a.c', 0]
+    """
+    names = [path[0] if len(path) == 1 else ".".join(map(str, path)) for path in paths]
+    counts = Counter(map(str, names))
+    return [
+        name if counts[str(name)] == 1 else "".join(f"[{key!r}]" for key in path)
+        for name, path in zip(names, paths, strict=True)
+    ]

@@ -36,7 +36,10 @@ def samples(call: Call) -> list[Any]:
 
 def _sample(series: dd.Series) -> pd.Series:
     unknown = isinstance(series.dtype, pd.CategoricalDtype) and not series.cat.known
-    return series._meta.astype("string") if unknown else series._meta
+    if unknown:
+        return series._meta.astype("string")
+    zoned = series.dtype.kind in "mM"  # it becomes objects, whose class an empty one would not show
+    return series._meta_nonempty[:1] if zoned else series._meta
 
 
 class _Partition:

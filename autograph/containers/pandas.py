@@ -1,18 +1,16 @@
 """pandas: Series in, a Series or a DataFrame on the same index out."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from autograph_runtime.execute.forms import leaves
 from autograph_runtime.execute.notes import shown
 
 from autograph.calls.call import Call
 from autograph.calls.feeds import MOST_CODES
-from autograph.containers.columns import STRINGS, check_length, coded, named_columns, with_gaps
-
-_NULLABLE = {"b": pd.arrays.BooleanArray, "i": pd.arrays.IntegerArray, "f": pd.arrays.FloatingArray}
-_NULLABLE["u"] = _NULLABLE["i"]
+from autograph.containers.columns import STRINGS, check_length, coded, column_names, with_gaps
 
 
 def apply(call: Call) -> Any:
@@ -31,7 +29,7 @@ def evaluate(
     series = [a for at, a in places if isinstance(a, pd.Series) and at not in call.cores]
     if not series:  # an Index, a bare extension array or one whole row: nothing labels the result
         return run([column(array) for array in arrays])
-    index = series[0].index
+    index = series[0].index.view()  # or renaming the result's would rename the argument's
     if not all(other.index.equals(index) for other in series[1:]):
         raise ValueError(
             "the Series have different indexes, and are never aligned silently:"
@@ -47,7 +45,7 @@ def evaluate(
         )
         return _series(result, index, nullable).rename(series[0].name if shared else None)
     parts = _flat_columns(result)
-    labelled = {name: _series(array, index, nullable) for name, array in parts.items()}
+    labelled = {name: _series(array, index, nullable) for name, array in parts}
     return pd.DataFrame(labelled, index=index, copy=False)
 
 
@@ -105,14 +103,14 @@ def _is_nullable(dtype: Any) -> bool:
     return getattr(dtype, "na_value", None) is pd.NA
 
 
-def _flat_columns(result: Any) -> dict[Any, np.ndarray]:
+def _flat_columns(result: Any) -> Iterable[tuple[Any, np.ndarray]]:
     """A result that is a row for each element has a column for each item."""
-    columns = {}
-    for name, array in named_columns(result).items():
-        for index in np.ndindex(array.shape[1:]):
-            path = index if isinstance(result, np.ndarray) else (name, *index)
-            columns[path[0] if len(path) == 1 else ".".join(map(str, path))] = array[:, *index]
-    return columns
+    columns = {
+        (*path, *index): array[:, *index]
+        for path, array in leaves(result)
+        for index in np.ndindex(array.shape[1:])
+    }
+    return zip(column_names(list(columns)), columns.values(), strict=True)
 
 
 def _series(array: np.ndarray, index: pd.Index, nullable: bool) -> pd.Series:
@@ -122,8 +120,11 @@ def _series(array: np.ndarray, index: pd.Index, nullable: bool) -> pd.Series:
         data = pd.array(data.astype(object), dtype="string" if nullable else "str")
         if nullable:
             data[np.ma.getmaskarray(array)] = pd.NA
-    elif nullable and data.dtype.kind in _NULLABLE and data.dtype != np.float16:
-        data = _NULLABLE[data.dtype.kind](data, np.ma.getmaskarray(array))
+    elif nullable and data.dtype.kind in "biuf" and data.dtype.char not in "eg":
+        data = pd.array(data, copy=False)  # which counts NaN as missing, if pandas is set to
+        data[np.ma.getmaskarray(array)] = pd.NA
+    elif data.dtype.kind in "mM":
+        return pd.Series(np.ma.filled(array, data.dtype.type("NaT")), index=index)
     elif np.ma.is_masked(array):
         data = data.astype(object)
         data[np.ma.getmaskarray(array)] = pd.NA

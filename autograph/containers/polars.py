@@ -4,18 +4,21 @@ import datetime as dt
 import functools
 from collections.abc import Sequence
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import polars as pl
-from autograph_runtime.execute.forms import map_leaves
+from autograph_runtime.execute.forms import leaves, map_leaves
 
 from autograph.calls.call import Call
 from autograph.calls.feeds import MOST_CODES
-from autograph.containers.columns import check_length, coded, named_columns, none_as_gaps, with_gaps
+from autograph.containers.columns import check_length, coded, column_names, none_as_gaps, with_gaps
 from autograph.containers.lazy import Deferred, refuse_explain
 
 # Polars finds an expression's dtype by calling it on made-up rows, where this literal is lost.
 _REAL = "these rows are real"
+# Columns that become objects, whose class an empty one would not show.
+_SAMPLES = {pl.Datetime: 0, pl.Time: 0, pl.Decimal: 0, pl.Binary: b""}
 _NATIVE = {bytes, dt.date, dt.datetime, dt.time, dt.timedelta}
 
 
@@ -43,8 +46,9 @@ def _expression(call: Call) -> pl.Expr:
     exprs = [a if isinstance(a := call.arrays[i], pl.Expr) else pl.lit(a) for i in lazy]
     fixed = {i: array for i, array in enumerate(call.arrays) if i not in lazy}
     batch = functools.partial(_batch, call.without_arrays(), fixed)
-    # Not marked elementwise: the function is to see the rows in order, and it has its own threads.
-    return pl.map_batches([*exprs, pl.lit(_REAL)], batch)
+    # Rows are to be seen whole and in order, but only an elementwise result of scalars is a scalar.
+    scalar = all(expr.meta.is_scalar() for expr in exprs)
+    return pl.map_batches([*exprs, pl.lit(_REAL)], batch, is_elementwise=scalar)
 
 
 def _batch(call: Call, fixed: dict[int, Any], series: Sequence[pl.Series]) -> pl.Series:
@@ -63,7 +67,9 @@ def _batch(call: Call, fixed: dict[int, Any], series: Sequence[pl.Series]) -> pl
             raise
     if isinstance(result, np.ndarray):
         return _series(series[0].name, result, True)
-    fields = [_series(str(name), array, True) for name, array in named_columns(result).items()]
+    parts = dict(leaves(result))
+    named = zip(column_names(list(parts)), parts.values(), strict=True)
+    fields = [_series(str(name), array, True) for name, array in named]
     return pl.DataFrame(fields).to_struct(series[0].name)
 
 
@@ -77,6 +83,8 @@ def _is_one_row(call: Call, at: int, series: pl.Series) -> bool:
 
 def _emptied(call: Call, at: int, array: Any) -> Any:
     if isinstance(array, pl.Series):
+        if array.dtype.base_type() in _SAMPLES and at not in call.cores:
+            return pl.Series([_SAMPLES[array.dtype.base_type()]]).cast(array.dtype)
         return array if _is_one_row(call, at, array) else array.clear()
     return array[:0] if array.ndim > len(call.cores.get(at, ())) else array
 
@@ -139,8 +147,15 @@ def _series(name: str, array: np.ndarray, lazy: bool = False) -> pl.Series:
         # An expression's dtype was declared before these values were seen.
         classes = {type(item) for item in items.flat if item is not None}
         native = not lazy and len(classes) == 1 and classes <= _NATIVE
+        if native and classes <= {dt.datetime, dt.time}:  # a column has one zone, and a time none
+            zones = {item.tzinfo for item in items.flat if item is not None}
+            native = zones == {None} or (classes == {dt.datetime} and _is_one_named_zone(zones))
         return pl.Series(name, items.tolist(), None if native else pl.Object)
     series = pl.Series(name, data)
     if not missing.any():
         return series
     return pl.select(pl.when(pl.lit(pl.Series(~missing))).then(pl.lit(series)).alias(name))[name]
+
+
+def _is_one_named_zone(zones: set[Any]) -> bool:
+    return len(zones) == 1 and all(zone is dt.UTC or type(zone) is ZoneInfo for zone in zones)

@@ -49,7 +49,7 @@ def _unlabel(call: Call) -> tuple[Any, Call, dict[str, Any]]:
         return np.broadcast_to(False, broadcast(shapes))
 
     template = xr.apply_ufunc(
-        capture, *call.arrays, input_core_dims=named, join="exact", dask="allowed", keep_attrs=False
+        capture, *call.arrays, input_core_dims=named, join="exact", dask="allowed", keep_attrs=True
     )
     inner = call.with_arrays(bare)
     inner.adapter = next(filter(None, (adapter_name(array, None) for array in bare)), None)

@@ -1,5 +1,7 @@
 """`otypes`, `excluded` and `signature`."""
 
+import datetime as dt
+
 import numpy as np
 import pytest
 from calls.support import assert_array
@@ -31,11 +33,22 @@ def test_a_string_otype_never_truncates():
 @pytest.mark.parametrize(
     ("value", "otype"),
     [(1.5, int), (np.nan, int), (300, "u1"), (-1, "u8"), (2, bool), (1j, float), (1e99, "f4")]
-    + [("abc", "U2"), (None, int), (2.0**63, int)],
+    + [("abc", "U2"), (None, int), (2.0**63, int), (10**50, "f4"), (1.5, "m8[s]")]
+    + [(b"abc", "S2"), (b"a\0", "S"), (123, "S2"), (b"abc", "V2"), ("2020-01-01T05", "M8[D]")]
+    + [(dt.date.max, "M8[ns]"), (dt.datetime(2020, 1, 1, 5), "M8[D]"), (dt.timedelta.max, "m8[us]")]
+    + [(dt.timedelta(seconds=1.5), "m8[s]"), (dt.datetime(2020, 1, 1, tzinfo=dt.UTC), "M8[s]")],
 )
 def test_a_lossy_cast_raises(value, otype):
     with pytest.raises(ValueError, match="otypes asks for"):
-        autograph(lambda x: x, otypes=[otype])([value])
+        autograph(lambda x: x, otypes=[otype], fallback="allow")([value])
+
+
+@pytest.mark.parametrize(
+    ("value", "otype"),
+    [(b"ab", "S2"), (b"abc", "S"), (dt.date.max, "M8[D]"), (dt.timedelta(seconds=2), "m8[s]")],
+)
+def test_a_cast_that_loses_nothing(value, otype):
+    assert autograph(lambda x: x, otypes=[otype])([value]).tolist() == [value]
 
 
 @pytest.mark.parametrize(("function", "otypes"), [(lambda x: x, "dd"), (lambda x: (x, x), "d")])

@@ -94,6 +94,12 @@ def test_series_with_missing_values(frame, dtype):
     assert result.compute().fillna(-1).tolist() == [3, 2, -1, 8]
 
 
+def test_a_predicate_on_zoned_times_is_boolean(frame):
+    times = frame.x.astype(int).astype("M8[s]").dt.tz_localize("UTC")
+    late = autograph(lambda when: when.second > 2)(times)
+    assert late.dtype.kind == "b" and late.compute().tolist() == [False, False, True, True]
+
+
 def test_series_that_do_not_line_up_are_refused(frame):
     with pytest.raises(ValueError, match="partitioned differently"):
         ratio(frame.x, frame.x.repartition(npartitions=1))

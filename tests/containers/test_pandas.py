@@ -120,3 +120,25 @@ def test_rows():
     assert running(series([1, 2, 3])).tolist() == [1, 3, 6]
     pair = autograph(lambda x: [x, -x], signature="()->(n)")
     assert pair(series([1, 2])).to_dict("list") == {0: [1, 2], 1: [-1, -2]}
+
+
+def test_nan_in_a_nullable_result_is_missing():
+    result = autograph(lambda n: np.nan if n > 1 else 1.0)(series([1, 2], "Int64"))
+    assert result.isna().tolist() == [False, True] and result.sum() == 1
+
+
+def test_a_time_otype_survives_a_gap():
+    times = pd.Series(["2020-01-01", None], dtype="M8[us]")
+    same_series(autograph(same, otypes=["M8[us]"])(times), times)
+
+
+@pytest.mark.parametrize("function", [same, split])
+def test_the_result_has_an_index_of_its_own(function):
+    x = series([1.0])
+    function(x).index.name = "other"
+    assert x.index.name is None
+
+
+def test_results_whose_names_collide_are_all_kept():
+    result = autograph(lambda x: {"a.b": x, "a": {"b": -x}})(series([1]))
+    assert result.to_dict("list") == {"['a.b']": [1], "['a']['b']": [-1]}

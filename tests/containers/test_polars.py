@@ -107,3 +107,30 @@ def test_tables_and_mixed_libraries_are_refused():
         same(pl.DataFrame({"a": [1]}))
     with pytest.raises(TypeError, match="cannot mix polars and pandas"):
         ratio(pl.Series([1]), pytest.importorskip("pandas").Series([1]))
+
+
+def test_a_predicate_on_zoned_times_is_boolean(run):
+    times = pl.Series([dt.datetime(2020, 1, day, tzinfo=dt.UTC) for day in (1, 3)])
+    assert run(autograph(lambda when: when.day > 2), times).dtype == pl.Boolean
+
+
+def test_a_function_of_aggregates_is_a_scalar():
+    table, total = pl.DataFrame({"g": [1, 1], "a": [1, 2]}), same(pl.col("a").sum())
+    assert table.group_by("g").agg(total).rows() == [(1, 3)]
+    assert table.with_columns(total).rows() == [(1, 3), (1, 3)]
+
+
+@pytest.mark.parametrize("first", [None, dt.UTC])
+def test_results_keep_their_own_zones(first):
+    def at(hour):
+        zone = dt.timezone(dt.timedelta(hours=5)) if hour > 1 else first
+        return dt.datetime(2020, 1, 1, hour, tzinfo=zone)
+
+    assert repr(autograph(at, fallback="allow")(pl.Series([1, 2])).to_list()) == repr(
+        [at(1), at(2)]
+    )
+
+
+def test_fields_whose_names_collide_are_all_kept():
+    both = autograph(lambda x: {1: x, "1": -x})
+    assert pl.select(both(pl.lit(1))).item() == {"[1]": 1, "['1']": -1}

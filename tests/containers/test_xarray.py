@@ -40,7 +40,7 @@ def test_masked_errors_are_nan(held):
     np.testing.assert_equal(inverse(held(X - 2)).values, [-1, np.nan, 0.5])
 
 
-def test_coordinates_that_differ_raise():
+def test_indexes_that_differ_raise():
     with pytest.raises(ValueError, match="exact"):
         ratio(X, X[::-1])
 
@@ -61,3 +61,13 @@ def test_the_note_gives_the_coordinates():
 def test_a_dataset_is_refused():
     with pytest.raises(TypeError, match="Dataset is not an array"):
         split(X.to_dataset(name="a"))
+
+
+def test_coordinates_keep_their_attributes_and_values_do_not(held):
+    coords = {"lat": ("lat", [5], {"units": "degrees"}), "height": ("lat", [1], {"units": "m"})}
+    grid = xr.DataArray([1.0], coords, "lat", attrs={"units": "K"})
+    result = ratio(Y, held(grid))
+    assert (result.lat.attrs, result.height.attrs) == ({"units": "degrees"}, {"units": "m"})
+    assert not result.attrs
+    result.lat.attrs.clear()
+    assert grid.lat.attrs
