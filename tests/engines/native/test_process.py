@@ -12,9 +12,9 @@ from concurrent.futures import ThreadPoolExecutor
 import llvmlite.binding as llvm
 import numpy as np
 import pytest
+from autograph_runtime.engines.llvm.target import Target
 from autograph_runtime.engines.native import jit
 from autograph_runtime.engines.native.kernel import Kernel
-from autograph_runtime.engines.native.target import Target
 from autograph_runtime.transforms.optimize import optimize
 from engines.native.test_functions import (
     collatz,

@@ -1,7 +1,7 @@
 """Which graphs can be compiled."""
 
-from autograph_runtime.engines.native.costs import size
-from autograph_runtime.engines.native.forms import form_of
+from autograph_runtime.engines.llvm.costs import size
+from autograph_runtime.engines.llvm.forms import form_of
 from autograph_runtime.engines.native.jit import IS_RECENT
 from autograph_runtime.ir import Graph, Kind, Operation
 from autograph_runtime.transforms.optimize.uses import operations

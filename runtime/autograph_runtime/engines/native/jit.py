@@ -6,7 +6,7 @@ import weakref
 
 import llvmlite.binding as llvm
 
-from autograph_runtime.engines.native.target import Target, natural_width
+from autograph_runtime.engines.llvm.target import Target, natural_width
 
 IS_RECENT = llvm.llvm_version_info[0] >= 17  # earlier ones want typed pointers
 

@@ -4,9 +4,9 @@ import ctypes
 import functools
 import sys
 
-from autograph_runtime.engines.native.ir import Function, Ref, c_function
-from autograph_runtime.engines.native.target import Target
-from autograph_runtime.engines.native.vectors import FLOAT, Group, Vector
+from autograph_runtime.engines.llvm.assembly import Function, Ref, c_function
+from autograph_runtime.engines.llvm.target import Target
+from autograph_runtime.engines.llvm.vectors import FLOAT, Group, Vector
 
 
 @functools.cache
@@ -20,10 +20,6 @@ def _vector_library() -> ctypes.CDLL | None:
         return ctypes.CDLL("libmvec.so.1")
     except OSError:
         return None
-
-
-def provides(name: str) -> bool:
-    return hasattr(_scalar_library(), name)
 
 
 def lane_by_lane(name: str, *operands: Vector) -> Vector:

@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 
 from autograph_runtime.engines import Tile
+from autograph_runtime.engines.llvm.costs import work
+from autograph_runtime.engines.llvm.tables import readable
+from autograph_runtime.engines.llvm.vectors import bits_of
 from autograph_runtime.engines.native import jit
-from autograph_runtime.engines.native.breathing import FUEL
-from autograph_runtime.engines.native.costs import work
-from autograph_runtime.engines.native.frame import BATCH, LARGEST_GROUP, Slot
 from autograph_runtime.engines.native.kernel import Kernel
-from autograph_runtime.engines.native.tables import readable
-from autograph_runtime.engines.native.vectors import bits_of
+from autograph_runtime.engines.native.polling import FUEL
+from autograph_runtime.engines.native.state import BATCH, LARGEST_GROUP, Field
 from autograph_runtime.engines.numpy import NumpyProgram
 from autograph_runtime.ir import Cause, Graph, Kind
 
@@ -28,13 +28,13 @@ _LINE = 64  # bytes
 
 
 # Fresh memory costs a page fault for every 512 words, which is more than light work on them.
-_spare_frames: deque[np.ndarray] = deque(maxlen=os.cpu_count() or 1)
+_spare_states: deque[np.ndarray] = deque(maxlen=os.cpu_count() or 1)
 
 
 def _borrow(words: int) -> np.ndarray:
     with suppress(IndexError):
-        if len(frame := _spare_frames.pop()) >= words:
-            return frame
+        if len(state := _spare_states.pop()) >= words:
+            return state
     memory = np.empty(words + _LINE // 8, np.int64)
     return memory[-memory.ctypes.data % _LINE // 8 :]
 
@@ -43,8 +43,9 @@ class NativeProgram:
     def __init__(self, graph: Graph) -> None:
         kernel = Kernel(graph, target := jit.host())
         self._code = jit.MachineCode(str(kernel.module), target)
+        self._constants = kernel.host.constants
         self._entry = _Entry(self._code.entry)
-        self._graph, self._layout, self._fewest_lanes = graph, kernel.layout, kernel.fewest_lanes
+        self._graph, self._offsets, self._fewest_lanes = graph, kernel.offsets, kernel.fewest_lanes
         self._varies = [value.op.attrs["mode"] == "varying" for value in graph.inputs]
         self._work = 16 + work(graph.root.operations)
         self._finisher: NumpyProgram | None = None
@@ -77,32 +78,32 @@ class NativeProgram:
         self, inputs: Sequence[Any], outputs: Sequence[np.ndarray], tile: Tile, size: int
     ) -> np.ndarray:
         """Return the lanes that were given up, in any order, and maybe more than once."""
-        layout = self._layout
-        frame = _borrow(layout.words + size + 2 * LARGEST_GROUP)
-        given_up = frame[layout.words :]
+        offsets = self._offsets
+        state = _borrow(offsets.words + size + 2 * LARGEST_GROUP)
+        given_up = state[offsets.words :]
 
         def breathe() -> None:
             if tile.due():
-                tile.breathe(min(int(frame[Slot.FIRST_RUNNING]), tile.size - 1))
+                tile.breathe(min(int(state[Field.FIRST_RUNNING]), tile.size - 1))
 
-        header, tables = [0] * layout.header, []
-        header[Slot.SIZE], header[Slot.GIVEN_UP] = size, given_up.ctypes.data
-        header[Slot.BREATHE], header[Slot.FUEL] = id(breathe), FUEL
-        for (value, slot), given in zip(layout.inputs.items(), inputs, strict=True):
+        header, tables = [0] * offsets.header, []
+        header[Field.SIZE], header[Field.GIVEN_UP] = size, given_up.ctypes.data
+        header[Field.POLL], header[Field.FUEL] = id(breathe), FUEL
+        for (value, field), given in zip(offsets.inputs.items(), inputs, strict=True):
             match value.op.attrs["mode"]:
                 case "varying":
-                    header[slot] = given.ctypes.data
+                    header[field] = given.ctypes.data
                 case "table":
                     tables.append(readable(given, value.kind))
-                    header[slot : slot + 2] = tables[-1].ctypes.data, len(given)
+                    header[field : field + 2] = tables[-1].ctypes.data, len(given)
                 case _:
-                    header[slot] = bits_of(given) if value.kind is Kind.FLOAT else int(given)
-        for slot, output in enumerate(outputs, layout.outputs):
-            header[slot] = output.ctypes.data
-        frame[: layout.header] = header
-        self._entry(frame.ctypes.data)
-        given_up = given_up[: frame[Slot.GIVEN_UP_LENGTH]].copy()
-        _spare_frames.append(frame)
+                    header[field] = bits_of(given) if value.kind is Kind.FLOAT else int(given)
+        for field, output in enumerate(outputs, offsets.outputs):
+            header[field] = output.ctypes.data
+        state[: offsets.header] = header
+        self._entry(state.ctypes.data)
+        given_up = given_up[: state[Field.GIVEN_UP_LENGTH]].copy()
+        _spare_states.append(state)
         return given_up
 
     def _finish(

@@ -18,7 +18,7 @@ Return  The inputs are the program's results.
 from collections.abc import Sequence
 from itertools import accumulate, takewhile
 
-from autograph_runtime.engines.native.costs import work
+from autograph_runtime.engines.llvm.costs import work
 from autograph_runtime.ir import Block, Constant, Graph, Operation, Value
 from autograph_runtime.transforms.optimize.flow import arms, tests
 from autograph_runtime.transforms.optimize.uniformity import varying_values
@@ -35,16 +35,17 @@ class Stage:
         self.parameters = list(parameters)
         self.body = Block(graph, None, "root")
         self.columns: dict[Value, None] = {}  # what a lane in its queue has with it
+        self.shared: dict[Value, None] = {}  # the inputs that it reads and all lanes share
         self.successors: dict[Stage, None] = {}
         self.turn_work = 0  # if it begins each turn of a loop that spans several stages
 
 
-class Plan:
+class Stages:
     """The stages of a graph, in program order."""
 
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
-        self.stages: list[Stage] = []
+        self.all: list[Stage] = []
         self._after_scope: dict[Operation, Stage] = {}
         self._varying = varying_values(graph)
         self._waiting = _values_waiting(graph)
@@ -97,7 +98,7 @@ class Plan:
     # Cutting
 
     def _open(self, stage: Stage) -> list[Operation]:
-        self.stages.append(stage)
+        self.all.append(stage)
         return stage.body.operations
 
     def _place(self, ops: Sequence[Operation], into: list[Operation]) -> list[Operation]:
@@ -169,22 +170,24 @@ class Plan:
 
         def need(stage: Stage, values: Sequence[Value]) -> None:
             for value in values:
-                if not isinstance(value, Constant) and value not in local[stage]:
+                if value in shared:
+                    stage.shared[value] = None
+                elif not isinstance(value, Constant) and value not in local[stage]:
                     stage.columns[value] = None
 
-        for stage in self.stages:
+        for stage in self.all:
             ops = operations(stage.body)
             blocks = [block for op in ops for block in op.blocks]
             made = {v for op in ops for v in op.outputs} | {v for b in blocks for v in b.parameters}
-            local[stage] = shared | made.difference(stage.parameters)
+            local[stage] = made.difference(stage.parameters)
             jumps[stage] = [(op, to) for op in ops if (to := self.destination(op))]
             stage.successors = {to: None for _, to in jumps[stage]}
             exits = {op for op, _ in jumps[stage] if op.type == "Exit"}
             need(stage, [value for op in ops if op not in exits for value in op.inputs])
             need(stage, [value for block in blocks for value in block.results or ()])
         total = -1
-        while total < (total := sum(len(stage.columns) for stage in self.stages)):
-            for stage in reversed(self.stages):
+        while total < (total := sum(len(stage.columns) for stage in self.all)):
+            for stage in reversed(self.all):
                 for op, to in jumps[stage]:
                     given = dict(zip(to.parameters, op.inputs, strict=True))
                     need(stage, [given.get(value, value) for value in to.columns])

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from autograph_runtime.engines.native.ir import Ref
-from autograph_runtime.engines.native.memory import gather
-from autograph_runtime.engines.native.vectors import INT, Variable, Vector
+from autograph_runtime.engines.llvm.arrays import gather
+from autograph_runtime.engines.llvm.assembly import Ref
+from autograph_runtime.engines.llvm.vectors import INT, Variable, Vector
 from autograph_runtime.ir import Kind
 
 _FEW = 16  # comparing with this many constants is quicker than gathering

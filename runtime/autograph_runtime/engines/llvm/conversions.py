@@ -1,6 +1,6 @@
 """Between ints and whole floats, also on processors that have no instruction for it."""
 
-from autograph_runtime.engines.native.vectors import FLOAT, INT, Vector, bits_of
+from autograph_runtime.engines.llvm.vectors import FLOAT, INT, Vector, bits_of
 
 SMALL = 2**51
 SHIFTER = 1.5 * 2.0**52  # adding it rounds to a whole number, which the sum's low bits then hold

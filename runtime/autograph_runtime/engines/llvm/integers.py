@@ -1,7 +1,8 @@
 """Integer overflow, found quickly, and the integer operations that are loops."""
 
-from autograph_runtime.engines.native.ir import Ref
-from autograph_runtime.engines.native.vectors import BOOL, Variable, Vector
+from autograph_runtime.engines.llvm.assembly import Ref
+from autograph_runtime.engines.llvm.division import remainder
+from autograph_runtime.engines.llvm.vectors import BOOL, Variable, Vector
 from autograph_runtime.ir.kinds import INT_MAX, INT_MIN
 from autograph_runtime.ir.primitives.checks import ADD_OVERFLOW, SUB_OVERFLOW
 
@@ -65,6 +66,6 @@ def gcd(a: Vector, b: Vector) -> Vector:
     a, b = first.get(), second.get()
     with group.only(group.live & (b != 0)):
         first.set(group.live.select(b, a))
-        second.set(group.live.select(a % b, 0))
+        second.set(group.live.select(remainder(a, b), 0))
         function.jump(top)
     return abs(a)

@@ -1,4 +1,4 @@
-"""How long loops come up for air.
+"""How long loops poll Python for a reason to stop.
 
 Generated code is entered holding the GIL and releases it itself. So it can take the GIL back to
 call Python, and an exception from there, Ctrl-C included, is still pending when it returns. A
@@ -10,10 +10,10 @@ from contextlib import contextmanager
 from ctypes import pythonapi
 from functools import partial, reduce
 
-from autograph_runtime.engines.native import memory
-from autograph_runtime.engines.native.frame import Frame, Layout, Slot
-from autograph_runtime.engines.native.ir import Function, Module, Ref, c_function, word
-from autograph_runtime.engines.native.vectors import INT, Group
+from autograph_runtime.engines.llvm import arrays
+from autograph_runtime.engines.llvm.assembly import Function, Module, Ref, c_function, word
+from autograph_runtime.engines.llvm.vectors import INT, Group
+from autograph_runtime.engines.native.state import Field, Offsets, RunState
 from autograph_runtime.ir.kinds import INT_MAX
 
 FUEL = 1 << 24  # in the instructions of `costs`: some milliseconds
@@ -24,11 +24,11 @@ def _python(f: Function, returns: str, name: str, *arguments: Ref) -> Ref:
 
 
 def _release_gil(f: Function) -> None:
-    Frame(f).set(Slot.THREAD, _python(f, "ptr", "PyEval_SaveThread"))
+    RunState(f).set(Field.THREAD, _python(f, "ptr", "PyEval_SaveThread"))
 
 
 def _take_gil(f: Function) -> None:
-    _python(f, "void", "PyEval_RestoreThread", Frame(f).get(Slot.THREAD, "ptr"))
+    _python(f, "void", "PyEval_RestoreThread", RunState(f).get(Field.THREAD, "ptr"))
 
 
 @contextmanager
@@ -39,45 +39,45 @@ def without_gil(f: Function) -> Iterator[None]:
 
 
 def has_raised(f: Function) -> Ref:
-    return f.binary("icmp ne", Frame(f).get(Slot.RAISED), 0)
+    return f.binary("icmp ne", RunState(f).get(Field.RAISED), 0)
 
 
 def burn(group: Group, work: int) -> Ref:
     """Use up fuel for each vector, and return what is left."""
-    f, frame = group.function, Frame(group.function)
-    frame.set(Slot.FUEL, fuel := f.binary("sub", frame.get(Slot.FUEL), work * group.vectors))
+    f, state = group.function, RunState(group.function)
+    state.set(Field.FUEL, fuel := f.binary("sub", state.get(Field.FUEL), work * group.vectors))
     return fuel
 
 
-def spend(group: Group, layout: Layout, work: int) -> None:
-    """Burn fuel, and breathe if it has run out. The function returns if that raises."""
-    f, frame = group.function, Frame(group.function)
+def spend(group: Group, offsets: Offsets, work: int) -> None:
+    """Burn fuel, and poll if it has run out. The function returns if that raises."""
+    f, state = group.function, RunState(group.function)
     with f.when(f.binary("icmp slt", burn(group, work), 0), rarely=True):
-        lanes = memory.load(group, INT, frame.at(layout.lanes), word(0))
+        lanes = arrays.load(group, INT, state.at(offsets.lanes), word(0))
         parts = group.live.select(lanes, INT_MAX).parts
         least = reduce(partial(f.intrinsic, group.type(INT), f"smin.v{group.width}i64"), parts)
         first = f.intrinsic("i64", f"vector.reduce.smin.v{group.width}i64", least)
-        f.call("void", _breathe(f.module), frame.address, first)
+        f.call("void", _poll(f.module), state.address, first)
         with f.when(has_raised(f)):
             f.leave()
 
 
-def _breathe(module: Module) -> str:
+def _poll(module: Module) -> str:
     """After an exception the fuel stays spent, so that every loop on the stack ends."""
-    if (name := "@breathe") in module.functions:
+    if (name := "@poll") in module.functions:
         return name
     f = Function(module, name, "void", ["ptr", "i64"])
-    frame = Frame(f)
+    state = RunState(f)
     with f.when(has_raised(f)):
         f.leave()
-    frame.set(Slot.FIRST_RUNNING, f.parameters[1])
+    state.set(Field.FIRST_RUNNING, f.parameters[1])
     _take_gil(f)
-    result = _python(f, "ptr", "PyObject_CallNoArgs", frame.get(Slot.BREATHE, "ptr"))
+    result = _python(f, "ptr", "PyObject_CallNoArgs", state.get(Field.POLL, "ptr"))
     _python(f, "void", "Py_DecRef", result)  # it accepts null
     _release_gil(f)
     with f.when(f.emit("i1", f"icmp eq {result}, null")):
-        frame.set(Slot.RAISED, word(1))
+        state.set(Field.RAISED, word(1))
         f.leave()
-    frame.set(Slot.FUEL, word(FUEL))
+    state.set(Field.FUEL, word(FUEL))
     f.do("ret void")
     return name

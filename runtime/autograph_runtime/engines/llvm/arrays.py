@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Sequence
 
-from autograph_runtime.engines.native.ir import Ref
-from autograph_runtime.engines.native.vectors import BOOL, FLOAT, INT, Group, Vector
+from autograph_runtime.engines.llvm.assembly import Ref
+from autograph_runtime.engines.llvm.vectors import BOOL, FLOAT, INT, Group, Vector
 from autograph_runtime.ir import Kind
 
 _ITEMS = {BOOL: "i8", INT: "i64", FLOAT: "double"}

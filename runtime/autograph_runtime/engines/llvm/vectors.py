@@ -10,8 +10,8 @@ from contextlib import contextmanager
 from functools import reduce
 from typing import Any
 
-from autograph_runtime.engines.native.ir import Function, Ref
-from autograph_runtime.engines.native.target import Target
+from autograph_runtime.engines.llvm.assembly import Function, Ref
+from autograph_runtime.engines.llvm.target import Target
 from autograph_runtime.ir import Kind
 
 BOOL, INT, FLOAT = Kind.BOOL, Kind.INT, Kind.FLOAT
@@ -28,8 +28,11 @@ class Group:
     That keeps checks out of the masks of branches.
     """
 
-    def __init__(self, function: Function, target: Target, vectors: int) -> None:
+    def __init__(
+        self, function: Function, target: Target, vectors: int, library: Callable[..., "Vector"]
+    ) -> None:
         self.function, self.target, self.vectors = function, target, vectors
+        self.library = library  # see `Machine.library`
         self.width = target.width
         self.size = vectors * target.width
         self._items = {FLOAT: "double", INT: "i64", BOOL: "i1" if target.has_predicates else "i64"}
@@ -114,7 +117,7 @@ class Group:
         self._failed = Variable(self._failing)
 
     def give_up(self, lanes: "Vector | bool") -> None:
-        """Leave these lanes to the NumPy engine. `settle` must follow before `live` changes."""
+        """Leave these lanes to another engine. `settle` must follow before `live` changes."""
         self._failing |= lanes
 
     def settle(self) -> None:
@@ -236,15 +239,10 @@ class Vector:
     def __rtruediv__(self, other: Any) -> "Vector":
         return self.like(other) / self
 
-    def __mod__(self, other: Any) -> "Vector":
-        from autograph_runtime.engines.native.division import divide
-
-        return divide(*self.alike(other), remainder=True)
-
-    def __floordiv__(self, other: Any) -> "Vector":
-        from autograph_runtime.engines.native.division import divide
-
-        return divide(*self.alike(other), remainder=False)
+    def __mod__(self, one: float) -> "Vector":
+        """Checks take the fraction of a float. Any other remainder is `division`'s."""
+        assert self.kind is FLOAT and one == 1
+        return self - self.apply("floor")
 
     def __lshift__(self, other: Any) -> "Vector":
         places = self.like(other)

@@ -10,9 +10,9 @@ from fractions import Fraction
 from functools import cache
 from math import factorial, inf, sqrt
 
-from autograph_runtime.engines.native import libm, series
-from autograph_runtime.engines.native.conversions import SHIFTER
-from autograph_runtime.engines.native.vectors import FLOAT, INT, Vector, bits_of
+from autograph_runtime.engines.llvm import series
+from autograph_runtime.engines.llvm.conversions import SHIFTER
+from autograph_runtime.engines.llvm.vectors import FLOAT, INT, Vector, bits_of
 
 _LARGEST_ANGLE = 2.0**40  # three floats of pi / 2 reduce anything smaller accurately
 _SIGN = -(2**63)
@@ -168,7 +168,7 @@ def pow(x: Vector, y: Vector) -> Vector:
         usual = usual.apply("copysign", x)
     elif y.known % 1:
         easy &= x > 0
-    return x.group.unless(~easy, usual, lambda: libm.lane_by_lane("pow", x, y))
+    return x.group.unless(~easy, usual, lambda: x.group.library("pow", x, y, exact=True))
 
 
 IN_LINE: dict[str, Callable[..., Vector]] = {

@@ -85,6 +85,17 @@ class Function:
         self.module.globals[name] = f"declare {returns} {name}({types})"
         return self.call(returns, name, *arguments)
 
+    def fields(self, struct: Ref) -> list[Ref]:
+        types = struct.type.strip("{}").split(", ")
+        return [self.emit(type, f"extractvalue {struct}, {at}") for at, type in enumerate(types)]
+
+    def return_fields(self, fields: Sequence[Ref]) -> None:
+        """Return a struct that begins with these, and is otherwise zeros."""
+        struct = Ref(self.returns, "zeroinitializer")
+        for at, field in enumerate(fields):
+            struct = self.emit(self.returns, f"insertvalue {struct}, {field}, {at}")
+        self.do(f"ret {struct}")
+
     # Memory
 
     def offset(self, base: Ref, index: Ref | int, item: str = "i64") -> Ref:

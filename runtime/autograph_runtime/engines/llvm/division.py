@@ -2,15 +2,16 @@
 
 from math import inf
 
-from autograph_runtime.engines.native import breathing, libm
-from autograph_runtime.engines.native.conversions import SMALL, small_to_float, small_to_int
-from autograph_runtime.engines.native.vectors import INT, Vector
-
-_FMOD_WORK = 10_000  # at worst: it may take a step for each bit of the quotient
+from autograph_runtime.engines.llvm.conversions import SMALL, small_to_float, small_to_int
+from autograph_runtime.engines.llvm.vectors import INT, Vector
 
 
-def divide(a: Vector, b: Vector, remainder: bool) -> Vector:
-    return (_on_ints if a.kind is INT else _on_floats)(a, b, remainder)
+def quotient(a: Vector, b: Vector) -> Vector:
+    return (_on_ints if a.kind is INT else _on_floats)(a, b, remainder=False)
+
+
+def remainder(a: Vector, b: Vector) -> Vector:
+    return (_on_ints if a.kind is INT else _on_floats)(a, b, remainder=True)
 
 
 def _on_ints(a: Vector, b: Vector, remainder: bool) -> Vector:
@@ -34,18 +35,13 @@ def _on_large_ints(a: Vector, b: Vector, remainder: bool) -> Vector:
 
 def fmod(a: Vector, b: Vector) -> Vector:
     if not a.group.target.has_fma:
-        return _libm_fmod(a, b)
+        return a.group.library("fmod", a, b, exact=True)
     x, y = abs(a), abs(b)
     quotient = (x / y).apply("floor")
     rest = (-quotient).apply("fma", y, x)  # exact, since the quotient is at most one too large
     usual = (rest < 0).select(rest + y, rest).apply("copysign", a)
     hard = (quotient >= 2.0**52) | (y == inf)
-    return a.group.unless(hard, usual, lambda: _libm_fmod(a, b))
-
-
-def _libm_fmod(a: Vector, b: Vector) -> Vector:
-    breathing.burn(a.group, _FMOD_WORK)
-    return libm.lane_by_lane("fmod", a, b)
+    return a.group.unless(hard, usual, lambda: a.group.library("fmod", a, b, exact=True))
 
 
 def _on_floats(a: Vector, b: Vector, remainder: bool) -> Vector:

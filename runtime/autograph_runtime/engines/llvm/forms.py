@@ -6,10 +6,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from autograph_runtime.engines.native import elementary, integers, libm
-from autograph_runtime.engines.native.conversions import to_int
-from autograph_runtime.engines.native.division import fmod
-from autograph_runtime.engines.native.vectors import BOOL, FLOAT, INT, Vector
+from autograph_runtime.engines.llvm import division, integers
+from autograph_runtime.engines.llvm.conversions import to_int
+from autograph_runtime.engines.llvm.vectors import BOOL, FLOAT, INT, Vector
 from autograph_runtime.ir import Operation
 from autograph_runtime.ir.primitives import checks, find
 from autograph_runtime.ir.primitives.libm import calls_libm
@@ -20,7 +19,7 @@ Form = Callable[..., Vector]
 _OPERATORS = {abs} | {
     getattr(operator, name)
     for name in (
-        "add sub mul truediv floordiv mod neg and_ or_ xor invert lshift rshift eq ne lt le gt ge"
+        "add sub mul truediv neg and_ or_ xor invert lshift rshift eq ne lt le gt ge"
     ).split()
 }
 
@@ -47,7 +46,9 @@ _FORMS: dict[str, Form] = {
     "Isqrt": lambda a: to_int(a.to_float().apply("sqrt").apply("floor")),
     "Sqrt": lambda a: a.apply("sqrt"),
     "Copysign": lambda a, b: a.apply("copysign", b),
-    "Fmod": fmod,
+    "Fmod": division.fmod,
+    "Mod": division.remainder,
+    "FloorDiv": division.quotient,
     "IsNan": lambda a: a != a,
     "IsInf": lambda a: abs(a) == math.inf,
     "IsFinite": lambda a: abs(a) < math.inf,
@@ -69,18 +70,16 @@ def form_of(op: Operation) -> Form | None:
         return None
     name = row.python.__name__
     if row.inexact and not op.attrs.get("exact"):
-        return partial(_approximately, name) if name in {*_FROM_C, "hypot"} else None
+        return partial(_from_c, name, False) if name in {*_FROM_C, "hypot"} else None
     if name in _FROM_C and row.result is FLOAT:
         # An operation traced from a ufunc means NumPy's bits, which may not be libm's.
         is_libm = op.primitive.python is row.python or (name != "pow" and calls_libm(row))
-        return partial(libm.lane_by_lane, name) if is_libm and libm.provides(name) else None
+        return partial(_from_c, name, True) if is_libm else None
     return row.python if row.python in _OPERATORS else _FORMS.get(row.name)
 
 
-def _approximately(name: str, *operands: Vector) -> Vector:
-    if name in elementary.IN_LINE and operands[0].group.target.has_fma:
-        return elementary.IN_LINE[name](*operands)
-    return libm.within_allowance(name, *operands)
+def _from_c(name: str, exact: bool, *operands: Vector) -> Vector:
+    return operands[0].group.library(name, *operands, exact=exact)
 
 
 def write_primitive(op: Operation, *operands: Vector) -> Vector:

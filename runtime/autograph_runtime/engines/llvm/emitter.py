@@ -1,0 +1,124 @@
+"""Operations as code for one group of lanes. Control flow is left to a subclass."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from autograph_runtime.engines.limits import MAX_DEPTH
+from autograph_runtime.engines.llvm import tables
+from autograph_runtime.engines.llvm.assembly import Function, Ref, word
+from autograph_runtime.engines.llvm.forms import write_primitive
+from autograph_runtime.engines.llvm.machine import Machine
+from autograph_runtime.engines.llvm.tables import Table
+from autograph_runtime.engines.llvm.vectors import INT, Group, Vector
+from autograph_runtime.ir import Block, Constant, Operation, Value
+
+_STRAIGHT = {"Identity", "Select", "Lookup", "Search", "Assert", "Raise", "Bail"}
+
+
+class Emitter(ABC):
+    """Writes the body of one function."""
+
+    def __init__(self, machine: Machine, group: Group) -> None:
+        self.machine, self.group, self.function = machine, group, group.function
+        self.values: dict[Value, Any] = {}  # vectors and tables
+        self.overrides: Mapping[Operation, Callable[[Operation], Sequence[Vector]]] = {}
+        self.depth = word(0)  # of recursion
+
+    def read(self, value: Value) -> Any:
+        if not isinstance(value, Constant):
+            return self.values[value]
+        if not value.is_table:
+            return self.group.constant(value.value, value.kind)
+        address = self.machine.constant_address(tables.readable(value.value, value.kind))
+        return Table(value.kind, address, word(len(value.value)), value.value)
+
+    def block(self, block: Block) -> list[Vector] | None:
+        """Its results, or None if no lane gets to its end."""
+        for op in block.operations:
+            if not op.primitive and op.type not in _STRAIGHT:
+                self.group.settle()
+            if op.type != "Placeholder":
+                write = self.overrides.get(op, self.operation)
+                self.values.update(zip(op.outputs, write(op), strict=True))
+        self.group.settle()
+        if block.results is None:
+            self.group.end()
+            return None
+        return [self.read(value) for value in block.results]
+
+    def operation(self, op: Operation) -> Sequence[Vector]:
+        inputs = [self.read(value) for value in op.inputs]
+        match op.type:
+            case "Identity":
+                return inputs
+            case "Select":
+                return [inputs[0].select(*inputs[1:])]
+            case "Lookup":
+                return [tables.lookup(*inputs)]
+            case "Search":
+                return [tables.search(inputs[0], inputs[1], op.attrs["side"])]
+            case "Cond":
+                return self.cond(op, *inputs)
+            case "While":
+                return self.loop(op, inputs)
+            case "Scope":
+                return self.scope(op)
+            case "Exit":
+                self.exit(op.attrs["target"], inputs)
+                return []
+            case "Call":
+                return self.call(op, inputs, self.depth)
+            case "Recurse":
+                too_deep = self.group.splat(self.depth, INT) >= MAX_DEPTH
+                self.group.give_up(too_deep | self.machine.is_stack_full(self.group))
+                self.group.settle()
+                depth = self.function.binary("add", self.depth, 1)
+                return self.call(op.attrs["target"], inputs, depth)
+            case "Assert":
+                self.group.give_up(~inputs[0])
+                return []
+            case "Raise" | "Bail":
+                self.group.give_up(inputs[0] if inputs else True)
+                return []
+        return [write_primitive(op, *inputs)]
+
+    @abstractmethod
+    def cond(self, op: Operation, test: Vector) -> Sequence[Vector]: ...
+
+    @abstractmethod
+    def loop(self, op: Operation, state: list[Vector]) -> Sequence[Vector]: ...
+
+    @abstractmethod
+    def scope(self, op: Operation) -> Sequence[Vector]: ...
+
+    @abstractmethod
+    def exit(self, scope: Operation, results: list[Vector]) -> None: ...
+
+    @abstractmethod
+    def call(self, op: Operation, arguments: list[Any], depth: Ref) -> Sequence[Vector]: ...
+
+    def declare(self, op: Operation, arguments: list[Any], returns: list[str]) -> Function:
+        """A function of the machine's pointer, the depth, and values like `arguments`."""
+        takes = ["ptr", "i64", *(ref.type for ref in flatten(arguments))]
+        name = f"@call{len(self.machine.callees)}"
+        function = Function(self.machine.module, name, f"{{{', '.join(returns)}}}", takes)
+        self.machine.callees[op, self.group.vectors] = function
+        return function
+
+    def receive(self, arguments: list[Any]) -> list[Any]:
+        """The parameters of a function that was declared with `arguments`."""
+        _, self.depth, *refs = self.function.parameters
+        given = iter(refs)
+        return [
+            Table(like.kind, next(given), next(given))
+            if isinstance(like, Table)
+            else Vector(self.group, like.kind, [next(given) for _ in like.parts])
+            for like in arguments
+        ]
+
+
+def flatten(values: Sequence[Vector | Table]) -> list[Ref]:
+    return [
+        r for v in values for r in (v.parts if isinstance(v, Vector) else (v.address, v.length))
+    ]
