@@ -65,8 +65,8 @@ class WithSource:
 def _with_source(value: Any, files: dict[Hashable, str], texts: dict[str, list[str]]) -> Any:
     for function in _travellers(value):
         file = files.get(_mark(function.__code__))
-        if file and texts[file]:
-            name = _register(file, texts[file])
+        if file and (texts[file] or file.startswith("<")):  # generated methods are known by that
+            name = _register(file, texts[file]) if texts[file] else file
             if function.__code__.co_filename != name:
                 function.__code__ = _moved(function.__code__, name)
     return value

@@ -11,6 +11,7 @@ from autograph_runtime.execute.elements import Elements, Where, chunks, contiguo
 from autograph_runtime.ir import Cause, Kind
 from autograph_runtime.ir.kinds import INT_MAX, INT_MIN
 from autograph_runtime.trace import inputs
+from autograph_runtime.trace.values import Poison
 
 from autograph.calls.keys import key_of
 
@@ -25,6 +26,7 @@ NUMBERS: dict[str, tuple[type, np.dtype[Any]]] = {
     **dict.fromkeys("efd", (float, _FLOAT)),
 }
 _ENUMERABLE = (NoneType, enum.Enum, FunctionType, BuiltinFunctionType, np.ufunc, type)
+_CONTAINERS = (tuple, list, dict, set, frozenset, np.ndarray)  # the tracer expects to see inside
 MOST_CODES = 16  # distinct values of one class that are traced one by one
 
 
@@ -183,11 +185,14 @@ class Objects(ArrayFeed):
         for tag, value in enumerate(self._values, len(self._samples)):
             self._value_tags[type(value)][value] = tag
         self._tagged = len(self._samples) != 1 or bool(self._values)
+        self._tagged |= any(issubclass(cls, _CONTAINERS) for cls in self._samples)
         self.key = "objects", key_of(tuple(self._samples)), key_of(self._values)
 
     def spec(self, name: str) -> Any:
         varying = [
-            inputs.Varying(name, cls, sample if Kind.of(cls) is Kind.OBJECT else None)
+            Poison(f"an element is a {cls.__name__}")
+            if issubclass(cls, _CONTAINERS)
+            else inputs.Varying(name, cls, sample if Kind.of(cls) is Kind.OBJECT else None)
             for cls, sample in self._samples.items()
         ]
         if not varying:
@@ -200,6 +205,8 @@ class Objects(ArrayFeed):
             return [np.fromiter(items, Kind.of(cls).dtype, len(items)) for cls in self._samples]
         columns = [tags := self._tags(items)]
         for tag, (cls, sample) in enumerate(self._samples.items()):
+            if issubclass(cls, _CONTAINERS):
+                continue
             column = np.zeros(len(items), Kind.of(cls).dtype)
             if column.dtype == object:
                 column[:] = np.fromiter([sample], object)

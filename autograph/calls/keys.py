@@ -36,9 +36,10 @@ def key_of(value: Any) -> Any:
         return cls, value
     if cls in (float, complex, range):
         return cls, repr(value)  # tells the zeros apart, and makes NaN equal to itself
-    if cls is tuple or (issubclass(cls, tuple) and not hasattr(value, "__dict__")):
-        return cls, *map(key_of, tuple.__iter__(value))
-    if issubclass(cls, np.number | np.bool_):
+    if cls is tuple or (issubclass(cls, tuple) and hasattr(cls, "_fields")):
+        if not hasattr(value, "__dict__"):
+            return cls, *map(key_of, tuple.__iter__(value))
+    if issubclass(cls, np.number | np.bool_) and cls is value.dtype.type:
         return cls, value.dtype, value.tobytes()
     if cls is MethodType:  # made anew by each lookup
         return cls, Identity(value.__func__), Identity(value.__self__)

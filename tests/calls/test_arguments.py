@@ -2,6 +2,7 @@
 
 import datetime as dt
 import enum
+import time
 import tracemalloc
 
 import numpy as np
@@ -181,3 +182,38 @@ def test_memory_is_the_output_and_a_few_tiles():
         tracemalloc.stop()
     assert result.dtype == float
     assert peak - result.nbytes < 64e6
+
+
+@pytest.mark.parametrize(
+    ("function", "items"),
+    [
+        (lambda xs: sum(xs), [[1, 2], [3]]),
+        (lambda record: record["a"], [{"a": 1}, {"a": 2}]),
+        (lambda pair: pair[0] + len(pair), [(1, 2), (3,)]),
+        (lambda found: 1 in found, [{1}, {2}]),
+        (lambda x: type(x) is list, [[1], (1,)]),
+        (lambda x: x.__class__ is list, [[1], [2, 3]]),
+        (lambda x: 1 if x else 0, [[], [1]]),
+        (lambda x: x == [1], [[], [1]]),
+        (lambda x: x is None, [[], None]),
+    ],
+)
+def test_containers_as_elements(function, items):
+    array, vectorized = np.fromiter(items, object), autograph(function, fallback="allow")
+    assert vectorized(array).tolist() == list(map(function, items))
+    assert "internal fault" not in str(vectorized.explain(array))
+
+
+def test_tuples_with_hidden_fields_do_not_share_a_trace():
+    fields = (2020, 1, 1, 0, 0, 0, 0, 1, 0)
+    shifted = autograph(lambda x, when: x + when.tm_gmtoff, fallback="allow")
+    for offset in 0, 60:
+        assert shifted([0], time.struct_time((*fields, "zone", offset))).tolist() == [offset]
+
+
+def test_a_record_of_a_structured_array_is_read_by_each_call():
+    table = np.array([(1.0,)], [("rate", "f8")])
+    record, scaled = table[0], autograph(lambda x, record: x * record[0])
+    for rate in 2.0, 7.0:
+        table["rate"] = rate
+        assert scaled([1], record).tolist() == [rate]

@@ -165,3 +165,24 @@ STORED_PICKLE = (
 def test_a_stored_pickle_still_opens():
     hue, _, value = pickle.loads(base64.b64decode(STORED_PICKLE))([0.0, 0.5], 1.0, 0.0)
     assert (hue.dtype, hue[1], value.tolist()) == (np.float32, 0.25, [1.0, 1.0])
+
+
+@pytest.mark.parametrize("head", ["class Out(NamedTuple):", "@dataclass\nclass Out:"])
+def test_a_scripts_record_stays_vectorized_in_another_process(tmp_path, head):
+    pytest.importorskip("cloudpickle")
+    script = f"""
+import pathlib, cloudpickle
+from dataclasses import dataclass
+from typing import NamedTuple
+from autograph import autograph
+{head}
+    a: float
+@autograph(fallback="error")
+def f(x):
+    return Out(x * 1.0)
+pathlib.Path("saved").write_bytes(cloudpickle.dumps(f))
+"""
+    run_script(tmp_path, script)
+    (tmp_path / "script.py").unlink()
+    worker = "import pickle; print(pickle.load(open('saved', 'rb'))([3]).a)"
+    assert run_script(tmp_path, worker) == "[3.]"

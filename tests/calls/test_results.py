@@ -153,3 +153,28 @@ def test_empty_input_gives_empty_results_without_a_call():
     calls = []
     assert autograph(calls.append)([]).shape == (0,)
     assert not calls
+
+
+class Holder:
+    def __init__(self, first, second):
+        self.first, self.second = first, second
+
+
+def test_an_outside_container_in_an_object_is_itself():
+    shared = [1, {"a": 2}]
+    assert autograph(lambda n: Holder(shared, n))(N)[3].first is shared
+    assert autograph(lambda n: shared if n else None)(N)[3] is shared
+    assert autograph(lambda n: shared, otypes=[object])(N)[3] is shared
+
+
+def test_aliases_within_an_object_are_kept():
+    rows = [[1], [2], [3]]
+
+    def twice(n):
+        items = [n]
+        return Holder(items, items)
+
+    made = autograph(twice, fallback="allow")(N)[3]
+    assert made.first is made.second
+    assert autograph(lambda n: Holder(rows[n % 3], n), fallback="allow")(N)[4].first is rows[1]
+    assert autograph(lambda n: Holder([n], [n]))(N)[3].first == [3]

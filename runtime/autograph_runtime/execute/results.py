@@ -150,7 +150,7 @@ class Results:
     def _read_fixed(self, value: Any, slot: Slot, span: Span) -> list[Piece]:
         value = value.item() if _wraps_python(value) else value
         if self._splits(type(value)):
-            pieces = [slot.piece(form := form_of(value), span, object)]
+            pieces = [slot.piece(form := form_of(value), span, object)._replace(original=value)]
             for part, inner in zip(form.split(value), slot.parts(form), strict=True):
                 pieces += self._read_fixed(part, inner, span)
             return pieces

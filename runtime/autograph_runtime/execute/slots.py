@@ -65,6 +65,7 @@ class Piece(NamedTuple):
     start: int
     stop: int
     bits: np.ndarray | None  # the span's mask, packed
+    original: Any = None  # the one container that they all are
 
     def span(self) -> Span:
         if self.bits is None:
@@ -150,6 +151,8 @@ class Slot:
 
     def _rebuilt(self, piece: Piece) -> np.ndarray:
         index, count = piece.span().where(), len(piece.span().positions())
+        if piece.original is not None:
+            return np.fromiter([piece.original], object)
         columns = [part.array(object)[index] for part in self.parts(piece.form)]
         rows = zip(*columns, strict=True) if columns else [()] * count
         return np.fromiter(map(piece.form.build, rows), object, count)

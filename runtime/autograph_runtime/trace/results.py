@@ -1,11 +1,14 @@
 """Turn a traced function's result into outputs of its graph, and the layout to read them by."""
 
 import dataclasses
+from collections.abc import Callable
+from functools import partial
 from types import MethodType
 from typing import Any
 
 import numpy as np
 
+from autograph_runtime.execute.forms import is_container
 from autograph_runtime.ir import Graph, Kind, Operation, Value
 from autograph_runtime.trace import logic
 from autograph_runtime.trace.active import UNBOUND, UNSET, Marker, active
@@ -45,9 +48,11 @@ def describe(graph: Graph, value: Any) -> tuple[Layout, list[Value]]:
         with graph:
             return describe(graph, value)
     outputs: list[Any] = []
-    snapshot = _snapshot(value, 0)
+    snapshot = (snapshots := _Snapshots()).of(value)
     keep_types = OBJECT_RESULTS in current().hints or any(map(_hides_a_path, graph.operations))
     layout = _layout(snapshot, outputs, widen=not keep_types)
+    if snapshots.loses_identity and (OBJECT_RESULTS in current().hints or _is_rebuilt(layout)):
+        raise Unstageable("the result holds an object that is shared")
     return layout, [current().value(output) for output in outputs]
 
 
@@ -59,52 +64,86 @@ def _hides_a_path(op: Operation) -> bool:
     return not hints or any(hint[0] != "complex" for hint in hints)
 
 
-def _snapshot(value: Any, depth: int) -> Any:
-    """`value` with each object replaced by an immutable snapshot, so that equal forms merge."""
-    if depth > _MAX_DEPTH:
-        raise Unstageable("the result is nested too deeply, or contains itself")
-    value = usable(value)
-    if type(value) is Choice:
-        if all(type(option) is Symbol or is_static(option) for _, option in value.cases):
-            return value
-        return split(lambda option: _snapshot(option, depth), value)
-    if is_tuple(value):
-        return tuple.__new__(type(value), [_snapshot(item, depth + 1) for item in value])
-    if type(value) in (list, dict):
-        current().guards.watch_contents(value)
-        return _container(
-            type(value), tuple(value.items() if type(value) is dict else value), depth
+class _Snapshots:
+    """Replaces each object in a result by an immutable copy, so that equal forms merge."""
+
+    def __init__(self) -> None:
+        self.loses_identity = False  # whether objects rebuilt from the copies could be told apart
+        self._seen: list[Mutable] = []
+
+    def of(self, value: Any, depth: int = 0) -> Any:
+        if depth > _MAX_DEPTH:
+            raise Unstageable("the result is nested too deeply, or contains itself")
+        value = usable(value)
+        if type(value) is Choice:
+            if all(type(option) is Symbol or is_static(option) for _, option in value.cases):
+                return value
+            return self._each(lambda option: self.of(option, depth), value)
+        if is_tuple(value):
+            return tuple.__new__(type(value), [self.of(item, depth + 1) for item in value])
+        if type(value) is Mutable and value.type in (list, dict, np.ndarray):
+            self._meet(value)
+            return self._each(partial(self._container, value.type, depth), value.get(ITEMS))
+        if type(value) is Mutable and _is_plain_class(value.type) and not value.is_outside:
+            self._meet(value)
+            return self._instance(value, depth)
+        if type(value) is ZeroDim:
+            return value.parts[0]
+        made_here = current().heap.made(value)
+        if made_here or (isinstance(value, _UNRETURNABLE) and type(value) is not Complex):
+            raise Unstageable(f"the result holds a {type_of(value).__name__}")
+        return value
+
+    def _meet(self, value: Mutable) -> None:
+        # A frozen object is a copy already, of any object of its class.
+        self.loses_identity |= value.is_outside or any(
+            other is value or (other.type is value.type and (other.frozen or value.frozen))
+            for other in self._seen
         )
-    if type(value) is Mutable and value.type in (list, dict, np.ndarray):
-        return split(lambda items: _container(value.type, items, depth), value.get(ITEMS))
-    if type(value) is Mutable and _is_plain_class(value.type) and not value.is_outside:
-        return _instance(value, depth)
-    if type(value) is ZeroDim:
-        return value.parts[0]
-    made_here = current().heap.made(value)
-    if made_here or (isinstance(value, _UNRETURNABLE) and type(value) is not Complex):
-        raise Unstageable(f"the result holds a {type_of(value).__name__}")
-    return value
+        self._seen.append(value)
+
+    def _each(self, snapshot: Callable[..., Any], *values: Any) -> Any:
+        """`split`, where an object that is in several alternatives is not met twice."""
+        before, met = self._seen, []
+
+        def arm(*options: Any) -> Any:
+            self._seen = list(before)
+            result = snapshot(*options)
+            met.extend(self._seen[len(before) :])
+            return result
+
+        result = split(arm, *values)
+        self._seen = before + met
+        return result
+
+    def _container(self, cls: type, depth: int, items: tuple[Any, ...]) -> Struct:
+        keys = None
+        if cls is dict:
+            keys, items = tuple(key for key, _ in items), tuple(item for _, item in items)
+            if not is_static(keys):
+                raise Unstageable("the result is a dict whose keys vary")
+        return Struct(cls, *self.of(items, depth), label=keys)
+
+    def _instance(self, instance: Mutable, depth: int) -> Any:
+        def present(*fields: Any) -> Struct:
+            pairs = zip(instance.fields, fields, strict=True)
+            kept = {name: field for name, field in pairs if field is not UNBOUND}
+            return Struct(instance.type, *self.of(tuple(kept.values()), depth), label=tuple(kept))
+
+        fields = [usable(field) for field in instance.fields.values()]
+        options = [option for field in fields if type(field) is Choice for _, option in field.cases]
+        unsure = any(option is UNBOUND for option in options)
+        return self._each(present, *fields) if unsure else present(*fields)
 
 
-def _container(cls: type, items: tuple[Any, ...], depth: int) -> Struct:
-    keys = None
-    if cls is dict:
-        keys, items = tuple(key for key, _ in items), tuple(item for _, item in items)
-        if not is_static(keys):
-            raise Unstageable("the result is a dict whose keys vary")
-    return Struct(cls, *_snapshot(items, depth), label=keys)
-
-
-def _instance(instance: Mutable, depth: int) -> Any:
-    def present(*fields: Any) -> Struct:
-        pairs = zip(instance.fields, fields, strict=True)
-        kept = {name: field for name, field in pairs if field is not UNBOUND}
-        return Struct(instance.type, *_snapshot(tuple(kept.values()), depth), label=tuple(kept))
-
-    fields = [usable(field) for field in instance.fields.values()]
-    options = [option for field in fields if type(field) is Choice for _, option in field.cases]
-    return split(present, *fields) if any(o is UNBOUND for o in options) else present(*fields)
+def _is_rebuilt(layout: Layout) -> bool:
+    """Whether it has a record that may come back as objects, and not as a container of arrays."""
+    if isinstance(layout, Either):
+        return any(isinstance(option, Record) for option in layout.alternatives)
+    if not isinstance(layout, Record) or layout.type is complex:
+        return False
+    splits = is_container(layout.type) or layout.type is np.ndarray
+    return not splits or any(map(_is_rebuilt, layout.parts))
 
 
 def _is_plain_class(cls: type) -> bool:
