@@ -1,32 +1,35 @@
 """Room for compiling, which nests many frames for each level of the user's code."""
 
-import gc
-import sys
-import threading
+import ctypes
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 
 _DEPTH = 20_000
+_HEAD = ctypes.c_int * 24  # the start of a PyThreadState, which is longer in every version
 
-_lock = threading.Lock()
-_saved: list[tuple[int, bool]] = []
+_thread_state = ctypes.PYFUNCTYPE(ctypes.c_void_p)(("PyThreadState_Get", ctypes.pythonapi))
 
 
 @contextmanager
 def deep_recursion() -> Iterator[None]:
-    """Raise the recursion limit until the last thread that asked for it is done.
+    """Let this thread nest `_DEPTH` more frames.
 
-    The cycle collector rests meanwhile: it would walk the growing graph again and again.
+    `sys.setrecursionlimit` would do so for all threads. But each counts down the frames that it has
+    left, in the state that `cpython/pystate.h` declares, and that count can be topped up.
     """
-    with _lock:
-        _saved.append((sys.getrecursionlimit(), gc.isenabled()))
-        sys.setrecursionlimit(max(_DEPTH, _saved[0][0]))
-        gc.disable()
+    state, at = _HEAD.from_address(_thread_state()), _countdown()
+    extra = _DEPTH if state[at] <= state[at + 1] else 0  # above the limit, it has been already
+    state[at] += extra
     try:
         yield
     finally:
-        with _lock:
-            limit, collecting = _saved.pop()
-            sys.setrecursionlimit(limit)
-            if collecting:
-                gc.enable()
+        state[at] -= extra
+
+
+@cache
+def _countdown() -> int:
+    """Its position in `_HEAD`: it falls by one with each frame, and the limit comes next."""
+    state = _HEAD.from_address(_thread_state())
+    outer, inner = state[:], (lambda: state[:])()
+    return next(at for at in range(len(outer)) if outer[at] - inner[at] == 1)

@@ -3,7 +3,6 @@
 import operator
 from collections.abc import Callable, Hashable
 from functools import partial
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -31,7 +30,7 @@ class Guards:
         key = ("contents", id(container))
         if key in self._tests:
             return
-        if isinstance(container, np.ndarray):
+        if isinstance(container, np.ndarray | np.void):
             self._tests[key] = partial(_same_array, container, _fingerprint(container))
         else:
             self._tests[key] = partial(_same_items, container, _items(container))
@@ -56,7 +55,9 @@ class Guards:
 
 
 def _items(container: Any) -> list[Any]:
-    return list(chain(container, container.values()) if isinstance(container, dict) else container)
+    if isinstance(container, dict):
+        return [*container, *container.values()]
+    return list.copy(container) if isinstance(container, list) else list(container)
 
 
 def _same_items(container: Any, before: list[Any]) -> bool:
@@ -66,9 +67,9 @@ def _same_items(container: Any, before: list[Any]) -> bool:
     return all(map(operator.is_, now, before)) or all(map(same, now, before))
 
 
-def _fingerprint(array: np.ndarray) -> tuple[Any, ...]:
-    return array.shape, array.dtype, array.tobytes()
+def _fingerprint(array: Any) -> tuple[Any, ...]:
+    return array.shape, array.dtype, array.dtype.names, array.tobytes()
 
 
-def _same_array(array: np.ndarray, before: tuple[Any, ...]) -> bool:
+def _same_array(array: Any, before: tuple[Any, ...]) -> bool:
     return _fingerprint(array) == before

@@ -1,7 +1,7 @@
 """Calls of pure functions: made now on static arguments, and otherwise once for each lane."""
 
 import itertools
-import warnings
+import operator
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -11,11 +11,14 @@ import numpy as np
 from autograph_runtime.ir import Kind
 from autograph_runtime.ir.kinds import NUMBER_KINDS
 from autograph_runtime.ir.primitives.checks import MAY_FAIL
-from autograph_runtime.trace import exceptions
+from autograph_runtime.thread_warnings import warnings_here
+from autograph_runtime.trace import exceptions, settings
 from autograph_runtime.trace.branches import split
+from autograph_runtime.trace.costs import require_affordable
 from autograph_runtime.trace.forcing import forced
 from autograph_runtime.trace.logic import sample_of
-from autograph_runtime.trace.plain import Builder, Template, Undecided, is_atom_type
+from autograph_runtime.trace.plain import Builder, Surprise, Template, Undecided, is_atom_type
+from autograph_runtime.trace.settings import require_silent_underflow
 from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.tracer import current
 from autograph_runtime.trace.values import ITEMS, Complex, Mutable, Symbol, is_number, is_tuple
@@ -27,13 +30,16 @@ _SAMPLES: dict[Kind, tuple[Any, ...]] = {
 }
 _MAX_VECTOR = 4096  # items of an array that the trace may write one by one
 _TEXTS = ("1", "a", "2000-01-01")
+# What may be given any class: it calls nothing of the class's own.
+_TAKE_CLASSES = (operator.eq, operator.ne, operator.contains, operator.or_, bool, hash, str, repr)
 
 Function = Callable[..., Any]
 
 
 def pure_call(function: Function, args: Sequence[Any], kwargs: Mapping[str, Any] = {}) -> Any:
     """Call a function that has no effect and reads nothing but its arguments."""
-    if not kwargs and all(type(arg) in (int, float, bool, str) for arg in args):
+    if not kwargs and all(type(x) in (int, float, bool) for x in args):
+        require_affordable(function, args)
         result = _run(partial(function, *args))
         return result if type(result) in (int, float, bool, str) else _adopt(result, Template())
     return mapped(function, args, kwargs)
@@ -57,19 +63,50 @@ def mapped(
         again = partial(mapped, function, args, kwargs, example=example, total=total)
         return split(lambda one: again(resolved={**(resolved or {}), id(choice): one}), choice)
     per_lane, inputs = _bind(function, list(kwargs), builders), template.symbols
-    if uses_numpy := isinstance(function, np.ufunc) or template.uses_numpy:
+    name = getattr(function, "__qualname__", None) or getattr(function, "__name__", "a function")
+    if template.classes and not total and not any(function is known for known in _TAKE_CLASSES):
+        raise Unstageable(f"{name} is given the class {template.classes[0].__name__}")
+    settings.watch_locale(function)
+    if uses_numpy := template.uses_numpy or _is_numpys(function):
         require_silent_underflow()
     if not inputs:
-        with warnings.catch_warnings(action="error"):
-            return _adopt(_run(per_lane), template)
+        given = [build(()) for build in builders]
+        require_affordable(function, given)
+        if uses_numpy and settings.names_the_clock(given):
+            raise Unstageable(f"{name} may read the clock")
+        return _adopt(_as_printed(_run(per_lane), uses_numpy), template)
+    if example is None:
+        require_affordable(function, _on_samples(builders, inputs), on_samples=True)
     if uses_numpy:
+        if settings.names_the_clock(_on_samples(builders, inputs)):
+            raise Unstageable(f"{name} may read the clock")
         per_lane = partial(_refusing_warnings, per_lane)
     elif not kwargs and all(type(arg) in (Symbol, str) or is_number(arg) for arg in args):
         per_lane, inputs = function, list(args)  # no wrapper for each lane to pay for
-    name = getattr(function, "__qualname__", None) or getattr(function, "__name__", "a function")
     if example is None:
         example = _probe(per_lane, inputs, name)
-    return _emit(per_lane, inputs, example, name, total)
+    return _emit(per_lane, inputs, _as_printed(example, uses_numpy), name, total)
+
+
+def _is_numpys(function: Any) -> bool:
+    owner = getattr(function, "__objclass__", function)
+    module = getattr(owner, "__module__", None) or ""
+    return isinstance(function, np.ufunc) or module.partition(".")[0] == "numpy"
+
+
+def _on_samples(builders: list[Builder], symbols: list[Symbol]) -> list[Any]:
+    """The arguments, with something like the costliest sample in place of each symbol."""
+    samples = [_samples(symbol)[symbol.kind is Kind.INT] for symbol in symbols]
+    try:
+        return [build(samples) for build in builders]
+    except (Surprise, ValueError, TypeError):
+        return []
+
+
+def _as_printed(result: Any, uses_numpy: bool) -> Any:
+    if uses_numpy and isinstance(result, str | bytes):
+        settings.watch_print_options()
+    return result
 
 
 def _bind(function: Function, keywords: list[str], builders: list[Builder]) -> Function:
@@ -85,14 +122,10 @@ def _bind(function: Function, keywords: list[str], builders: list[Builder]) -> F
     return call
 
 
-def require_silent_underflow() -> None:
-    """NumPy's other floating-point errors are checked for, but this one is too common."""
-    if current().read(np, "underflow", lambda: np.geterr()["under"]) != "ignore":
-        raise Unstageable("NumPy has been set to report underflow")
-
-
 def _refusing_warnings(per_lane: Function, *items: Any) -> Any:
     """A warning is an effect, so the element that causes one has to replay."""
+    if settings.names_the_clock(items):
+        raise Surprise
     try:
         with np.errstate(all="raise", under="ignore"):
             return per_lane(*items)
@@ -102,7 +135,7 @@ def _refusing_warnings(per_lane: Function, *items: Any) -> Any:
 
 def _run(call: Function) -> Any:
     try:
-        with np.errstate(all="raise", under="ignore"):
+        with warnings_here("error"), np.errstate(all="raise", under="ignore"):
             return call()
     except (FloatingPointError, Warning, RecursionError, MemoryError) as error:
         raise Unstageable(f"a calculation gives {type(error).__name__}: {error}") from None
@@ -149,7 +182,7 @@ def _probe(per_lane: Function, symbols: list[Any], name: str) -> Any:
     mixed = itertools.islice(itertools.product(*samples), 64)
     for items in itertools.chain(zip(*samples, strict=False), mixed):
         try:
-            with warnings.catch_warnings(action="error"):
+            with warnings_here("error"):
                 return per_lane(*items)
         except Exception:
             continue
@@ -198,10 +231,6 @@ def _emit(per_lane: Function, symbols: list[Symbol], example: Any, name: str, to
         for position, cls in enumerate(_possible(classes), 1):
             exceptions.throw_where(outputs[-1] == position, cls)
     return _rebuild(example, iter(outputs))
-
-
-class Surprise(Exception):
-    """A mapped call did something that its operation does not provide for. The lane replays."""
 
 
 def _flattened(per_lane: Function, form: Any, *items: Any) -> Any:

@@ -6,11 +6,12 @@ import re
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import partial
-from types import FunctionType
+from types import BuiltinFunctionType, FunctionType
 from typing import Any
 
 import numpy as np
 
+from autograph_runtime.trace.settings import is_fixed_zone
 from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.tracer import current
 from autograph_runtime.trace.values import (
@@ -33,8 +34,14 @@ IMMUTABLE: frozenset[type] = frozenset(
 )
 
 _CONSTRUCTORS = ("__init__", "__new__", "__new_member__", "__annotate_func__")
+_IMMUTABLE_CLASS = 1 << 8  # Py_TPFLAGS_IMMUTABLETYPE
+_CONTAINERS = (tuple, list, dict, set, frozenset)
 
 Builder = Callable[[Sequence[Any]], Any]
+
+
+class Surprise(Exception):
+    """A mapped call did something that its operation does not provide for. The lane replays."""
 
 
 class Undecided(Exception):
@@ -45,6 +52,7 @@ class Undecided(Exception):
 
 
 def is_atom_type(cls: type) -> bool:
+    """Whether operations on this class's instances are the library's own. See also `is_atom`."""
     if cls in IMMUTABLE or cls is type:
         return True
     if issubclass(cls, enum.Enum):
@@ -52,14 +60,34 @@ def is_atom_type(cls: type) -> bool:
     return issubclass(cls, np.generic | np.dtype) and cls.__module__.startswith("numpy")
 
 
+def is_atom(value: Any) -> bool:
+    """Whether this object can never change, and leads to none of the user's code."""
+    cls = type(value)
+    if cls is datetime.datetime or cls is datetime.time:
+        return is_fixed_zone(value.tzinfo)
+    if cls is re.Match:
+        return type(value.string) in (str, bytes)
+    if cls in IMMUTABLE or cls is type:
+        return True
+    if issubclass(cls, np.void) or (issubclass(cls, np.dtype) and value.fields):
+        return False  # a record is a view of its array, and fields can be renamed
+    return is_atom_type(cls)
+
+
 def _has_users_hooks(cls: type) -> bool:
-    own = cls.__mro__[:-1] if cls is not tuple else ()
+    own = [base for base in cls.__mro__ if not base.__flags__ & _IMMUTABLE_CLASS]
     return any(_is_users_hook(*item) for base in own for item in vars(base).items())
 
 
 def _is_users_hook(name: str, method: Any) -> bool:
-    is_users = type(method) is FunctionType and method.__module__ not in ("enum", "collections")
-    return is_users and name.startswith("__") and name not in _CONSTRUCTORS
+    if not name.startswith("__") or name in _CONSTRUCTORS:
+        return False
+    method = method.__func__ if type(method) in (classmethod, staticmethod) else method
+    if type(method) is FunctionType:
+        return method.__module__ not in ("enum", "collections", "typing")
+    is_data = not callable(method) and not hasattr(type(method), "__get__")
+    is_built_in = type(method) is BuiltinFunctionType or hasattr(method, "__objclass__")
+    return not (is_data or is_built_in or name in ("__class_getitem__", "__objclass__"))
 
 
 class Template:
@@ -70,6 +98,7 @@ class Template:
         self.outside: set[int] = set()  # the ids of the containers that the trace did not make
         self.originals: dict[int, tuple[Any, Any]] = {}  # and their stand-ins, by the ids of those
         self.uses_numpy = False
+        self.classes: list[type] = []  # whose constructors or class methods are not known
         self._resolved = resolved or {}
 
     def builder(self, value: Any) -> Builder:
@@ -115,17 +144,21 @@ class Template:
         self.symbols.append(symbol)
         if issubclass(cls, np.generic):
             return lambda items: cls(items[position])
+        if cls in (datetime.datetime, datetime.time, re.Match):
+            return lambda items: _require_atom(items[position])
         return lambda items: items[position]
 
     def _guard(self, value: Any) -> None:
         cls = type(value)
-        if is_atom_type(cls) or id(value) in self.outside:
+        if cls is type and not (is_atom_type(value) or value in (*_CONTAINERS, object)):
+            self.classes.append(value)
+        if is_atom(value) or id(value) in self.outside:
             return
         if cls is slice:
             return self._guard((value.start, value.stop, value.step))
-        is_array = cls is np.ndarray and not value.dtype.hasobject
+        is_array = cls in (np.ndarray, np.void) and not value.dtype.hasobject
         is_plain_tuple = is_tuple(value) and not _has_users_hooks(cls)
-        if not (is_array or is_plain_tuple or cls in (list, dict, set, frozenset)):
+        if not (is_array or is_plain_tuple or cls in _CONTAINERS):
             raise _not_plain(value)
         self.outside.add(id(value))
         if not isinstance(value, tuple | frozenset):
@@ -133,6 +166,12 @@ class Template:
         if not is_array:
             for item in value.items() if cls is dict else value:
                 self._guard(item)
+
+
+def _require_atom(item: Any) -> Any:
+    if not is_atom(item):
+        raise Surprise
+    return item
 
 
 def _read_only(array: np.ndarray) -> np.ndarray:
@@ -147,4 +186,4 @@ def _not_plain(value: Any) -> Unstageable:
 
 def is_static(value: Any) -> bool:
     """Whether this is immutable data with no symbol in it."""
-    return all(map(is_static, value)) if type(value) is tuple else is_atom_type(type(value))
+    return all(map(is_static, value)) if type(value) is tuple else is_atom(value)

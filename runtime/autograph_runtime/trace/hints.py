@@ -1,0 +1,60 @@
+"""Assumptions that a trace makes until an element needs better.
+
+A bail carries the hints under which its lanes would have gone on. The caller then traces again
+with them, instead of replaying.
+"""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+from autograph_runtime.ir import Source
+
+
+class Hint:
+    """Hints are equal if their classes and fields are."""
+
+    def __getitem__(self, position: int) -> str:
+        return "complex" if type(self) is ComplexPower else ""
+
+
+@dataclass(frozen=True)
+class Specialize(Hint):
+    """Take the uniform input of this label as static."""
+
+    label: Hashable
+
+
+@dataclass(frozen=True)
+class Unroll(Hint):
+    """Unroll the loop on this line."""
+
+    source: Source | None
+
+
+@dataclass(frozen=True)
+class Turns(Hint):
+    """Unroll as many as `limit` turns of the loop on this line."""
+
+    source: Source | None
+    limit: int
+
+
+@dataclass(frozen=True)
+class ComplexPower(Hint):
+    """Let `**` on this line give a complex number."""
+
+    source: Source | None
+
+
+@dataclass(frozen=True)
+class ObjectResults(Hint):
+    """An int that is returned beside floats has to stay an int."""
+
+
+@dataclass(frozen=True)
+class Reached(Hint):
+    """A lane gets to a constant call on this line, whose work is of this order of magnitude."""
+
+    source: Source | None
+    function: str
+    magnitude: int

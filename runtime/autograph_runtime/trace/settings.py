@@ -1,0 +1,66 @@
+"""State of the process that functions which are otherwise pure may read."""
+
+import datetime
+import locale
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from autograph_runtime.trace.signals import Unstageable
+from autograph_runtime.trace.tracer import current
+
+_READ_THE_LOCALE = ("format", "format_map", "__format__", "strptime")
+_CLOCK_WORDS = frozenset(["now", "today", b"now", b"today"])
+
+
+def require_silent_underflow() -> None:
+    """NumPy's other floating-point errors are checked for, but this one is too common."""
+    if current().read(np, "underflow", lambda: np.geterr()["under"]) != "ignore":
+        raise Unstageable("NumPy has been set to report underflow")
+
+
+def watch_print_options() -> None:
+    """For text that is made from NumPy's arrays or scalars."""
+    options = dict(current().read(np, "print options", _print_options))
+    if options.get("formatter") or options.get("override_repr"):
+        raise Unstageable("NumPy has been set to print with a function of the user's")
+
+
+def _print_options() -> tuple[Any, ...]:
+    return tuple(np.get_printoptions().items())
+
+
+def watch_locale(function: Any) -> None:
+    if getattr(function, "__name__", None) in _READ_THE_LOCALE:
+        current().read(locale, "locale", partial(locale.setlocale, locale.LC_ALL))
+
+
+def names_the_clock(values: Iterable[Any]) -> bool:
+    """Whether NumPy would read the clock if it took one of these for a time."""
+    return any(map(_names_the_clock, values))
+
+
+def _names_the_clock(value: Any) -> bool:
+    if isinstance(value, str | bytes):
+        return value.strip().lower() in _CLOCK_WORDS
+    if isinstance(value, np.ndarray):
+        return value.dtype.kind in "SUT" and names_the_clock(value.ravel().tolist())
+    return isinstance(value, tuple | list) and names_the_clock(value)
+
+
+def is_fixed_zone(zone: datetime.tzinfo | None) -> bool:
+    """Whether a time zone's answers depend on nothing that can change."""
+    cls = type(zone)
+    return zone is None or cls.__module__ == "pytz.tzfile" or _name(cls) in _FIXED_ZONES
+
+
+def _name(cls: type) -> str:
+    return f"{cls.__module__}.{cls.__qualname__}"
+
+
+_FIXED_ZONES = frozenset(
+    ["datetime.timezone", "zoneinfo.ZoneInfo", "pytz.UTC", "pytz._FixedOffset"]
+    + [f"dateutil.tz.tz.{name}" for name in ("tzutc", "tzoffset", "tzfile")]
+)
