@@ -73,6 +73,8 @@ def watch_class(value: Any) -> None:
 
 def special(value: Any, name: str) -> Any:
     """The method that the interpreter would use for an operator, unbound, or None."""
+    if type(value) is Symbol and value.type is object:
+        raise Unstageable("the class of an object that varies is not known")
     watch_class(value)
     found = class_attribute(type_of(value), name)
     return None if found is scopes.MISSING else found

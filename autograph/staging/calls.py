@@ -1,5 +1,6 @@
 """Calls. A callee is overloaded, converted, run because it is pure, or else not called at all."""
 
+import functools
 import inspect
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -7,15 +8,17 @@ from types import (
     BuiltinFunctionType,
     FunctionType,
     GetSetDescriptorType,
+    MethodDescriptorType,
     MethodType,
     MethodWrapperType,
     ModuleType,
+    WrapperDescriptorType,
 )
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 from autograph_runtime.trace import subgraphs
-from autograph_runtime.trace.branches import split, where
+from autograph_runtime.trace.branches import bail_where, split, where
 from autograph_runtime.trace.forcing import forced
 from autograph_runtime.trace.mapped import pure_call
 from autograph_runtime.trace.signals import Unstageable
@@ -34,6 +37,8 @@ from autograph.converter.source import SourceUnavailable
 from autograph.staging import attributes, objects, overloads, wrappers
 from autograph.staging.libraries import purity
 
+PLACEHOLDER = getattr(functools, "Placeholder", object())  # new in 3.14
+
 
 def invoke(function: Any, args: Sequence[Any]) -> Any:
     """Call a branch or a loop's body, which is part of its caller and opens no scope."""
@@ -44,6 +49,8 @@ def invoke(function: Any, args: Sequence[Any]) -> Any:
 
 def call(function: Any, /, *args: Any, **kwargs: Any) -> Any:
     cls = type(function)
+    if cls in (MethodDescriptorType, WrapperDescriptorType) and args:
+        _check_receiver(function.__objclass__, args[0])
     if (overload := overloads.find(function)) is not None:
         if (result := _try_overload(overload, args, kwargs)) is not NotImplemented:
             return result
@@ -59,10 +66,10 @@ def call(function: Any, /, *args: Any, **kwargs: Any) -> Any:
         return objects.construct(function, args, kwargs)
     if cls is partial:
         current().guards.watch_contents(function.keywords)
-        return call(function.func, *function.args, *args, **{**function.keywords, **kwargs})
+        return call(function.func, *_fill(function.args, args), **{**function.keywords, **kwargs})
     if cls is Struct and function.type is partial:
         (target, fixed, values), names = function.parts, function.label
-        return call(target, *fixed, *args, **{**dict(zip(names, values, strict=True)), **kwargs})
+        return call(target, *_fill(fixed, args), **dict(zip(names, values, strict=True)) | kwargs)
     if wrappers.is_wrapper(function):
         return wrappers.call(function, args, kwargs)
     if cls in (BuiltinFunctionType, MethodWrapperType) and (method := _unbound(function)):
@@ -70,6 +77,22 @@ def call(function: Any, /, *args: Any, **kwargs: Any) -> Any:
     if cls is not Symbol and (method := attributes.users_method(function, "__call__")):
         return call(method, *args, **kwargs)
     raise Unstageable(f"{name_of(function)} is not known to be free of effects")
+
+
+def _check_receiver(cls: type, receiver: Any) -> None:
+    """A method of a class written in C takes only that class's instances."""
+    if cls is not object:
+        is_other = where(receiver, lambda one: not issubclass(type_of(one), cls))
+        bail_where(is_other, f"a method of {cls.__name__} is called on another class")
+
+
+def _fill(fixed: tuple[Any, ...], args: tuple[Any, ...]) -> list[Any]:
+    """The positional arguments of a partial's call, whose first ones take the placeholders."""
+    given = iter(args)
+    filled = [next(given, PLACEHOLDER) if arg is PLACEHOLDER else arg for arg in fixed]
+    if any(arg is PLACEHOLDER for arg in filled):
+        raise Unstageable("a partial is called with too few arguments")
+    return [*filled, *given]
 
 
 def name_of(function: Any) -> str:
@@ -102,6 +125,7 @@ def _unbound(method: Any) -> Any:
 
 def _call_function(function: FunctionType, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     if (generated := objects.generated_method(function, args)) is not None:
+        watch_function(function)
         return _checked(generated, args, kwargs)
     code = _staged(function)
 

@@ -4,13 +4,14 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import numpy as np
 from autograph_runtime.trace import exceptions
 from autograph_runtime.trace.active import UNSET
 from autograph_runtime.trace.branches import split, usable
 from autograph_runtime.trace.forcing import forced
 from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.tracer import current
-from autograph_runtime.trace.values import ITEMS, Choice, Mutable, type_of
+from autograph_runtime.trace.values import ITEMS, Choice, Mutable, is_number, type_of
 
 from autograph.staging import attributes, iteration, mappings, operators
 
@@ -145,9 +146,11 @@ def require_own(container: Any) -> None:
 
 
 def static_int(value: Any, use: str) -> int:
-    if type(value := usable(value)) not in (int, bool) and not hasattr(type(value), "dtype"):
+    if type(value := usable(value)) not in (int, bool) and not isinstance(value, np.integer):
         raise forced(f"{use} varies, or is not an int", value)
-    return int(value.__index__())
+    if not is_number(number := int(value)):
+        raise Unstageable(f"{use} does not fit in 64 bits")
+    return number
 
 
 def repeated(items: Items, count: Any) -> Items:

@@ -114,9 +114,20 @@ def _get_item(container: Any, key: Any) -> Any:
         return Mutable(list, {ITEMS: found}) if is_new_list else found
     if type(container) is str and len(container) <= 64 and type_of(key) is int:
         return _sequence_item(key, tuple(container))
+    if issubclass(cls, type):
+        return _subscript_class(container, key)
     if is_atom_type(cls):
         return pure_call(getitem, (container, key))
     raise Unstageable(f"a {cls.__name__} is indexed")
+
+
+def _subscript_class(cls: type, key: Any) -> Any:
+    if cls in (tuple, list, dict, set, frozenset, type):
+        return pure_call(getitem, (cls, key))
+    method = attributes.get_attr(cls, "__class_getitem__", lambda: None)
+    if method is None:
+        exceptions.throw(exceptions.opaque(TypeError))
+    return calls.call(method, key)
 
 
 def _sequence_item(key: Any, items: Items) -> Any:
@@ -210,7 +221,10 @@ def _membership(container: Any, item: Any) -> Any:
         return iteration.range_cursor(container).contains(item)
     if is_atom_type(cls) or cls is np.ndarray:
         return pure_call(_contains, (container, item))
-    if containers.is_sequence(container) and type(items := containers.contents(container)) is tuple:
-        if is_static(items) and all(x == x for x in items) and is_atom_type(type_of(item)):
-            return tables.position_of(items, item) >= 0
+    if issubclass(cls, tuple | list):
+        container = containers.contents(container)  # whatever a subclass iterates over
+        if type(container) is tuple and operators.can_look_up(container, item):
+            return tables.position_of(container, item) >= 0
+    elif attributes.special(container, "__contains__") and type(container) is not iteration.View:
+        raise Unstageable(f"`in` searches a {cls.__name__}")
     return iteration.search(container, lambda other: operators.matches(other, item))

@@ -3,13 +3,14 @@
 import dataclasses
 import enum
 import inspect
+import math
 from collections.abc import Callable
 from functools import partial
 from types import FunctionType
 from typing import Any
 
 from autograph_runtime.trace import exceptions, tables
-from autograph_runtime.trace.branches import cond, split
+from autograph_runtime.trace.branches import bail_where, cond, split
 from autograph_runtime.trace.plain import is_static
 from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.values import Mutable, type_of
@@ -89,30 +90,42 @@ def generated_method(function: FunctionType, args: tuple[Any, ...]) -> Callable[
 _ORDERINGS = {"__eq__": "==", "__lt__": "<", "__le__": "<=", "__gt__": ">", "__ge__": ">="}
 
 
+@dataclasses.dataclass
+class _Probe:
+    """Shows what this Python's generated methods do."""
+
+    items: list[float] = dataclasses.field(default_factory=list)
+    error: float = math.nan
+
+
+_FROM_FACTORY = inspect.signature(_Probe).parameters["items"].default
+_EQUAL_BY_FIELD = _Probe() != _Probe()  # from 3.13 on; before, as tuples
+
+
 def _dataclass_init(
     cls: Any, init: FunctionType, instance: Any, /, *args: Any, **kwargs: Any
 ) -> None:
-    calls.watch_function(init)
+    # A copy has no annotations, which `signature` would evaluate.
+    bare = FunctionType(init.__code__, {}, None, init.__defaults__, init.__closure__)
+    bare.__kwdefaults__ = init.__kwdefaults__
+    signature = inspect.signature(bare)
     try:
-        given = inspect.signature(init).bind(instance, *args, **kwargs).arguments
+        given = signature.bind(instance, *args, **kwargs).arguments
     except TypeError as error:
         raise Unstageable(f"a call has the wrong arguments: {error}") from None
     store = attributes.generic_set_attr if cls.__dataclass_params__.frozen else attributes.set_attr
     fields = dataclasses.fields(cls)
-    parameters = inspect.signature(init).parameters
+    given = {name: given.get(name, p.default) for name, p in signature.parameters.items()}
     for field in fields:
-        if field.init and field.name in given:
+        if field.init and given[field.name] is not _FROM_FACTORY:
             store(instance, field.name, given[field.name])
         elif field.default_factory is not dataclasses.MISSING:
             store(instance, field.name, calls.call(field.default_factory))
-        elif field.init:
-            store(instance, field.name, parameters[field.name].default)
         elif field.default is not dataclasses.MISSING and "__slots__" in vars(cls):
             store(instance, field.name, field.default)
-    if hasattr(cls, "__post_init__"):
+    if "__post_init__" in init.__code__.co_names:
         declared = cls.__dataclass_fields__.values()
-        extra = [f for f in declared if f not in fields and f.name in parameters]
-        values = [given.get(field.name, parameters[field.name].default) for field in extra]
+        values = [given[f.name] for f in declared if f not in fields and f.name in given]
         calls.call(attributes.get_attr(instance, "__post_init__"), *values)
 
 
@@ -120,5 +133,21 @@ def _dataclass_compare(cls: Any, symbol: str, instance: Any, other: Any) -> Any:
     if type_of(other) is not type_of(instance):
         return NotImplemented
     names = [field.name for field in dataclasses.fields(cls) if field.compare]
+    if symbol == "==" and _EQUAL_BY_FIELD and names:
+        # A copy that stands for several may be the other object, which decides only for a NaN.
+        if any(type(x) is Mutable and x.frozen for x in (instance, other)):
+            for name in names:
+                field = attributes.get_attr(instance, name)
+                unequal = operators.truth(operators.compare("!=", field, field))
+                bail_where(unequal, "dataclasses that hold a NaN are compared")
+        return instance is other or _equal_fields(names, instance, other)
     left, right = (tuple(attributes.get_attr(x, name) for name in names) for x in (instance, other))
     return operators.compare(symbol, left, right)
+
+
+def _equal_fields(names: list[str], instance: Any, other: Any) -> Any:
+    equal = operators.compare("==", *(attributes.get_attr(x, names[0]) for x in (instance, other)))
+    if len(names) == 1:
+        return equal
+    rest = partial(_equal_fields, names[1:], instance, other)
+    return cond(operators.truth(equal), rest, lambda: equal)

@@ -1,5 +1,7 @@
 """Operators and truth, on any value."""
 
+import datetime
+import enum
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -48,6 +50,7 @@ _COMPARISONS = {
     ">": ("gt", "lt"),
     ">=": ("ge", "le"),
 }
+_HASH_AS_EQUAL = (type(None), bool, int, float, str, bytes, np.int64, np.float64, datetime.date)
 _UNARY = {"-": "__neg__", "+": "__pos__", "~": "__invert__", "abs": "__abs__"}
 
 
@@ -68,6 +71,8 @@ def _truth(value: Any) -> Any:
     cls = type_of(value)
     if type(value) is Marker:
         raise Unstageable("a variable is tested before it has a value")
+    if value is NotImplemented:
+        raise Unstageable("NotImplemented is tested, which warns or raises")
     if type(value) is Symbol and is_number(value):
         return arithmetic.truth(value)
     if method := attributes.users_method(value, "__bool__"):
@@ -155,9 +160,7 @@ def _by_methods(symbol: str, attempts: list[tuple[Any, str, Any]], left: Any, ri
         if not _declines(owner, name, other):
             raise Unstageable(f"{symbol} on a {type_of(owner).__name__} is not known")
         return rest()
-    result = method(other)
-    declined = where(result, lambda option: option is NotImplemented)
-    return cond(declined, rest, partial(only, result, lambda option: option is not NotImplemented))
+    return _unless_declined(method(other), rest)
 
 
 def _declines(owner: Any, name: str, other: Any) -> bool:
@@ -193,14 +196,34 @@ def inplace(symbol: str, left: Any, right: Any) -> Any:
             return arrays.inplace(symbol, target, right)
         if attributes.special(target, name) is None:
             return binary(symbol, target, right)
-        method = attributes.users_method(target, name)
-        result = calls.call(method or partial(attributes.special(target, name), target), right)
-        declined = where(result, lambda option: option is NotImplemented)
-        return cond(declined, partial(binary, symbol, target, right), lambda: result)
+        if not (method := attributes.users_method(target, name)):
+            return split(partial(_inplace_sequence, symbol, target), right)
+        return _unless_declined(calls.call(method, right), partial(binary, symbol, target, right))
 
     if is_number(left) or (type(left) is Choice and left.as_float is not None):
         return binary(symbol, left, right)
     return split(apply, left)
+
+
+def _inplace_sequence(symbol: str, target: Any, operand: Any) -> Any:
+    """A list changes itself only if the operand's reflected method has declined."""
+    name = _METHODS[symbol]
+    if type_of(target) is not list:
+        raise Unstageable(f"{symbol}= changes a {type_of(target).__name__}")
+    change = partial(calls.call, attributes.special(target, f"__i{name}__"), target, operand)
+    if method := _method(operand, "r" + name):
+        return _unless_declined(method(target), change)
+    is_count = symbol == "*" and type_of(operand) in (bool, int, np.int64)
+    if is_count or attributes.special(operand, f"__r{name}__") is None:
+        return change()
+    if issubclass(type_of(operand), np.ndarray | np.generic):
+        return binary(symbol, target, operand)
+    raise Unstageable(f"{symbol}= is given a list and a {type_of(operand).__name__}")
+
+
+def _unless_declined(result: Any, otherwise: Callable[[], Any]) -> Any:
+    declined = where(result, lambda option: option is NotImplemented)
+    return cond(declined, otherwise, partial(only, result, lambda x: x is not NotImplemented))
 
 
 def compare(symbol: str, left: Any, right: Any) -> Any:
@@ -248,13 +271,23 @@ def matches(left: Any, right: Any) -> Any:
         # One symbol stands for every repeat of a calculation, though each makes a NaN of its own.
         if a is b and not (type(a) is Symbol and issubclass(a.type, float)):
             return True
-        if issubclass(type_of(a), float) and type_of(a) is type_of(b):
+        if issubclass(type_of(a), float | complex) and type_of(a) is type_of(b):
             nans = [truth(x != x) for x in (a, b)]
             if not any(flag is False for flag in nans):
                 bail_where(logic.both(*nans), "a NaN is compared with a NaN in a container")
         return truth(binary("==", a, b))
 
     return split(apply, left, right)
+
+
+def can_look_up(items: tuple[Any, ...], item: Any) -> bool:
+    """Whether hashing finds `item` among these static `items` exactly where `matches` would."""
+
+    def is_plain(value: Any) -> bool:
+        return type_of(value) in _HASH_AS_EQUAL or issubclass(type_of(value), enum.Enum)
+
+    is_fixed = is_static(items) and all(is_plain(x) and x == x for x in items)
+    return is_fixed and is_plain(item) and is_atom_type(type_of(item))
 
 
 def lexicographic(symbol: str, left: tuple[Any, ...], right: tuple[Any, ...]) -> Any:

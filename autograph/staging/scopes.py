@@ -3,6 +3,7 @@
 import importlib.util
 import math
 import sys
+import types
 from collections.abc import Callable
 from functools import partial
 from types import CellType, FunctionType, ModuleType
@@ -19,6 +20,7 @@ from autograph.ops.variables import cell_of, unbound_error
 from autograph.staging import attributes
 
 MISSING: Any = object()
+_LAZY_IMPORT = getattr(types, "LazyImportType", None)  # new in 3.15
 
 
 def read_entry(namespace: Any, name: Any, holder: Any = None) -> Any:
@@ -27,6 +29,8 @@ def read_entry(namespace: Any, name: Any, holder: Any = None) -> Any:
     value = current().read(
         namespace if holder is None else holder, name, partial(reader, name, MISSING)
     )
+    if type(value) is _LAZY_IMPORT:
+        raise Unstageable(f"{name} is imported lazily, and importing has effects")
     return value if namespace is vars(math) else _noted(value)
 
 

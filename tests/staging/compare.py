@@ -1,6 +1,5 @@
 """Hold a vectorized function against a plain loop."""
 
-import cmath
 import dataclasses
 
 import numpy as np
@@ -8,6 +7,7 @@ import pytest
 
 from autograph import autograph
 
+NUMBERS = (bool, int, float, complex)
 INTS = np.arange(-6, 14)
 FLOATS = np.linspace(-3.0, 6.5, 20)
 
@@ -38,13 +38,27 @@ def alike(got, wanted):
         return list(got) == list(wanted) and alike([*got.values()], [*wanted.values()])
     if isinstance(wanted, list):
         return len(got) == len(wanted) and all(map(alike, got, wanted))
-    return got == wanted or (
-        isinstance(wanted, float | complex) and cmath.isnan(wanted) and cmath.isnan(got)
-    )
+    if type(wanted) in NUMBERS:
+        # A column's type is the narrowest that holds all of it, so a number may have been widened.
+        is_widened = type(got) in NUMBERS[NUMBERS.index(type(wanted)) :]
+        is_equal = got == wanted or wanted != wanted
+        return is_widened and is_equal and repr(got) == repr(type(got)(wanted))
+    return type(got) is type(wanted) and got == wanted
 
 
-def assert_matches_python(function, *args, **options):
-    """Bit for bit, with no replay. Elements that raise must do so alike, and are then left out."""
+def classes(value):
+    """The class of each scalar in a value, by its path."""
+    if not isinstance(value, dict | list):
+        return {((), type(value))}
+    parts = value.items() if isinstance(value, dict) else enumerate(value)
+    return {((key, *path), cls) for key, part in parts for path, cls in classes(part)}
+
+
+def assert_matches_python(function, *args, widened=False, **options):
+    """Bit for bit, with no replay. Elements that raise must do so alike, and are then left out.
+
+    With `widened`, a result's type may cover a `return` that no element takes.
+    """
     vectorized = autograph(function, **{"fallback": "error", "strict_math": True, **options})
     size = next(len(arg) for arg in args if isinstance(arg, np.ndarray))
     columns = [arg.tolist() if isinstance(arg, np.ndarray) else [arg] * size for arg in args]
@@ -62,14 +76,17 @@ def assert_matches_python(function, *args, **options):
     result = vectorized(*(a[list(wanted)] if isinstance(a, np.ndarray) else a for a in args))
     for i, value in enumerate(wanted.values()):
         assert alike(element(result, i), value), f"element {i}: {element(result, i)!r} != {value!r}"
+    returned = set().union(*map(classes, wanted.values()))
+    made = set().union(*(classes(element(result, i)) for i in range(len(wanted))))
+    assert widened or made <= returned, f"no element returns {made - returned}"
 
 
-def matches_python(*args):
+def matches_python(*args, **options):
     """Turn a scalar function into a test of it on these arguments, under each engine."""
 
     def decorate(function):
         def test(engine):
-            assert_matches_python(function, *args, engine=engine)
+            assert_matches_python(function, *args, engine=engine, **options)
 
         return test
 

@@ -7,16 +7,17 @@ import sys
 from functools import partial
 from typing import Any
 
+import numpy as np
 from autograph_runtime.ir import Kind
 from autograph_runtime.trace import arithmetic, exceptions, logic, loops, tables
-from autograph_runtime.trace.active import UNBOUND, UNSET
+from autograph_runtime.trace.active import UNBOUND, UNSET, Marker
 from autograph_runtime.trace.branches import bail_where, cond, split, where
 from autograph_runtime.trace.mapped import pure_call
 from autograph_runtime.trace.plain import is_atom_type, is_static
 from autograph_runtime.trace.signals import Unstageable
-from autograph_runtime.trace.values import Mutable, is_tuple, type_of
+from autograph_runtime.trace.values import Mutable, is_number, is_tuple, type_of
 
-from autograph.staging import calls, containers, items, iteration, mappings
+from autograph.staging import attributes, calls, containers, items, iteration, mappings
 from autograph.staging.operators import binary, truth
 from autograph.staging.overloads.base import Overloads, by_cases, symbolic_numbers
 
@@ -25,6 +26,7 @@ _MAX_SORTED = 32  # items that vary; the network of comparisons is quadratic
 # Whether this Python's `sum` makes up for rounding among floats, and for the ints between them.
 _COMPENSATES = sum([1e16, 1.0, -1e16]) == 1.0
 _COMPENSATES_INTS = sum([1e16, 1, -1e16]) == 1.0
+_UNSURE = Marker("UNSURE")  # an int total, after which floats may or may not be compensated
 
 
 def _sum(iterable: Any, /, start: Any = 0) -> Any:
@@ -32,18 +34,26 @@ def _sum(iterable: Any, /, start: Any = 0) -> Any:
         raise Unstageable("sum is given strings")
     if not _COMPENSATES:
         return iteration.fold(iterable, lambda x, s: (binary("+", s[0], x),), (start,))[0]
-    error = split(lambda total: 0.0 if type_of(total) in (int, float) else None, start)
+    _, error = split(_first_state, start)
     state = iteration.fold(iterable, lambda x, s: split(_add, *s, x), (start, error))
     return split(_corrected, *state)
+
+
+def _first_state(start: Any) -> tuple[Any, Any]:
+    return (start, 0.0) if type_of(start) is int else _after_other(True, start)
 
 
 def _add(total: Any, error: Any, item: Any) -> tuple[Any, Any]:
     """One step of CPython's sum. `error` is None once it has met anything but ints and floats."""
     cls = type_of(item)
-    if cls is complex and sys.version_info >= (3, 14):
-        raise Unstageable("sum is given complex numbers")
-    if error is None or cls not in (bool, int, float):
-        return binary("+", _corrected(total, error), item), None
+    if error is None:
+        return binary("+", total, item), None
+    if error is _UNSURE or cls not in (bool, int, float) or not is_number(item):
+        is_first_path = type_of(total) is int and is_number(total) and error is not _UNSURE
+        total = binary("+", _corrected(total, error), item)
+        return split(partial(_after_other, is_first_path and cls is not int), total)
+    if type_of(total) is int and not is_number(total):
+        return _add(total, _UNSURE, item)
     if type_of(total) is not float or (cls is not float and not _COMPENSATES_INTS):
         return binary("+", total, item), error
     item = calls.call(float, item)
@@ -52,8 +62,21 @@ def _add(total: Any, error: Any, item: Any) -> tuple[Any, Any]:
     return result, error + lost
 
 
+def _after_other(may_start: bool, total: Any) -> tuple[Any, Any]:
+    """The state after an item that CPython's loop for the total's class does not take."""
+    if type_of(total) is complex and sys.version_info >= (3, 14):
+        raise Unstageable("sum is given complex numbers")
+    if type_of(total) is int:
+        return total, _UNSURE
+    if type_of(total) is not float:
+        return total, None
+    if not may_start:
+        raise Unstageable("sum is given floats beside numbers of another kind")
+    return total, 0.0
+
+
 def _corrected(total: Any, error: Any) -> Any:
-    if error is None or type_of(total) is not float:
+    if error is None or error is _UNSURE or type_of(total) is not float:
         return total
     matters = logic.both(error != 0.0, abs(error) < math.inf)
     return cond(matters, lambda: total + error, lambda: total)
@@ -124,6 +147,8 @@ def sorted_items(iterable: Any, key: Any = None, reverse: Any = False) -> Any:
         )
         return result
 
+    if where(reverse, lambda option: type_of(option) in (bool, int)) is not True:
+        raise Unstageable("sorted is given a `reverse` that is not a bool")
     if type(iterable) is Mutable and iterable.type is set and key is None:
         iterable = split(lambda pairs: tuple(k for k, _ in pairs), mappings.pairs(iterable))
     return containers.with_items(arrange, iterable)
@@ -169,7 +194,9 @@ def _bisect(side: str, /, a: Any, x: Any, lo: Any = 0, hi: Any = None, *, key: A
             if kind is Kind.FLOAT:
                 return logic.select(truth(x != x), 0 if side == "left" else len(found), at)
             return at
-    exceptions.throw_where(truth(binary("<", lo, 0)), ValueError)
+    if type_of(a) not in (tuple, list, str, range, np.ndarray) and not is_tuple(a):
+        if not attributes.users_method(a, "__getitem__"):
+            raise Unstageable(f"bisect is given a {type_of(a).__name__}")
 
     def turn(state: loops.State) -> tuple[Any, loops.State]:
         low, high = state
@@ -186,6 +213,8 @@ def _bisect(side: str, /, a: Any, x: Any, lo: Any = 0, hi: Any = None, *, key: A
     hi = items.length(a) if hi is None else hi
     if type_of(lo) is not int or type_of(hi) is not int:
         raise Unstageable("bisect is given bounds that are not ints")
+    exceptions.throw_where(lo < 0, ValueError)
+    bail_where(hi < 0, "bisect is given a negative upper bound")
     return loops.loop(lo < hi, turn, (lo, hi))[0]
 
 

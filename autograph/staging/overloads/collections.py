@@ -1,5 +1,6 @@
 """The constructors and methods of tuples, lists, dicts and sets."""
 
+from collections import OrderedDict
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -7,7 +8,6 @@ from typing import Any
 from autograph_runtime.trace import exceptions, tables
 from autograph_runtime.trace.active import UNBOUND
 from autograph_runtime.trace.branches import ladder, split
-from autograph_runtime.trace.plain import is_atom_type, is_static
 from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.tracer import current
 from autograph_runtime.trace.values import ITEMS, Mutable, type_of
@@ -44,7 +44,7 @@ def _insert(owner: Any, index: Any, item: Any, /) -> None:
 
 def _index(owner: Any, item: Any, /) -> Any:
     def among(found: Items, item: Any) -> Any:
-        if is_static(found) and all(x == x for x in found) and is_atom_type(type_of(item)):
+        if operators.can_look_up(found, item):
             position = tables.position_of(found, item)
             exceptions.throw_where(position < 0, ValueError)
             return position
@@ -122,7 +122,12 @@ def _setdefault(owner: Any, key: Any, default: Any = None, /) -> Any:
 
 
 def _view(name: str) -> Callable[[Any], Any]:
-    return lambda owner, /: iteration.View(_VIEWS[name], owner, label=name)
+    def view(owner: Any, /) -> Any:
+        if type(owner) is OrderedDict:  # whose own order may not be that of the dict inside it
+            return NotImplemented
+        return iteration.View(_VIEWS[name], owner, label=name)
+
+    return view
 
 
 def _or_empty(collect: Callable[[Any], Any]) -> Callable[..., Any]:

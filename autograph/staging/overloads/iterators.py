@@ -23,7 +23,7 @@ def _range(*bounds: Any) -> Any:
     if not symbolic_numbers(*bounds) or len(bounds) > 3:
         return NotImplemented
     if any(type_of(bound) not in _INTEGERS for bound in bounds):
-        exceptions.throw(exceptions.opaque(TypeError))
+        return NotImplemented
     ints = [arithmetic.retype(arithmetic.convert(bound, Kind.INT), int) for bound in bounds]
     start, stop, step = (0, *ints, 1) if len(ints) == 1 else (*ints, 1)[:3]
     exceptions.throw_where(step == 0, ValueError)

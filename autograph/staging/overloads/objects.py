@@ -62,7 +62,9 @@ def _super(cls: Any, instance: Any, /) -> Any:
 
 
 def _allocate(cls: Any, /) -> Any:
-    is_plain = isinstance(cls, type) and all(b.__module__ != "builtins" for b in cls.__mro__[:-1])
+    is_plain = isinstance(cls, type) and not any(
+        type(vars(base).get("__new__")) is type(len) for base in cls.__mro__[:-1]
+    )
     return objects.allocate(cls) if is_plain else NotImplemented
 
 
@@ -71,7 +73,20 @@ def _init_exception(error: Any, /, *args: Any) -> None:
 
 
 def _partial(function: Any, /, *args: Any, **kwargs: Any) -> Struct:
+    misplaced = any(arg is calls.PLACEHOLDER for arg in (*args[-1:], *kwargs.values()))
+    if misplaced or _callable(function) is not True:
+        raise Unstageable("partial is given arguments that it refuses")
     return Struct(partial, function, args, tuple(kwargs.values()), label=tuple(kwargs))
+
+
+def _callable(value: Any, /) -> Any:
+    return where(value, lambda one: attributes.special(one, "__call__") is not None)
+
+
+def _get_attribute(value: Any, name: Any, /) -> Any:
+    if issubclass(type_of(value), type | super):  # these have a `__getattribute__` of their own
+        return NotImplemented
+    return attributes.generic_get_attr(value, _name(name))
 
 
 def _update_wrapper(wrapper: Any, wrapped: Any, assigned: Any = (), updated: Any = ()) -> Any:
@@ -92,10 +107,13 @@ def _replace(instance: Any, /, **changes: Any) -> Any:
     cls = type_of(instance)
     if not dataclasses.is_dataclass(cls) or not all(f.init for f in dataclasses.fields(cls)):
         raise Unstageable("dataclasses.replace is given something other than a simple dataclass")
-    kept = [field.name for field in dataclasses.fields(cls) if field.name not in changes]
-    return calls.call(
-        cls, **{name: attributes.get_attr(instance, name) for name in kept}, **changes
-    )
+    stored = dataclasses.fields(cls)
+    for name, field in cls.__dataclass_fields__.items():
+        if name not in changes and field._field_type.name != "_FIELD_CLASSVAR":
+            if field not in stored and field.default is dataclasses.MISSING:
+                raise Unstageable(f"dataclasses.replace is not given the InitVar {name}")
+            changes[name] = attributes.get_attr(instance, name)
+    return calls.call(cls, **changes)
 
 
 def _getter(get: Any) -> Any:
@@ -119,9 +137,7 @@ OVERLOADS: Overloads = {
     type: by_cases(_type),
     isinstance: lambda value, classes, /: calls.is_instance(value, classes),
     issubclass: by_cases(_issubclass),
-    callable: lambda value, /: where(
-        value, lambda v: attributes.special(v, "__call__") is not None
-    ),
+    callable: _callable,
     getattr: by_cases(_getattr, 2),
     hasattr: by_cases(_hasattr),
     setattr: by_cases(
@@ -130,12 +146,14 @@ OVERLOADS: Overloads = {
     super: by_cases(_super),
     str: lambda value, /: text.to_text(str, value),
     repr: lambda value, /: text.to_text(repr, value),
-    format: lambda value, spec="", /: text.format_value(value, "", spec),
+    format: lambda value, spec="", /: (
+        text.format_value(value, "", spec)
+        if calls.is_instance(spec, str) is True
+        else NotImplemented
+    ),
     object.__new__: _allocate,
     object.__init__: lambda instance, /: None,
-    object.__getattribute__: by_cases(
-        lambda value, name, /: attributes.generic_get_attr(value, _name(name))
-    ),
+    object.__getattribute__: by_cases(_get_attribute),
     object.__setattr__: by_cases(
         lambda target, name, value, /: attributes.generic_set_attr(target, _name(name), value), 2
     ),

@@ -1,6 +1,7 @@
 """Python's operators on symbolic scalars, choices of them and plain values."""
 
 import operator
+import sys
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -9,6 +10,7 @@ from autograph_runtime.ir import Kind
 from autograph_runtime.trace import arithmetic, complexes
 from autograph_runtime.trace.branches import split, usable
 from autograph_runtime.trace.mapped import pure_call
+from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.values import Choice, Complex, Symbol, is_number, is_small_int, type_of
 
 BINARY: dict[str, Callable[..., Any]] = {
@@ -73,6 +75,8 @@ def _is_numeric_choice(value: Any) -> bool:
 
 def scalar_operator(symbol: str, *operands: Any) -> Any:
     """An operator whose operands are not choices, and run none of the user's code."""
+    if symbol == "~" and type_of(operands[0]) is bool and sys.version_info >= (3, 12):
+        raise Unstageable("~ on a bool warns")
     result, types = NotImplemented, [*map(type, operands)]
     if Symbol in types and all(map(is_number, operands := _narrowed(symbol, operands))):
         result = (arithmetic.binary if len(operands) == 2 else arithmetic.unary)(symbol, *operands)
