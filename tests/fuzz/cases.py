@@ -60,14 +60,14 @@ def _literal(argument):
     return repr(argument)
 
 
-def numbered_case(seed, number, engines=ENGINES):
-    return draw_case(random.Random(f"{seed}/{number}").randrange, engines)
+def numbered_case(seed, number, engines=ENGINES, features=()):
+    return draw_case(random.Random(f"{seed}/{number}").randrange, engines, features)
 
 
-def draw_case(choose, engines=ENGINES):
+def draw_case(choose, engines=ENGINES, features=()):
     chooser = Chooser(choose)
     huge = chooser.chance(12)
-    writer = Writer(chooser, huge)
+    writer = Writer(chooser, huge, features)
     parameters = {"n": "int", "x": "num"}
     arguments = [_column(chooser, _INT_TYPES, huge), _column(chooser, _FLOAT_TYPES, huge)]
     if chooser.chance(50):
@@ -91,7 +91,7 @@ def _column(chooser, dtypes, huge):
 
 
 def _plan(chooser, engines, inexact):
-    engine = chooser.weighted([(11 if name == "numpy" else 1, name) for name in engines])
+    engine = chooser.pick(engines)
     copies, tile, threads = chooser.weighted(
         [
             (3, (1, None, 1)),

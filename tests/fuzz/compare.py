@@ -35,9 +35,9 @@ class Disagreement(AssertionError):
 def check(case):
     """Raise `Disagreement`, or return the reasons why elements that do not raise were replayed."""
     plan, function = case.plan, load(case.source)
-    trial = _Trial(case, function)
     with warnings.catch_warnings(action="error"):
         warnings.simplefilter("ignore", SyntaxWarning)
+        trial = _Trial(case, function)
         vectorized = autograph(function)
         replays = trial.vectorized(plan.engine, vectorized)
         match plan.variant:
@@ -55,6 +55,8 @@ def check(case):
                 trial.vectorized("scalar", vectorized, engine="scalar")
             case "masked":
                 trial.masked(vectorized)
+        if change := function.__globals__.get("change"):
+            trial.after(change, vectorized)
     return replays
 
 
@@ -101,6 +103,16 @@ class _Trial:
             if maskable:
                 self._call("masked", function, maskable * self.plan.copies, _MASKED)
                 self._reasons("masked", function.explain(*self._arguments(maskable)))
+
+    def after(self, change, function):
+        """Change what the function reads, between two calls that share a context."""
+        with self._configured():
+            self._call("before a change", function, self.everything)
+            change()
+            changed = _Trial(self.case, function.__wrapped__)
+            clean = [i for i in self.everything if not changed.expected[i].error]
+            for rows in filter(None, [clean * self.plan.copies, self.everything]):
+                changed._call("after a change", function, rows)
 
     def _reasons(self, way, report):
         for line in report.causes:

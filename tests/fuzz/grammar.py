@@ -17,7 +17,7 @@ repeated code multiplies only by bounded factors.
 
 FEATURES = (
     "loops tables lists dicts objects strings none bits math libm calls closures generators"
-    " match try raise walrus pairs"
+    " match try raise walrus pairs numpy vectors inexact outside"
 ).split()
 
 NAMES = {
@@ -29,6 +29,15 @@ NAMES = {
     "list": ("t", "u"),
     "dict": ("d",),
     "box": ("p", "r"),
+    "vector": ("w", "ww"),
+}
+
+# The first statement of a program that has drawn the feature.
+STARTS = {
+    "lists": "=>list = [$num, $num]",
+    "dicts": "=>dict = {0: $num, 1: $num}",
+    "objects": "=>box = Box($num)",
+    "vectors": "=>vector = np.array([$num, $num, $float_literal])",
 }
 
 # What an expression of each sort is when it has to end.
@@ -70,6 +79,10 @@ LEAVES = {
         2 Box($num, $int)
         4 <box> @box
         """,
+    "vector": """
+        2 np.array([$num, $num, $float_literal])
+        4 <vector> @vector
+        """,
 }
 
 # Rules that do not count towards an expression's depth.
@@ -93,6 +106,15 @@ WORDS = {
         " AssertionError TypeError (ValueError,OverflowError) (IndexError,ZeroDivisionError)"
     ),
     "table": "NUMS INTS MIXED",
+    "np_unary": "abs fabs floor ceil trunc rint sign negative square sqrt signbit isnan isfinite",
+    "np_binary": (
+        "add subtract multiply minimum maximum fmin fmax fmod mod floor_divide heaviside less"
+        " logical_and"
+    ),
+    "np_libm": "exp log sin tanh log1p cbrt arctan",
+    "np_rounding": "floor ceil trunc rint round fix int64 float32",
+    "reduction": "sum min max mean prod argmax",
+    "update": "+= -= *=",
 }
 
 RULES = {
@@ -189,6 +211,38 @@ RULES = {
         2 <pairs> (Span($num) + Span($num, high=$num)).low
         3 <none> level($num).value
         1 <math> (complex($num, $num) * 1j).real
+        10 <numpy> float(np.$np_unary(float($num)))
+        10 <numpy> float(np.$np_binary(float($num), $num))
+        3 <numpy> np.$np_binary($int % 100, $divisor).item()
+        4 <numpy> float(np.clip(float($num), $num, $num))
+        3 <numpy> float(np.where($test, $num, $float_literal))
+        3 <numpy> float(np.round(float($num), $small))
+        3 <numpy> float(np.interp(float($num), [-1.0, 0.5, 2.0, 8.0], [3.0, -0.0, 1.0, 0.25]))
+        2 <numpy> float(np.float64($num) * $factor + $num)
+        4 <numpy libm> float(np.$np_libm(float($num)))
+        3 <numpy libm> float(np.power(float($num), $factor))
+        12 <vector> float(@vector[$int % 3])
+        8 <vectors> float($vector.$reduction())
+        2 <vectors> float($vector[$test].sum())
+        10 <inexact> $rounding($inexact)
+        10 <inexact> float(np.$np_rounding($inexact))
+        3 <inexact> round($inexact, $int % 20)
+        3 <inexact> ($inexact // 1)
+        3 <inexact> ($inexact % 1)
+        2 <inexact> math.modf($inexact)[$small % 2]
+        2 <inexact> math.fmod($inexact, 1)
+        2 <inexact> {2.0: 1, 3.0: 2, 8.0: 3}.get($inexact, 0)
+        2 <inexact> len(str($inexact))
+        2 <inexact> float(f"{$inexact:.17g}")
+        2 <inexact> math.frexp($inexact)[1]
+        6 <outside> SCALE
+        6 <outside> SETTINGS.rate
+        4 <outside> SETTINGS.limits["top"][$small % 2]
+        4 <outside> Settings.shared
+        4 <outside> float(VIEW[$int % 2])
+        4 <outside> float(RECORD["rate"])
+        4 <outside> scaled($num)
+        3 <outside> Default($num).second
         """,
     "int": """
         10 ($int + $int)
@@ -277,6 +331,34 @@ RULES = {
         4 <pairs> $pair $order $pair
         2 <list> $list == $list
         3 <none> level($num) is Level.HIGH
+        6 <inexact> $inexact == $whole
+        3 <inexact> $inexact in range(9)
+        3 <inexact> $inexact in (2, 3.0, 5)
+        2 <inexact> $inexact.is_integer()
+        2 <inexact> ($inexact - $whole)
+        """,
+    "whole": """
+        1 ($int % 9 + 1)
+        """,
+    # Nearly whole, and not the same on every engine, unless a step follows.
+    "inexact": """
+        3 math.exp(math.log($whole))
+        3 (($whole ** 3) ** (1 / 3))
+        2 math.log10(10.0 ** $whole)
+        1 math.log(3 ** $whole, 3)
+        1 math.tan(math.atan($whole))
+        1 (math.exp(math.log($whole)) * 2 + 1)
+        1 max(math.exp(math.log($whole)), 1.0)
+        1 (math.exp(math.log($whole)) if $test else 2.0)
+        """,
+    "vector": """
+        3 ($vector + $vector)
+        3 ($vector * $factor)
+        2 ($vector if $test else $vector)
+        2 np.$np_binary($vector, float($num))
+        1 np.abs($vector)
+        1 np.zeros(3)
+        1 $vector.copy()
         """,
     "opt": """
         4 ($num if $test else None)
@@ -419,6 +501,16 @@ RULES = {
         2 <list> @list.extend(($num, $num))
         2 <list> del @list[$int % 2]
         2 <list> @list[$small:] = $num, $num
+        10 <vectors> =>vector = $vector
+        8 <own_vector> @own_vector $update $vector
+        6 <own_vector> @own_vector $update $factor
+        6 <vector> @vector[$int % 3] $update $factor
+        2 <vector> @vector[$test] = $num
+        3 <vectors> z = [$num, 0.5, $num]; z += $vector; =>num = float(z[0])
+        2 <own_list once> @own_list *= $small
+        2 <own_list> @own_list += ($num, $num)
+        3 <pairs> z = zz = $pair; z += ($num,); =>num = len(zz) + z[2]
+        2 <dict> z = @dict; z |= {$small: $num}
         3 <dicts> =>dict = {k: k + @num for k in range(3) if k != @int}
         2 <dict> =>dict = @dict if $test else {**#2, 2: $num}
         """,
@@ -484,6 +576,7 @@ RULES = {
 
 # Module-level definitions, of which a program gets those that it mentions.
 PRELUDE = {
+    "np": "import numpy as np",
     "math": "import math",
     "bisect": "import bisect",
     "functools": "import functools",
@@ -508,6 +601,14 @@ PRELUDE = {
     "WORDS": "WORDS = [$str_literal, $str_literal, $str_literal]",
     "GRID": "GRID = [[1, $float_literal], [$int_literal, 2.5], [0.0, $float_literal]]",
     "RATES": "RATES = {0: $float_literal, 1: $int_literal, $divisor: 0.5, $float_literal: 9}",
+    "Settings": "class Settings:; |shared = $float_literal",
+    "SETTINGS": "SETTINGS = Settings(); SETTINGS.rate, SETTINGS.limits = 0.5, {'top': [1.0, 2]}",
+    "VIEW": "VIEW = np.array([0.5, $float_literal, 3.0])[1:]",
+    "RECORD": "RECORD = np.array([($float_literal,)], [('rate', 'f8')])[0]",
+    "scaled": "def scaled(e, by=2.0):; |return e * by",
+    "Default": (
+        "import collections; Default = collections.namedtuple('D', 'first second', defaults=[1])"
+    ),
     "Failure": "class Failure(ValueError):; |pass",
     "Point": "from collections import namedtuple; Point = namedtuple('Point', 'x y')",
     "Box": (
@@ -516,4 +617,27 @@ PRELUDE = {
         "; |def add(self, amount):; ||if amount > 0:; |||self.count += 1"
         "; ||self.value += amount; ||return self.value"
     ),
+}
+
+# How a program's `change()` may alter each of them, between one call and the next.
+CHANGES = {
+    "SCALE": ["globals()['SCALE'] = $float_literal", "globals()['SCALE'] = $int_literal"],
+    "NUMS": ["NUMS[$small] = $float_literal", "NUMS.reverse()", "NUMS.append($int_literal)"],
+    "STEPS": ["STEPS[3] = 2.5", "STEPS.append(200)"],
+    "WORDS": ["WORDS[1] = $str_literal"],
+    "GRID": ["GRID[1][0] = $float_literal", "GRID[2] = [$int_literal, $int_literal]"],
+    "RATES": ["RATES[$small] = $float_literal", "del RATES[0]"],
+    "Settings": ["Settings.shared = $float_literal", "Settings.shared = $int_literal"],
+    "SETTINGS": [
+        "SETTINGS.rate = $float_literal",
+        "SETTINGS.limits['top'][0] = $float_literal",
+        "SETTINGS.limits = {'top': ($float_literal, $int_literal)}",
+        "Settings.rate = property(lambda self: 4.0)",
+    ],
+    "VIEW": ["VIEW.base[2] = $float_literal"],
+    "RECORD": ["RECORD.base['rate'] = $float_literal"],
+    "scaled": ["scaled.__defaults__ = ($float_literal,)"],
+    "Default": ["Default.__new__.__defaults__ = ($float_literal,)"],
+    "Box": ["Box.total = property(lambda self: self.count)"],
+    "Span": ["Span.__init__.__defaults__ = ($float_literal,)"],
 }

@@ -43,9 +43,10 @@ class Place:
 
 
 class Writer:
-    def __init__(self, chooser, huge):
+    def __init__(self, chooser, huge, features=()):
         self.chooser = chooser
-        self.features = {name for name in grammar.FEATURES if chooser.chance(13)}
+        self.features = {name for name in grammar.FEATURES if chooser.chance(11)}
+        self.features.update(features)
         self.features |= {"loops"} if chooser.chance(45) else set()
         self.features |= {"raise"} if "try" in self.features and chooser.chance(60) else set()
         self.features |= {"huge"} if huge else set()
@@ -61,7 +62,8 @@ class Writer:
         """`parameters` maps each name to its sort."""
         allows = frozenset({*self.features, "main", "once", "shallow", "jumps"})
         self.place = Place(allows, self._result_sorts(), bound=dict(parameters))
-        lines = [self._start(f) for f in ("lists", "dicts", "objects") if f in self.features]
+        starts = [text for feature, text in grammar.STARTS.items() if feature in self.features]
+        lines = [self.statement(text, depth=0) for text in starts]
         if "closures" in self.features:
             lines += [self.statement("=>num = $num"), self.closure()]
         while self.statements > 0:
@@ -69,9 +71,14 @@ class Writer:
         lines.append(self.statement("return $summary"))
         main = f"def f({', '.join(parameters)}):\n" + _indented("\n".join(lines))
         code = "\n".join([*self.helpers, main])
+        changes = []
         for name, text in reversed(grammar.PRELUDE.items()):
             if re.search(rf"\b{name}\b", code):
                 code = f"{self.fill(text)}\n{code}"
+                if name in grammar.CHANGES and self.chooser.chance(70):
+                    changes.append(self.fill(self.chooser.pick(grammar.CHANGES[name])))
+        if changes:
+            code += "\ndef change():\n" + _indented("\n".join(changes))
         return code + "\n"
 
     def _result_sorts(self):
@@ -79,14 +86,6 @@ class Writer:
         sorts = ["num", "num", "int", *(s for name, s in optional.items() if name in self.features)]
         count = self.chooser.pick([1, 1, 1, 2])
         return ("num", *(self.chooser.pick(sorts) for _ in range(count - 1)))
-
-    def _start(self, feature):
-        starts = {
-            "lists": "=>list = [$num, $num]",
-            "dicts": "=>dict = {0: $num, 1: $num}",
-            "objects": "=>box = Box($num)",
-        }
-        return self.statement(starts[feature], depth=0)
 
     # Templates
 
@@ -237,6 +236,7 @@ class Writer:
         if self.maybe and self.chooser.chance(25):
             names.update([self.chooser.pick(list(self.maybe.items()))])
         shown = {"box": "{0}.value, {0}.count", "function": "{0}(1)"}
+        shown["vector"] = "float({0}[0]), float({0}[1]), float({0}[2])"
         parts = [shown.get(sort, "{}").format(name) for name, sort in names.items()]
         return self.result() if self.chooser.chance(30) else ", ".join([*parts, self.result()])
 

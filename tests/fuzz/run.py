@@ -16,6 +16,7 @@ if __name__ in ("__main__", "__mp_main__"):
 
 from fuzz.cases import ENGINES, numbered_case
 from fuzz.compare import Disagreement, check
+from fuzz.grammar import FEATURES
 from fuzz.minimise import minimise
 from fuzz.reference import load, observe, rows_of
 
@@ -66,7 +67,8 @@ def _fails_like(kind, case):
 
 def _run_one(options, number):
     """The reasons for replay, and the text of a disagreement if there is one."""
-    case = numbered_case(options.seed, number, [options.engine] if options.engine else ENGINES)
+    engines = [options.engine] if options.engine else ENGINES
+    case = numbered_case(options.seed, number, engines, options.features)
     found = _attempt(case)
     if not isinstance(found, Disagreement):
         return found, None
@@ -84,6 +86,9 @@ def _parser():
     parser.add_argument("--first", type=int, default=0, help="the number of the first program")
     parser.add_argument("--jobs", type=int, default=1, help="how many processes to use")
     parser.add_argument("--engine", choices=ENGINES, help="by default, a mix of all")
+    parser.add_argument(
+        "--features", nargs="+", choices=FEATURES, default=(), help="give every program these"
+    )
     parser.add_argument("--stop-after", type=int, metavar="N", help="stop at N disagreements")
     parser.add_argument("--whole", action="store_true", help="do not minimise")
     parser.add_argument("--reasons", action="store_true", help="list the reasons for replay")
