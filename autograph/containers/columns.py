@@ -8,8 +8,8 @@ import numpy as np
 from autograph_runtime.execute.results import Results
 from autograph_runtime.execute.slots import Span
 
-from autograph.calls.call import Call
 from autograph.calls.feeds import Categorical
+from autograph.containers.protocol import ColumnFunction
 
 STRINGS = np.dtypes.StringDType()
 
@@ -39,11 +39,11 @@ def coded(codes: np.ndarray, categories: Sequence[str]) -> Any:
     return Categorical(with_gaps(codes, codes < 0), tuple(categories))
 
 
-def check_length(call: Call, columns: Sequence[Any], length: int) -> None:
+def check_length(function: ColumnFunction, columns: Sequence[Any], length: int) -> None:
     """Refuse arrays that would broadcast a column to something that is no column."""
-    for at, column in zip(call.positions, columns, strict=True):
+    for core, column in zip(function.cores, columns, strict=True):
         shape = (column.codes if isinstance(column, Categorical) else column).shape
-        if shape[: max(len(shape) - len(call.cores.get(at, ())), 0)] not in ((), (1,), (length,)):
+        if shape[: max(len(shape) - len(core), 0)] not in ((), (1,), (length,)):
             raise ValueError(f"an array of shape {shape} does not fit a Series of length {length}")
 
 

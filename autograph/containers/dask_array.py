@@ -1,6 +1,7 @@
 """Dask arrays: the same call, lazily, on each block."""
 
 import operator
+from collections.abc import Sequence
 from typing import Any
 
 import dask.array as da
@@ -8,14 +9,14 @@ import numpy as np
 from autograph_runtime.execute.elements import broadcast
 from autograph_runtime.execute.forms import leaves, with_leaves
 
-from autograph.calls.call import Call
 from autograph.containers.lazy import Deferred
+from autograph.containers.protocol import ColumnFunction
 
 
-def apply(call: Call) -> Any:
-    arrays = [_lazy(array) for array in call.arrays]
-    cores = [len(call.cores.get(at, ())) for at in call.positions]
-    deferred = Deferred(call, samples(call))
+def apply(function: ColumnFunction, arrays: Sequence[Any]) -> Any:
+    deferred = Deferred(function.for_blocks(alone=False), samples(function, arrays))
+    arrays = [_lazy(array) for array in arrays]
+    cores = map(len, function.cores)
     shapes = [array.shape[: array.ndim - core] for array, core in zip(arrays, cores, strict=True)]
     broadcast([shape for shape in shapes if not np.isnan(shape).any()])
 
@@ -41,10 +42,10 @@ def apply(call: Call) -> Any:
     return with_leaves(deferred.declared, results)
 
 
-def samples(call: Call) -> list[Any]:
+def samples(function: ColumnFunction, arrays: Sequence[Any]) -> list[Any]:
     columns = []
-    for at, array in zip(call.positions, call.arrays, strict=True):
-        outer = max(array.ndim - len(call.cores.get(at, ())), 0)
+    for core, array in zip(function.cores, arrays, strict=True):
+        outer = max(array.ndim - len(core), 0)
         shape = (0,) * outer + array.shape[outer:]
         sample = np.zeros(shape, array.dtype)
         columns.append(

@@ -5,42 +5,34 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from autograph_runtime.context import Options
 from autograph_runtime.execute.forms import leaves, with_leaves
 from autograph_runtime.execute.slots import floats_hold
 
-from autograph.calls.call import Call
-from autograph.calls.report import name_of
+from autograph.containers.protocol import ColumnFunction
 
 _WIDENING = "bifc"
 
 
 class Deferred:
-    """A call that is evaluated later, block by block. It pickles.
+    """A function that is evaluated later, block by block. It pickles.
 
-    `declared` is its result for no elements of columns like `samples`. With `alone`, a block has
-    the machine to itself; otherwise the scheduler is keeping the cores busy with other blocks.
+    `declared` is its result for no elements of columns like `samples`.
     """
 
-    def __init__(self, call: Call, samples: Sequence[Any], alone: bool = False) -> None:
-        refuse_explain(call)
-        self.call = call.without_arrays()
-        if not alone:
-            self.call.options = Options(progress=False, threads=call.options.threads or 1).over(
-                call.options
-            )
-        self.name = name_of(call.function.__wrapped__).strip("<>")
-        self.declared = self.call.declare(samples)
+    def __init__(self, function: ColumnFunction, samples: Sequence[Any]) -> None:
+        self.function = function
+        self.name = function.name.strip("<>")
+        self.declared = function.declare(samples)
         self._token = uuid.uuid4().hex
 
     def evaluate(self, columns: Sequence[Any], label: Any = None) -> Any:
         """The result for one block, in the declared structure and dtypes."""
-        return self.conform(self.call.evaluate(columns, label), columns)
+        return self.conform(self.function.evaluate(columns, label), columns)
 
     def conform(self, result: Any, columns: Sequence[Any]) -> Any:
         found, declared = dict(leaves(result)), dict(leaves(self.declared))
         if not any(np.ma.count(array) for array in found.values()):  # it has nothing to go by
-            shape = self.call.arguments(columns)[0].shape
+            shape = self.function.shape(columns)
             return with_leaves(self.declared, (_blank(a, shape) for a in declared.values()))
         if found.keys() != declared.keys():
             raise self._mismatch(_structure(declared), _structure(found))
@@ -64,11 +56,6 @@ class Deferred:
     def __dask_tokenize__(self) -> str:
         # Never equal to an earlier call's, because a global that the function reads may differ.
         return self._token
-
-
-def refuse_explain(call: Call) -> None:
-    if call.report is not None:
-        raise TypeError("explain has to run the call: give it a computed sample, not a lazy array")
 
 
 def _blank(declared: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:

@@ -8,25 +8,25 @@ import pandas as pd
 from autograph_runtime.execute.forms import leaves
 from autograph_runtime.execute.notes import shown
 
-from autograph.calls.call import Call
 from autograph.calls.feeds import MOST_CODES
 from autograph.containers.columns import STRINGS, check_length, coded, column_names, with_gaps
+from autograph.containers.protocol import ColumnFunction
 
 
-def apply(call: Call) -> Any:
-    return evaluate(call, call.arrays, call.evaluate)
+def apply(function: ColumnFunction, arrays: Sequence[Any]) -> Any:
+    return evaluate(function, arrays, function.evaluate)
 
 
-def samples(call: Call) -> list[Any]:
-    return [column(array) for array in call.arrays]
+def samples(function: ColumnFunction, arrays: Sequence[Any]) -> list[Any]:
+    return [column(array) for array in arrays]
 
 
 def evaluate(
-    call: Call, arrays: Sequence[Any], run: Callable[..., Any], nullable: bool = False
+    function: ColumnFunction, arrays: Sequence[Any], run: Callable[..., Any], nullable: bool = False
 ) -> Any:
     """`run` on the columns of `arrays`, labelled again. `nullable` forces such dtypes."""
-    places = zip(call.positions, arrays, strict=True)
-    series = [a for at, a in places if isinstance(a, pd.Series) and at not in call.cores]
+    places = zip(function.cores, arrays, strict=True)
+    series = [a for core, a in places if isinstance(a, pd.Series) and not core]
     if not series:  # an Index, a bare extension array or one whole row: nothing labels the result
         return run([column(array) for array in arrays])
     index = series[0].index.view()  # or renaming the result's would rename the argument's
@@ -36,7 +36,7 @@ def evaluate(
             " use Series.align or reindex, or pass .to_numpy() to go by position"
         )
     columns = [column(array) for array in arrays]
-    check_length(call, columns, len(index))
+    check_length(function, columns, len(index))
     result = run(columns, lambda at: f"label {shown(index[at : at + 1].tolist()[0])}")
     nullable = nullable or any(_is_nullable(other.dtype) for other in series)
     if isinstance(result, np.ndarray) and result.ndim == 1:
@@ -50,7 +50,7 @@ def evaluate(
 
 
 def column(array: Any) -> Any:
-    """A pandas column as `Call.evaluate` takes it. Numbers are not copied."""
+    """A pandas column as a function takes it. Numbers are not copied."""
     if not isinstance(array, pd.Series | pd.Index | pd.api.extensions.ExtensionArray):
         return array
     dtype = array.dtype

@@ -10,10 +10,11 @@ import numpy as np
 import polars as pl
 from autograph_runtime.execute.forms import leaves, map_leaves
 
-from autograph.calls.call import Call
 from autograph.calls.feeds import MOST_CODES
 from autograph.containers.columns import check_length, coded, column_names, none_as_gaps, with_gaps
-from autograph.containers.lazy import Deferred, refuse_explain
+from autograph.containers.lazy import Deferred
+from autograph.containers.protocol import ColumnFunction
+from autograph.conventions import Dimensions
 
 # Polars finds an expression's dtype by calling it on made-up rows, where this literal is lost.
 _REAL = "these rows are real"
@@ -22,45 +23,46 @@ _SAMPLES = {pl.Datetime: 0, pl.Time: 0, pl.Decimal: 0, pl.Binary: b""}
 _NATIVE = {bytes, dt.date, dt.datetime, dt.time, dt.timedelta}
 
 
-def apply(call: Call) -> Any:
-    if any(isinstance(array, pl.Expr) for array in call.arrays):
-        return _expression(call)
-    places = zip(call.positions, call.arrays, strict=True)
-    series = [a for at, a in places if isinstance(a, pl.Series) and not _is_one_row(call, at, a)]
+def apply(function: ColumnFunction, arrays: Sequence[Any]) -> Any:
+    if any(isinstance(array, pl.Expr) for array in arrays):
+        return _expression(function.for_blocks(alone=True), arrays)
+    places = zip(function.cores, arrays, strict=True)
+    series = [a for core, a in places if isinstance(a, pl.Series) and not _is_one_row(core, a)]
     if not series:
-        return call.evaluate(samples(call))
-    check_length(call, columns := samples(call), _length(series))
-    result = call.evaluate(columns)
+        return function.evaluate(samples(function, arrays))
+    check_length(function, columns := samples(function, arrays), _length(series))
+    result = function.evaluate(columns)
     return map_leaves(lambda array: _series(series[0].name, none_as_gaps(array)), result)
 
 
-def samples(call: Call) -> list[Any]:
-    if any(isinstance(array, pl.Expr) for array in call.arrays):
+def samples(function: ColumnFunction, arrays: Sequence[Any]) -> list[Any]:
+    if any(isinstance(array, pl.Expr) for array in arrays):
         raise TypeError("an expression has no dtype to trace with: pass a Series of that column")
-    return _columns(call, call.arrays)
+    return _columns(function, arrays)
 
 
-def _expression(call: Call) -> pl.Expr:
-    refuse_explain(call)
-    lazy = [i for i, array in enumerate(call.arrays) if isinstance(array, pl.Expr | pl.Series)]
-    exprs = [a if isinstance(a := call.arrays[i], pl.Expr) else pl.lit(a) for i in lazy]
-    fixed = {i: array for i, array in enumerate(call.arrays) if i not in lazy}
-    batch = functools.partial(_batch, call.without_arrays(), fixed)
+def _expression(function: ColumnFunction, arrays: Sequence[Any]) -> pl.Expr:
+    lazy = [i for i, array in enumerate(arrays) if isinstance(array, pl.Expr | pl.Series)]
+    exprs = [a if isinstance(a := arrays[i], pl.Expr) else pl.lit(a) for i in lazy]
+    fixed = {i: array for i, array in enumerate(arrays) if i not in lazy}
+    batch = functools.partial(_batch, function, fixed)
     # Rows are to be seen whole and in order, but only an elementwise result of scalars is a scalar.
     scalar = all(expr.meta.is_scalar() for expr in exprs)
     return pl.map_batches([*exprs, pl.lit(_REAL)], batch, is_elementwise=scalar)
 
 
-def _batch(call: Call, fixed: dict[int, Any], series: Sequence[pl.Series]) -> pl.Series:
+def _batch(
+    function: ColumnFunction, fixed: dict[int, Any], series: Sequence[pl.Series]
+) -> pl.Series:
     given = iter(series)
-    arrays = [fixed[i] if i in fixed else next(given) for i in range(len(call.positions))]
-    empty = [_emptied(call, at, array) for at, array in zip(call.positions, arrays, strict=True)]
-    deferred = Deferred(call, _columns(call, empty), alone=True)
+    arrays = [fixed[i] if i in fixed else next(given) for i in range(len(function.cores))]
+    empty = [_emptied(core, array) for core, array in zip(function.cores, arrays, strict=True)]
+    deferred = Deferred(function, _columns(function, empty))
     result = deferred.declared
     if _REAL in series[-1].head(1).to_list():
-        check_length(call, columns := _columns(call, arrays), _length(series[:-1]))
+        check_length(function, columns := _columns(function, arrays), _length(series[:-1]))
         try:
-            result = deferred.conform(map_leaves(none_as_gaps, call.evaluate(columns)), columns)
+            result = deferred.conform(map_leaves(none_as_gaps, function.evaluate(columns)), columns)
         except Exception as error:
             if notes := getattr(error, "__notes__", None):  # Polars passes on only the message
                 error.args = ("\n".join([str(error), *notes]),)
@@ -77,22 +79,22 @@ def _length(series: Sequence[pl.Series]) -> int:
     return next((len(one) for one in series if len(one) != 1), 1)
 
 
-def _is_one_row(call: Call, at: int, series: pl.Series) -> bool:
-    return at in call.cores and not series.dtype.is_nested()
+def _is_one_row(core: Dimensions, series: pl.Series) -> bool:
+    return bool(core) and not series.dtype.is_nested()
 
 
-def _emptied(call: Call, at: int, array: Any) -> Any:
+def _emptied(core: Dimensions, array: Any) -> Any:
     if isinstance(array, pl.Series):
-        if array.dtype.base_type() in _SAMPLES and at not in call.cores:
+        if array.dtype.base_type() in _SAMPLES and not core:
             return pl.Series([_SAMPLES[array.dtype.base_type()]]).cast(array.dtype)
-        return array if _is_one_row(call, at, array) else array.clear()
-    return array[:0] if array.ndim > len(call.cores.get(at, ())) else array
+        return array if _is_one_row(core, array) else array.clear()
+    return array[:0] if array.ndim > len(core) else array
 
 
-def _columns(call: Call, arrays: Sequence[Any]) -> list[Any]:
+def _columns(function: ColumnFunction, arrays: Sequence[Any]) -> list[Any]:
     return [
-        _column(array, at in call.cores) if isinstance(array, pl.Series) else array
-        for at, array in zip(call.positions, arrays, strict=True)
+        _column(array, bool(core)) if isinstance(array, pl.Series) else array
+        for core, array in zip(function.cores, arrays, strict=True)
     ]
 
 

@@ -10,37 +10,44 @@ from autograph_runtime.execute.forms import leaves, with_leaves
 from autograph_runtime.execute.notes import shown
 from autograph_runtime.execute.slots import floats_hold
 
-from autograph.calls.call import Call
-from autograph.containers import adapter_name
+from autograph.containers import adapter_name, load_adapter
+from autograph.containers.protocol import Adapter, ColumnFunction
+from autograph.conventions import Dimensions
 
 
-def apply(call: Call) -> Any:
-    template, inner, dimensions = _unlabel(call)
-    if inner.adapter:
-        result = inner.run()
+def apply(function: ColumnFunction, arrays: Sequence[Any]) -> Any:
+    template, bare, dimensions = _unlabel(function.cores, arrays)
+    if inner := _inner_adapter(bare):
+        result = inner.apply(function, bare)
     else:
-        result = inner.evaluate(inner.arrays, lambda at: _label(template, at))
-    arrays = [array for _, array in leaves(result)]
-    cores = call.conventions.outputs if call.conventions.returns_rows else [()] * len(arrays)
+        result = function.evaluate(bare, lambda at: _label(template, at))
+    parts = [array for _, array in leaves(result)]
     labelled = [
-        _labelled(call, template, _filled(array), [dimensions.get(name, name) for name in core])
-        for array, core in zip(arrays, cores, strict=True)
+        _labelled(arrays, template, _filled(part), [dimensions.get(name, name) for name in core])
+        for part, core in zip(parts, function.result_cores or [()] * len(parts), strict=True)
     ]
     return with_leaves(result, labelled)
 
 
-def samples(call: Call) -> list[Any]:
-    return _unlabel(call)[1].samples()
+def samples(function: ColumnFunction, arrays: Sequence[Any]) -> list[Any]:
+    _, bare, _ = _unlabel(function.cores, arrays)
+    return inner.samples(function, bare) if (inner := _inner_adapter(bare)) else bare
 
 
-def _unlabel(call: Call) -> tuple[Any, Call, dict[str, Any]]:
+def _inner_adapter(bare: Sequence[Any]) -> Adapter | None:
+    name = next(filter(None, (adapter_name(array, None) for array in bare)), None)
+    return load_adapter(name) if name else None
+
+
+def _unlabel(
+    cores: Sequence[Dimensions], arrays: Sequence[Any]
+) -> tuple[Any, list[Any], dict[str, Any]]:
     """Let xarray align and transpose the arguments.
 
-    Returns a result's labels around no real data, the call on the bare arrays, and xarray's name
-    for each of the signature's dimensions.
+    Returns a result's labels around no real data, the bare arrays, and xarray's name for each of
+    the signature's dimensions.
     """
-    cores = [call.cores.get(at, ()) for at in call.positions]
-    named = [_core_dimensions(a, core) for a, core in zip(call.arrays, cores, strict=True)]
+    named = [_core_dimensions(a, core) for a, core in zip(arrays, cores, strict=True)]
     bare: list[Any] = []
 
     def capture(*arrays: Any) -> np.ndarray:
@@ -49,12 +56,10 @@ def _unlabel(call: Call) -> tuple[Any, Call, dict[str, Any]]:
         return np.broadcast_to(False, broadcast(shapes))
 
     template = xr.apply_ufunc(
-        capture, *call.arrays, input_core_dims=named, join="exact", dask="allowed", keep_attrs=True
+        capture, *arrays, input_core_dims=named, join="exact", dask="allowed", keep_attrs=True
     )
-    inner = call.with_arrays(bare)
-    inner.adapter = next(filter(None, (adapter_name(array, None) for array in bare)), None)
     pairs = (zip(core, dims, strict=False) for core, dims in zip(cores, named, strict=True))
-    return template, inner, {name: dim for pair in pairs for name, dim in pair}
+    return template, bare, {name: dim for pair in pairs for name, dim in pair}
 
 
 def _core_dimensions(array: Any, core: tuple[str, ...]) -> tuple[Any, ...]:
@@ -63,12 +68,12 @@ def _core_dimensions(array: Any, core: tuple[str, ...]) -> tuple[Any, ...]:
     return core if set(core) <= set(dims) else dims[max(len(dims) - len(core), 0) :]
 
 
-def _labelled(call: Call, template: Any, data: Any, core: Sequence[Any]) -> Any:
+def _labelled(arrays: Sequence[Any], template: Any, data: Any, core: Sequence[Any]) -> Any:
     dims = (*template.dims, *core)
     if isinstance(template, xr.Variable):
         return xr.Variable(dims, data)
     result = xr.DataArray(data, coords=template.coords, dims=dims).rename(template.name)
-    for array in call.arrays:
+    for array in arrays:
         for dim in core:
             if (
                 isinstance(array, xr.DataArray)

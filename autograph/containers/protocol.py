@@ -1,0 +1,42 @@
+"""What stands between a library's containers and a vectorized function."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol
+
+from autograph_runtime.context import Options
+
+from autograph.conventions import Dimensions
+
+Label = Callable[[int], str]  # names a position in the caller's container
+
+
+class ColumnFunction(Protocol):
+    """A vectorized function whose plain arguments are bound. It takes one column for each array."""
+
+    name: str
+    function: Callable[..., Any]  # the original
+    options: Options
+    cores: Sequence[Dimensions]  # of each array: () unless a signature makes rows of it
+    result_cores: Sequence[Dimensions]  # of each result, if any is a row
+
+    def evaluate(self, columns: Sequence[Any], label: Label | None = None) -> Any:
+        """An array of results, or the function's own tuple, dict or dataclass holding arrays."""
+
+    def declare(self, columns: Sequence[Any]) -> Any:
+        """The result that is to be expected for columns like these, with no element evaluated."""
+
+    def shape(self, columns: Sequence[Any]) -> tuple[int, ...]:
+        """The shape that these columns broadcast to."""
+
+    def for_blocks(self, alone: bool) -> "ColumnFunction":
+        """A copy that pickles, to be run later. Unless `alone`, others keep the cores busy."""
+
+
+class Adapter(Protocol):
+    """A module that turns one library's containers into columns, and results into containers."""
+
+    def apply(self, function: ColumnFunction, arrays: Sequence[Any]) -> Any:
+        """The function's result, in the library's own container."""
+
+    def samples(self, function: ColumnFunction, arrays: Sequence[Any]) -> list[Any]:
+        """Columns that trace as these arrays do. They may be empty."""
