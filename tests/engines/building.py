@@ -1,6 +1,6 @@
 """Graphs built operation by operation, without the tracer."""
 
-from autograph_runtime.ir import Block, Cause, Constant, Graph, Operation, Value
+from autograph_runtime.ir import Block, Cause, Constant, Graph, Operation, Value, opcodes
 from autograph_runtime.ir.primitives import find
 from autograph_runtime.ir.primitives.checks import MAY_FAIL
 
@@ -35,13 +35,13 @@ class Builder:
         def primitive(*operands, checks=None):
             row = find(name, *(value.kind for value in values(operands)))
             checks = row.checks if checks is None else checks
-            op = self.add(name, operands, [row.result.value], primitive=row, checks=checks)
+            op = self.add(name, operands, [row.result.python], primitive=row, checks=checks)
             return op.outputs[0]
 
         return primitive
 
     def select(self, test, yes, no):
-        return self.add("Select", [test, yes, no], [values([yes])[0].kind.value]).outputs[0]
+        return self.add("Select", [test, yes, no], [values([yes])[0].kind.python]).outputs[0]
 
     def lookup(self, table, index):
         return self.add("Lookup", [table, index], [table.type]).outputs[0]
@@ -51,7 +51,7 @@ class Builder:
 
     def mapped(self, function, operands, *types):
         attrs = {"function": function}
-        return self.add("Mapped", operands, types, checks=(MAY_FAIL,), attrs=attrs).outputs
+        return self.add(opcodes.External, operands, types, checks=(MAY_FAIL,), attrs=attrs).outputs
 
     def stop(self, name, *test):
         """An Assert, Raise or Bail, with a cause of its own."""
@@ -75,11 +75,11 @@ class Builder:
         for role, build in zip(roles, blocks, strict=True):
             self.nest(op, role, build)
         ends = [b.results for b in op.blocks if b.role != "test" and b.results is not None]
-        op.outputs = [Value(op, value.kind.value) for value in (ends[0] if ends else ())]
+        op.outputs = [Value(op, value.kind.python) for value in (ends[0] if ends else ())]
         return op.outputs
 
     def loop(self, body, *state):
-        op = self.add("While", state, [value.kind.value for value in values(state)])
+        op = self.add("While", state, [value.kind.python for value in values(state)])
         self.nest(op, "body", body)
         return op.outputs
 

@@ -31,7 +31,7 @@ TYPES = [bool, int, int, int, float, float, float, object]
 COMMON = (
     "Add Sub Mul Div Mod FloorDiv Less LessEqual Greater GreaterEqual Equal NotEqual Not And Or"
 )
-ROWS = [row for row in PRIMITIVES if row.name != "RoundDecimals"]
+ROWS = [row for row in PRIMITIVES if row.name not in ("RoundDecimals", "FloatBits")]  # NaNs differ
 ROWS += [row for row in ROWS if row.name in f"{COMMON} Abs Max Min ToFloat".split()] * 4
 
 
@@ -71,7 +71,7 @@ class _Maker:
         return Constant(self.rng.choice((AWKWARD if self.rng.random() < 0.1 else TAME)[cls]), cls)
 
     def pick(self, cls):
-        fitting = [value for value in self.known if value.kind.value is cls]
+        fitting = [value for value in self.known if value.kind.python is cls]
         if self.rng.random() < 0.2:
             return self.constant(cls)
         return self.rng.choice(fitting[-3:] if self.rng.random() < 0.5 else fitting)
@@ -119,10 +119,10 @@ class _Maker:
 
     def primitive(self, depth):
         row = self.rng.choice(ROWS)
-        operands = [self.pick(kind.value) for kind in row.operands]
+        operands = [self.pick(kind.python) for kind in row.operands]
         if row.name == "Pow":
             guarded = operands[row.result is Kind.INT]
-            self.b.stop("Bail", self.b.Less(guarded, row.result.value(0)))
+            self.b.stop("Bail", self.b.Less(guarded, row.result.python(0)))
         return [getattr(self.b, row.name)(*operands)]
 
     def select(self, depth):

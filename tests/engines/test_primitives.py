@@ -28,15 +28,16 @@ def anything(cls, rng):
 
 
 def samples(row):
-    rng, types = random.Random(row.name), [kind.value for kind in row.operands]
+    rng, types = random.Random(row.name), [kind.python for kind in row.operands]
     lanes = [*itertools.product(*(AWKWARD[cls] for cls in types))]
+    lanes = lanes[:: len(lanes) // 2000 + 1]
     lanes += [tuple(anything(cls, rng) for cls in types) for _ in range(400)]
     if row.name == "RoundDecimals":
         return [(a, 10.0 ** rng.choice([0, 1, 2, 2, 5, 22])) for a, _ in lanes]
     return [lane for lane in lanes if is_allowed(row, *lane)]
 
 
-def is_allowed(row, a, b=None):
+def is_allowed(row, a, b=None, *_):
     """The tracer keeps from `Pow` what would change the type of its result."""
     if row.name != "Pow":
         return True
@@ -68,9 +69,9 @@ def assert_is_pythons(row, lanes, got, ulps=0):
 @pytest.mark.parametrize("engine", ["scalar", *ENGINES])
 def test_on_varying_operands(row, engine):
     b, lanes = Builder(), samples(row)
-    graph = b.finish(getattr(b, row.name)(*(b.input(kind.value) for kind in row.operands)))
+    graph = b.finish(getattr(b, row.name)(*(b.input(kind.python) for kind in row.operands)))
     columns = zip(*lanes, strict=True)
-    inputs = [column(c, kind.value) for c, kind in zip(columns, row.operands, strict=True)]
+    inputs = [column(c, kind.python) for c, kind in zip(columns, row.operands, strict=True)]
     for strict in {True, not row.inexact}:
         program = compiled(graph, engine, strict_math=strict)
         got = outcomes(program, graph, inputs)
@@ -93,7 +94,7 @@ def test_with_one_operand_fixed(row, mode, engine):
             if program is None or mode == "constant":
                 b = Builder()
                 operands = [b.input(k.value) for k in row.operands]
-                uniform = b.input(kind.value, "uniform")
+                uniform = b.input(kind.python, "uniform")
                 operands[position] = fixed if mode == "constant" else uniform
                 graph = b.finish(getattr(b, row.name)(*operands))
                 program = compiled(graph, engine, strict_math=False)

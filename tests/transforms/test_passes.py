@@ -6,9 +6,9 @@ import math
 import pytest
 from autograph_runtime.engines import scalar
 from autograph_runtime.ir import Constant, Kind
+from autograph_runtime.ir.analysis.uniformity import varying_values
 from autograph_runtime.ir.primitives import checks
 from autograph_runtime.transforms.optimize import PIPELINE, optimize
-from autograph_runtime.transforms.optimize.uniformity import varying_values
 from engines.building import Builder
 from engines.random_graphs import AWKWARD, column, random_case
 from engines.running import assert_same, checked, compiled, expected, outcomes

@@ -35,6 +35,7 @@ class Check(NamedTuple):
     `fails(result, *operands)` uses operators and `abs` only, so that it runs on numbers, arrays,
     symbols and an engine's own values alike. It ignores `result` unless `reads_result` is set.
     A failing lane bails, except under `patch`: there it takes its result from the Python function.
+    `name` tells checks apart. `overflow` marks one that fails just where an int result is too wide.
     """
 
     reason: str
@@ -42,3 +43,12 @@ class Check(NamedTuple):
     exception: type[Exception] | None = None
     reads_result: bool = False
     patch: bool = False
+    name: str = ""
+    overflow: bool = False
+
+
+class Stop(Exception):
+    """The lane bails."""
+
+    def __init__(self, cause: Cause) -> None:
+        self.cause = cause

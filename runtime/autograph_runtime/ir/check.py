@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from autograph_runtime.ir import opcodes
 from autograph_runtime.ir.graph import Graph
 from autograph_runtime.ir.kinds import Kind
 from autograph_runtime.ir.nodes import Block, Constant, Operation, Value
@@ -24,7 +25,7 @@ def _kinds(values: Sequence[Value]) -> list[Kind]:
 def _is_table(value: Value) -> bool:
     if isinstance(value, Constant):
         return value.is_table
-    return value.op.type == "Call" or value.op.attrs.get("mode") == "table"
+    return value.op.type is opcodes.Call or value.op.attrs.get("mode") == "table"
 
 
 class _Checker:
@@ -80,21 +81,23 @@ class _Checker:
 
     def signature(self, op: Operation) -> None:
         inputs, outputs = _kinds(op.inputs), _kinds(op.outputs)
-        if op.type != "Cond":
-            blocks = int(op.type in ("While", "Scope", "Call"))
+        if op.type is not opcodes.Cond:
+            blocks = int(op.type in (opcodes.While, opcodes.Scope, opcodes.Call))
             self.require(len(op.blocks) == blocks, op, "it has the wrong number of blocks")
         match op.type:
-            case "Placeholder" | "Mapped":
+            case opcodes.Placeholder | opcodes.External:
                 pass
-            case "Identity":
+            case opcodes.Identity:
                 self.match(op.inputs, outputs, op)
-            case "Select":
+            case opcodes.Select:
                 self.match(op.inputs, [Kind.BOOL, *outputs, *outputs], op)
-            case "Lookup" | "Search":
+            case opcodes.Lookup | opcodes.Search:
                 self.require(_is_table(op.inputs[0]), op, "its first input is no table")
-                key, item = (Kind.INT, inputs[0]) if op.type == "Lookup" else (inputs[0], Kind.INT)
+                key, item = (
+                    (Kind.INT, inputs[0]) if op.type is opcodes.Lookup else (inputs[0], Kind.INT)
+                )
                 self.match([*op.inputs[1:], *op.outputs], [key, item], op)
-            case "Cond":
+            case opcodes.Cond:
                 roles = ["then", *["test", "then"] * (len(op.blocks) // 2 - 1), "else"]
                 self.require(
                     [b.role for b in op.blocks] == roles, op, "its blocks are out of order"
@@ -102,17 +105,17 @@ class _Checker:
                 self.match(op.inputs, [Kind.BOOL], op)
                 for block in op.blocks:
                     self.match(block.results, [Kind.BOOL] if block.role == "test" else outputs, op)
-            case "While":
+            case opcodes.While:
                 self.require(inputs[:1] == [Kind.BOOL], op, "its state must begin with a flag")
                 for state in (op.outputs, op.blocks[0].parameters, op.blocks[0].results):
                     self.match(state, inputs, op)
-            case "Scope" | "Call":
+            case opcodes.Scope | opcodes.Call:
                 self.match(op.blocks[0].parameters, inputs, op)
                 self.match(op.blocks[0].results, outputs, op)
-            case "Exit" | "Recurse":
+            case opcodes.Exit | opcodes.Recurse:
                 self.jump(op, op.attrs["target"])
-            case "Assert" | "Raise" | "Bail":
-                self.match(op.inputs, [Kind.BOOL] * (op.type == "Assert" or bool(inputs)), op)
+            case opcodes.Assert | opcodes.Raise | opcodes.Bail:
+                self.match(op.inputs, [Kind.BOOL] * (op.type is opcodes.Assert or bool(inputs)), op)
                 self.require("cause" in op.attrs and not outputs, op, "it needs just a cause")
             case _:
                 self.require(op.primitive and op.primitive.name == op.type, op, "it has no row")
@@ -122,10 +125,16 @@ class _Checker:
 
     def jump(self, op: Operation, target: Operation) -> None:
         self.require(target in self.enclosing, op, "its target does not enclose it")
-        self.require(target.type == ("Scope" if op.type == "Exit" else "Call"), op, "wrong target")
-        if op.type == "Exit":
+        self.require(
+            target.type == (opcodes.Scope if op.type is opcodes.Exit else opcodes.Call),
+            op,
+            "wrong target",
+        )
+        if op.type is opcodes.Exit:
             crossed = self.enclosing[self.enclosing.index(target) :]
-            self.require(all(other.type != "Call" for other in crossed), op, "it leaves a Call")
+            self.require(
+                all(other.type is not opcodes.Call for other in crossed), op, "it leaves a Call"
+            )
             self.match(op.inputs, _kinds(target.outputs), op)
         else:
             self.match(op.inputs, _kinds(target.inputs), op)

@@ -2,13 +2,19 @@
 
 from itertools import count
 
+from autograph_runtime.ir import opcodes
 from autograph_runtime.ir.graph import Graph
 from autograph_runtime.ir.labels import Labels, location, source_text
 from autograph_runtime.ir.nodes import Block, Constant, Operation, Value
 from autograph_runtime.recursion import deep_recursion
 
-_CLUSTERS = {"While": "#e3eefc", "Cond": "#fdf4dc", "Scope": "#eeeeee", "Call": "#e6f5e6"}
-_STOPS = ("Assert", "Raise", "Bail", "Exit")
+_CLUSTERS = {
+    opcodes.While: "#e3eefc",
+    opcodes.Cond: "#fdf4dc",
+    opcodes.Scope: "#eeeeee",
+    opcodes.Call: "#e6f5e6",
+    opcodes.Subgraph: "#e6f5e6",
+}
 _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "&": "&amp;"})
 
 
@@ -61,8 +67,9 @@ class _Drawing:
         return self.node(ending, block.results or [], [block], "shape=plain")
 
     def operation(self, op: Operation) -> str:
-        label, colour = self.labels.call(op), "#f9d6d5" if op.type in _STOPS else "white"
-        if op.type == "Placeholder":
+        stops = op.type.bails or op.type is opcodes.Exit
+        label, colour = self.labels.call(op), "#f9d6d5" if stops else "white"
+        if op.type is opcodes.Placeholder:
             label, colour = self.labels.typed(op.outputs), "#d5efd5"
         elif op.outputs:
             label = f"{self.labels.values(op.outputs)} = {label}"
@@ -89,7 +96,7 @@ class _Drawing:
             if self.block(block) is not None and block.role != "test":
                 ended.append(block)
             self.lines.append("}")
-        if op.type == "While":
+        if op.type is opcodes.While:
             self._arrows |= {(id(b), head): " [style=bold, constraint=false]" for b in ended}
         if op.outputs:
             label = self.labels.values(op.outputs)

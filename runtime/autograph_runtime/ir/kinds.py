@@ -18,6 +18,15 @@ class Kind(enum.Enum):
     __hash__ = object.__hash__  # Enum's own is written in Python, and kinds are keys everywhere
 
     @property
+    def python(self) -> Any:
+        """The class of one lane's value, when Python holds it."""
+        return _CLASSES[self]
+
+    @property
+    def zero(self) -> Any:
+        return None if self is Kind.OBJECT else self.python()
+
+    @property
     def dtype(self) -> np.dtype[Any]:
         return _DTYPES[self]
 
@@ -36,6 +45,9 @@ NUMBER_KINDS: dict[type, Kind] = {
     np.float64: Kind.FLOAT,
 }
 
+LETTERS = {"b": Kind.BOOL, "i": Kind.INT, "f": Kind.FLOAT, "o": Kind.OBJECT}  # in signatures
+
+_CLASSES = {Kind.BOOL: bool, Kind.INT: int, Kind.FLOAT: float, Kind.OBJECT: object}
 _DTYPES: dict[Kind, np.dtype[Any]] = {
     Kind.BOOL: np.dtype(np.bool_),
     Kind.INT: np.dtype(np.int64),

@@ -5,6 +5,7 @@ import os
 import reprlib
 from collections.abc import Iterable
 
+from autograph_runtime.ir import opcodes
 from autograph_runtime.ir.nodes import Block, Constant, Operation, Value
 
 
@@ -19,7 +20,7 @@ class Labels:
             if value.is_table:
                 return f"table[{len(value.value)}]"
             return "_" if value.undefined else reprlib.repr(value.value)
-        if value.op.type == "Placeholder":
+        if value.op.type is opcodes.Placeholder:
             return value.op.name
         return f"%{self._numbers.setdefault(id(value), len(self._numbers))}"
 
@@ -36,9 +37,9 @@ class Labels:
             details.append(repr(op.attrs["cause"].reason))
         if "target" in op.attrs:
             details.append(f"to={op.attrs['target'].name}")
-        details += [op.attrs[key] for key in ("mode", "side") if key in op.attrs]
-        if op.type == "Mapped":
-            details.insert(0, op.attrs["label"])
+        details += [op.attrs[key] for key in ("mode", "side", "region") if key in op.attrs]
+        if op.type is opcodes.External:
+            details.insert(0, op.attrs.get("label", "a call"))
         return f"{op.type}({', '.join(details)})"
 
     def ending(self, block: Block) -> str | None:
@@ -48,7 +49,13 @@ class Labels:
         if block.op is None:
             verb = "return"
         else:
-            verb = "if" if block.role == "test" else "next" if block.op.type == "While" else "yield"
+            verb = (
+                "if"
+                if block.role == "test"
+                else "next"
+                if block.op.type is opcodes.While
+                else "yield"
+            )
         return f"{verb} {self.values(block.results)}".rstrip()
 
 

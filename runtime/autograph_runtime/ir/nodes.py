@@ -1,47 +1,19 @@
-"""Values, operations and blocks.
-
-An operation is a row of the primitives table, or one of these:
-
-Placeholder  An input. `attrs["mode"]` is "varying", "uniform" (one number for all lanes) or
-             "table" (one flat array for all lanes).
-Const        The operation of a `Constant`. It stands in no block and is visible everywhere.
-Identity     Its input.
-Select       `inputs[1] if inputs[0] else inputs[2]`, for any kind.
-Lookup       `inputs[0][inputs[1]]`, where the first input is a table. Any index is safe to read.
-Search       `bisect_left(inputs[0], inputs[1])` or `bisect_right`, by `attrs["side"]`, in a sorted
-             table of the key's kind. The key is not NaN, or else the result is not used.
-Mapped       `attrs["function"](*inputs)`, a pure Python function called for each lane. It returns
-             its one output, or a tuple of them. A lane bails if the call raises, or if an output
-             is not exactly of that output's `type` or does not fit its kind. An operation without
-             `checks` cannot fail.
-Cond         A flat ladder. `inputs[0]` is the first test and `blocks` are then, test, then, ...,
-             else. A test block has one result, and its values are visible to all later blocks.
-             The outputs are the results of the arm that is taken.
-While        `inputs` are the first state, and the block maps its `parameters` to the next state.
-             A lane takes a turn while item 0 of its state is true. The outputs are the last state.
-Scope        Runs its block. The outputs are the block's results, or the inputs of an `Exit`.
-Exit         Leaves the enclosing Scope `attrs["target"]`, from any depth short of a Call.
-Call         Runs its block with `inputs` as `parameters`. The outputs are the results.
-Recurse      Runs the block of the enclosing Call `attrs["target"]` again, on new inputs.
-Assert       Lanes whose input is false bail with `attrs["cause"]`.
-Raise, Bail  Lanes whose input is true bail with `attrs["cause"]`; all lanes, if there is no input.
+"""Values, operations and blocks. `opcodes` says what each operation means.
 
 A block whose `results` are None is one that no lane leaves by its end.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from autograph_runtime.errors import InvalidContextError
 from autograph_runtime.ir.causes import Cause, Check, Source
+from autograph_runtime.ir.definition import OPCODES, Opcode, Primitive
 from autograph_runtime.ir.kinds import Kind
-
-if TYPE_CHECKING:
-    from autograph_runtime.ir.graph import Graph
-    from autograph_runtime.ir.primitives import Primitive
+from autograph_runtime.ir.opcodes import Const, While
 
 clock = count()  # orders the making of everything in a trace
 
@@ -68,7 +40,7 @@ class Constant(Value):
     __slots__ = ("value", "undefined")
 
     def __init__(self, value: Any, cls: type | None = None, undefined: bool = False) -> None:
-        super().__init__(Operation("Const", (), None), cls or type(value))
+        super().__init__(Operation(Const, (), None), cls or type(value))
         self.op.outputs.append(self)
         self.value = value
         self.undefined = undefined
@@ -92,12 +64,14 @@ class Operation:
         *,
         name: str = "",
         source: Source | None = None,
-        primitive: "Primitive | None" = None,
+        primitive: Primitive | None = None,
         checks: Sequence[Check] = (),
         attrs: dict[str, Any] | None = None,
     ) -> None:
-        self.type = type
-        self.name = name or type
+        self.type: Opcode = OPCODES.get(type) or Opcode(
+            type, pure=bool(primitive), total=bool(primitive)
+        )
+        self.name = name or str(type)
         self.inputs = list(inputs)
         self.outputs: list[Value] = []
         self.blocks: list[Block] = []
@@ -109,7 +83,7 @@ class Operation:
         self.attrs = attrs or {}
 
     @property
-    def graph(self) -> "Graph | None":
+    def graph(self) -> Any:
         return self.block.graph if self.block else None
 
     @property
@@ -121,7 +95,7 @@ class Operation:
     def while_context(self) -> "Block | None":
         """The body of the nearest enclosing loop, or None."""
         enclosing = self.block.lineage() if self.block else ()
-        return next((block for block in enclosing if block.op and block.op.type == "While"), None)
+        return next((block for block in enclosing if block.op and block.op.type is While), None)
 
     def cause(self, check: Check) -> Cause:
         """Why a lane that fails `check` here bails."""
@@ -129,9 +103,7 @@ class Operation:
 
     def walk(self) -> Iterator["Operation"]:
         """This operation and all those nested in it, in program order."""
-        yield self
-        for block in self.blocks:
-            yield from block.walk()
+        return _walk([self])
 
     def dependencies(self) -> Iterator["Operation"]:
         """The operations that must run for this one to run, nested ones included."""
@@ -176,7 +148,7 @@ class Block:
     `role` is "root", "then", "test", "else" or "body".
     """
 
-    def __init__(self, graph: "Graph", op: Operation | None, role: str, name: str = "") -> None:
+    def __init__(self, graph: Any, op: Operation | None, role: str, name: str = "") -> None:
         self.graph = graph
         self.op = op
         self.role = role
@@ -200,14 +172,21 @@ class Block:
         return other in self.lineage()
 
     def walk(self) -> Iterator[Operation]:
-        for op in self.operations:
-            yield from op.walk()
+        return _walk(self.operations)
 
     def __repr__(self) -> str:
         return f"<{self.op.type if self.op else 'Graph'} context {self.name!r}>"
 
 
-def misplaced(op: Operation, user: str, graph: "Graph | None") -> InvalidContextError:
+def _walk(ops: Sequence[Operation]) -> Iterator[Operation]:
+    pending = [*reversed(ops)]
+    while pending:
+        yield (op := pending.pop())
+        for block in reversed(op.blocks):
+            pending += reversed(block.operations)
+
+
+def misplaced(op: Operation, user: str, graph: Any) -> InvalidContextError:
     """The error for using `op` in an operation named `user` that cannot see it."""
     if op.graph is not graph or op.block is None:
         return InvalidContextError(f"{user} cannot use {op.name}, which is in another graph")

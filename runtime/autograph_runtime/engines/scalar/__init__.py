@@ -8,8 +8,10 @@ import numpy as np
 
 from autograph_runtime.engines import Tile
 from autograph_runtime.engines.limits import MAX_DEPTH, too_deep
-from autograph_runtime.ir import Block, Constant, Graph, Operation, Value
-from autograph_runtime.ir.primitives.evaluate import Stop, call_mapped, evaluate
+from autograph_runtime.ir import Block, Constant, Graph, Operation, Value, opcodes
+from autograph_runtime.ir.causes import Stop
+from autograph_runtime.ir.external import call_lane
+from autograph_runtime.ir.primitives.evaluate import evaluate
 from autograph_runtime.recursion import deep_recursion
 
 
@@ -60,7 +62,7 @@ class _Lane:
     def block(self, block: Block, arguments: Sequence[Any] = ()) -> list[Any]:
         self.values.update(zip(block.parameters, arguments, strict=True))
         for op in block.operations:
-            if op.type != "Placeholder":
+            if op.type is not opcodes.Placeholder:
                 results = self.operation(op, self.read(op.inputs))
                 self.values.update(zip(op.outputs, results, strict=True))
         assert block.results is not None, f"a lane reached the end of {block.name}"
@@ -68,46 +70,46 @@ class _Lane:
 
     def operation(self, op: Operation, inputs: list[Any]) -> list[Any]:
         match op.type:
-            case "Select":
+            case opcodes.Select:
                 return [inputs[1] if inputs[0] else inputs[2]]
-            case "Lookup":
+            case opcodes.Lookup:
                 table, index = inputs
                 return [table.item(min(max(index, 0), len(table) - 1)) if len(table) else 0]
-            case "Search":
+            case opcodes.Search:
                 search = bisect_left if op.attrs["side"] == "left" else bisect_right
                 return [search(inputs[0].tolist(), inputs[1])]
-            case "Mapped":
-                return call_mapped(op, *inputs)
-            case "Cond":
+            case opcodes.External:
+                return call_lane(op, *inputs)
+            case opcodes.Cond:
                 arm, [taken] = 0, inputs
                 while not taken and arm + 2 < len(op.blocks):
                     [taken] = self.block(op.blocks[arm + 1])
                     arm += 2
                 return self.block(op.blocks[arm if taken else -1])
-            case "While":
+            case opcodes.While:
                 while inputs[0]:
                     self.breathe()
                     inputs = self.block(op.blocks[0], inputs)
                 return inputs
-            case "Scope":
+            case opcodes.Scope:
                 try:
                     return self.block(op.blocks[0])
                 except _Leave as leave:
                     if leave.scope is not op:
                         raise
                     return leave.results
-            case "Exit":
+            case opcodes.Exit:
                 raise _Leave(op.attrs["target"], inputs)
-            case "Call":
+            case opcodes.Call:
                 return _Lane(self.tile, self.index, self.depth).block(op.blocks[0], inputs)
-            case "Recurse":
+            case opcodes.Recurse:
                 if self.depth >= MAX_DEPTH:
                     raise Stop(too_deep(op))
                 self.breathe()
                 callee = _Lane(self.tile, self.index, self.depth + 1)
                 return callee.block(op.attrs["target"].blocks[0], inputs)
-            case "Assert" | "Raise" | "Bail":
-                if not inputs or inputs[0] != (op.type == "Assert"):
+            case opcodes.Assert | opcodes.Raise | opcodes.Bail:
+                if not inputs or inputs[0] != (op.type is opcodes.Assert):
                     raise Stop(op.attrs["cause"])
                 return []
         return [evaluate(op, *inputs)]

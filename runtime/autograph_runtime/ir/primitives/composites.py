@@ -21,6 +21,15 @@ def float_bits(a: float) -> int:
     return int(struct.unpack("q", struct.pack("d", a))[0])
 
 
+def bits_float(a: int) -> float:
+    return float(struct.unpack("d", struct.pack("q", a))[0])
+
+
+def whole(rounding: Callable[[float], int]) -> Callable[[float], float]:
+    """A rounding that gives a float, as C's do."""
+    return lambda a: math.copysign(rounding(a), a) if math.isfinite(a) else a
+
+
 def round_decimals(a: float, scale: float) -> float:
     """`round(a, n)`, where `scale` is the exactly representable 10**n."""
     return round(a, _DECIMALS.get(scale) or round(math.log10(scale)))
@@ -32,6 +41,10 @@ def cast(a: Any, *_: Any, out: Any) -> None:
 
 def float_bits_array(a: Any, out: Any) -> None:
     np.copyto(out.view(np.float64), a)
+
+
+def bits_float_array(a: Any, out: Any) -> None:
+    np.copyto(out.view(np.int64), a)
 
 
 def to_int(rounding: np.ufunc) -> Callable[..., None]:

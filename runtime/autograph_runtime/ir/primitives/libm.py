@@ -9,16 +9,26 @@ from typing import Any
 import numpy as np
 from numpy.lib.introspect import opt_func_info
 
-from autograph_runtime.ir.primitives.row import Primitive
+from autograph_runtime.ir.definition import Primitive
+from autograph_runtime.ir.primitives.table import Pow
 
 
 def exact_array(row: Primitive) -> Callable[..., Any]:
     """The quickest array form of `row` that equals `row.python` wherever that succeeds."""
-    if row.array and not row.inexact:
+    if row.name is Pow and row.inexact:
+        # `float_power` has no vector loop, and calls `pow`. `power` takes shortcuts on scalars.
+        return _lane_by_lane(row) if row.numpy else np.float_power
+    if row.array and (row.numpy or not row.inexact):
         return row.array
-    if row.name == "Pow":
-        return np.float_power  # it has no vector loop, and calls `pow`
     return row.array if row.array and calls_libm(row) else _lane_by_lane(row)
+
+
+@functools.cache
+def numpy_row(row: Primitive) -> Primitive:
+    """The row as its ufunc computes it, which for an inexact one may not be as `math` does."""
+    ufunc: Any = np.power if row.name is Pow else row.array
+    python = np.errstate(all="ignore")(lambda *operands: ufunc(*operands).item())
+    return row._replace(python=python, numpy=True) if row.inexact else row
 
 
 def calls_libm(row: Primitive) -> bool:
@@ -27,10 +37,10 @@ def calls_libm(row: Primitive) -> bool:
     NumPy has float64 vector code of its own for `tanh`, and under AVX-512 for most of the others.
     Python has its own `hypot`. A sample confirms the rest, since builds differ.
     """
-    ufunc = np.power if row.name == "Pow" else row.array
+    ufunc = np.power if row.name is Pow else row.array
     if not isinstance(ufunc, np.ufunc) or ufunc in (np.tanh, np.hypot):
         return False
-    return _agrees(ufunc, row.python)
+    return _agrees(ufunc, row.name.rows[row.operands].python)
 
 
 @functools.lru_cache(256)

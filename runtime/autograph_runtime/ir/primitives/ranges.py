@@ -192,3 +192,7 @@ def between(low: float, high: float) -> Callable[..., Range]:
     """For a function of the math library. The bounds must allow for its error."""
     bounds = Range(low, high, nan=True)
     return lambda *operands: bounds
+
+
+def bit_counts(a: Range) -> Range:
+    return Range(0, 64 if a.low < 0 else a.high.bit_length())

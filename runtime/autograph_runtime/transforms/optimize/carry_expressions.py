@@ -7,10 +7,10 @@
 A loop's test stands at the end of its body, which hides such repeats from `share_subexpressions`.
 """
 
-from autograph_runtime.ir import Graph, Kind, Operation, Value
+from autograph_runtime.ir import Graph, Kind, Operation, Value, opcodes
+from autograph_runtime.ir.analysis.uses import is_total
 from autograph_runtime.transforms.optimize.edit import expression, substitute
 from autograph_runtime.transforms.optimize.rewriter import Replacement, Rewriter
-from autograph_runtime.transforms.optimize.uses import is_total
 
 
 def carry_expressions(graph: Graph) -> None:
@@ -18,7 +18,7 @@ def carry_expressions(graph: Graph) -> None:
 
 
 class _Carrier(Rewriter):
-    types = {"While"}
+    types = {opcodes.While}
 
     def rewrite(self, op: Operation) -> Replacement:
         if (body := op.blocks[0]).results is None:

@@ -1,11 +1,11 @@
 """Copy a traced graph into plain values, which passes may hash, compare and change.
 
 The copy has no `Identity`, and its constants are Python's own numbers. Passes keep only a value's
-kind, so a `Mapped` operation notes the classes of its arguments in `attrs["types"]`.
+kind, so an `External` operation notes the classes of its arguments in `attrs["types"]`.
 """
 
-from autograph_runtime.ir import Block, Constant, Graph, Kind, Operation, Value
-from autograph_runtime.transforms.optimize.edit import undefined
+from autograph_runtime.ir import Block, Constant, Graph, Kind, Operation, Value, opcodes
+from autograph_runtime.ir.analysis.constants import undefined
 
 
 def copy_graph(graph: Graph) -> Graph:
@@ -33,9 +33,9 @@ class _Copier:
 
     def block(self, block: Block, copy: Block) -> None:
         for op in block.operations:
-            if op.type == "Identity":
+            if op.type is opcodes.Identity:
                 self.values[id(op.outputs[0])] = self.value(op.inputs[0])
-            elif op.type != "Placeholder":
+            elif op.type is not opcodes.Placeholder:
                 self.operation(op, copy)
         if block.results is not None:
             copy.results = [self.value(result) for result in block.results]
@@ -52,7 +52,7 @@ class _Copier:
             attrs=op.attrs.copy(),
         )
         block.operations.append(copy)
-        if op.type == "Mapped":
+        if op.type is opcodes.External:
             copy.attrs.setdefault("types", tuple(value.type for value in op.inputs))
         elif "target" in op.attrs:
             copy.attrs["target"] = self.targets[op.attrs["target"]]
@@ -71,4 +71,4 @@ def _plain(constant: Constant) -> Constant:
         return undefined(constant.kind)
     if constant.is_table or constant.kind is Kind.OBJECT:
         return Constant(constant.value, constant.type)
-    return Constant(constant.kind.value(constant.value))
+    return Constant(constant.kind.python(constant.value))

@@ -3,62 +3,34 @@
 from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
-import numpy as np
-
-from autograph_runtime.ir import Block, Constant, Kind, Operation, Source, Value
-from autograph_runtime.ir.primitives import find
-
-COMMUTATIVE = {"Add", "Mul", "And", "Or", "Xor", "Equal", "NotEqual"}
-
-
-def undefined(kind: Kind) -> Constant:
-    return Constant(None if kind is Kind.OBJECT else kind.value(), kind.value, undefined=True)
-
-
-def is_undefined(value: Value) -> bool:
-    return isinstance(value, Constant) and value.undefined
-
-
-def identity(value: Value) -> Hashable:
-    """A key that is equal for values that are certainly the same."""
-    if type(value) is not Constant:
-        return value
-    item = value.value
-    if value.kind is Kind.OBJECT or type(item) is np.ndarray:
-        return id(item)
-    return value.kind, item or repr(item)  # 0.0 is not -0.0
+from autograph_runtime.ir import Block, Kind, Opcode, Operation, Source, Value, opcodes
+from autograph_runtime.ir.analysis.constants import identity, is_undefined, undefined  # noqa: F401
 
 
 def expression(op: Operation, inputs: Iterable[Value]) -> Hashable:
     """A key that is equal for operations without blocks that compute the same from these inputs."""
-    operands = (frozenset if op.type in COMMUTATIVE else tuple)(map(identity, inputs))
+    operands = (frozenset if op.type.commutative else tuple)(map(identity, inputs))
     if op.primitive:
-        return op.primitive.python, op.attrs.get("exact"), operands
-    if op.type == "Mapped":
+        return op.type, op.primitive.python, op.attrs.get("exact"), operands
+    if op.type is opcodes.External:
         types = op.attrs["types"], *(value.type for value in op.outputs)
-        return id(op.attrs["function"]), types, operands
-    return op.type, op.attrs.get("side"), operands
-
-
-def known(value: Value) -> Any:
-    """The number that a value is, or None if it is not a constant."""
-    return value.value if type(value) is Constant and value.kind is not Kind.OBJECT else None
+        return id(op.attrs["function"]), types, op.attrs.get("on_arrays"), operands
+    return op.type, op.attrs.get("side"), op.outputs[0].kind, operands
 
 
 def make(
-    name: str, inputs: Iterable[Value], block: Block, source: Source | None, **attrs: Any
+    name: Opcode, inputs: Iterable[Value], block: Block, source: Source | None, **attrs: Any
 ) -> Operation:
     """An operation without checks, not yet placed in its block."""
     op = Operation(name, inputs, block, source=source, attrs=attrs)
-    if name in ("Select", "Lookup"):
-        kind = op.inputs[name == "Select"].kind
-    elif name == "Search":
+    if name in (opcodes.Select, opcodes.Lookup):
+        kind = op.inputs[name is opcodes.Select].kind
+    elif name is opcodes.Search:
         kind = Kind.INT
     else:
-        op.primitive = find(name, *(value.kind for value in op.inputs))
-        assert op.primitive is not None, name
+        op.primitive = name.rows[tuple(value.kind for value in op.inputs)]
         kind = op.primitive.result
-    op.outputs.append(Value(op, kind.value))
+    op.outputs.append(Value(op, kind.python))
     return op
 
 
@@ -90,8 +62,8 @@ def new_block(op: Operation, role: str, results: list[Value] | None = None) -> B
 
 def new_cond(test: Value, block: Block, like: Operation) -> Operation:
     """Place a `Cond` with no blocks yet, and outputs of the same kinds as those of `like`."""
-    cond = Operation("Cond", [test], block, name=like.name, source=like.source)
-    cond.outputs = [Value(cond, value.kind.value) for value in like.outputs]
+    cond = Operation(opcodes.Cond, [test], block, name=like.name, source=like.source)
+    cond.outputs = [Value(cond, value.kind.python) for value in like.outputs]
     block.operations.append(cond)
     return cond
 

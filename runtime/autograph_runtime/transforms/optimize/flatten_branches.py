@@ -6,18 +6,18 @@ else: y = b
 A test that is the same for all lanes stays a branch, since skipping an arm is then free.
 """
 
-from autograph_runtime.ir import Constant, Graph, Kind, Operation, Value
-from autograph_runtime.transforms.optimize.costs import Costs
-from autograph_runtime.transforms.optimize.edit import adopt, identity, is_undefined
-from autograph_runtime.transforms.optimize.flow import arms, tests
+from autograph_runtime.ir import Constant, Graph, Kind, Operation, Value, opcodes
+from autograph_runtime.ir.analysis.constants import identity, is_undefined
+from autograph_runtime.ir.analysis.costs import Costs
+from autograph_runtime.ir.analysis.flow import arms, tests
+from autograph_runtime.ir.analysis.uniformity import varying_values
+from autograph_runtime.ir.analysis.uses import is_total
+from autograph_runtime.transforms.optimize.edit import adopt
 from autograph_runtime.transforms.optimize.rewriter import Replacement, Rewriter
-from autograph_runtime.transforms.optimize.uniformity import varying_values
-from autograph_runtime.transforms.optimize.uses import is_total
 
 _MOST_ARMS = 5
 # In the nanoseconds of `costs`: what branching takes for each arm and for each output.
 _ARM, _OUTPUT, _SELECT = 0.9, 1.5, 1.2
-_STOPS = ("Assert", "Raise", "Bail")
 
 
 def flatten_branches(graph: Graph) -> None:
@@ -25,7 +25,7 @@ def flatten_branches(graph: Graph) -> None:
 
 
 class _Flattener(Rewriter):
-    types = {"Cond"}
+    types = {opcodes.Cond}
 
     def __init__(self, varying: set[Value]) -> None:
         super().__init__()
@@ -38,18 +38,20 @@ class _Flattener(Rewriter):
         test: Value = op.inputs[0]
         remaining: Value = Constant(True)  # lanes that have taken no arm yet
         for block in op.blocks:
-            here = self.emit("And", remaining, test) if block.role == "then" else remaining
+            here = self.emit(opcodes.And, remaining, test) if block.role == "then" else remaining
             for inner in block.operations:
                 self.predicate(inner, here)
             if block.role == "then":
-                remaining = self.emit("And", remaining, self.emit("Not", test))
+                remaining = self.emit(opcodes.And, remaining, self.emit(opcodes.Not, test))
             if block.results is not None and block.role == "test":
                 [test] = block.results
             elif block.results is not None:
                 taken.append((test, block.results))
         outputs = taken.pop()[1]
         for test, results in reversed(taken):
-            outputs = [self.emit("Select", test, *p) for p in zip(results, outputs, strict=True)]
+            outputs = [
+                self.emit(opcodes.Select, test, *p) for p in zip(results, outputs, strict=True)
+            ]
         self.varying.update(
             new for new, old in zip(outputs, op.outputs, strict=True) if old in self.varying
         )
@@ -57,18 +59,20 @@ class _Flattener(Rewriter):
 
     def predicate(self, op: Operation, here: Value) -> None:
         """Move `op` out of its block. If it bails, that is only for the lanes that were there."""
-        if op.type not in _STOPS:
+        if not op.type.bails:
             adopt(self.block, op)
             return
         if op.inputs:
-            failing = self.emit("Not", *op.inputs) if op.type == "Assert" else op.inputs[0]
-            here = self.emit("And", here, failing)
-        self.stop("Raise" if op.type == "Assert" else op.type, op, here)
+            failing = (
+                self.emit(opcodes.Not, *op.inputs) if op.type is opcodes.Assert else op.inputs[0]
+            )
+            here = self.emit(opcodes.And, here, failing)
+        self.stop(opcodes.Raise if op.type is opcodes.Assert else op.type, op, here)
 
     def pays(self, cond: Operation) -> bool:
         ops = [op for block in cond.blocks for op in block.operations]
         rows = [arm.results for arm in arms(cond) if arm.results is not None]
-        if not all(is_total(op) or op.type in _STOPS for op in ops):
+        if not all(is_total(op) or op.type.bails for op in ops):
             return False
         if not rows or len(tests(cond)) != len(cond.blocks) // 2:
             return False

@@ -9,35 +9,14 @@ Only exact rules apply. `x * 0.0` and `x + 0.0` stay, for the sake of NaN and -0
 
 from contextlib import suppress
 
-from autograph_runtime.ir import Block, Constant, Graph, Kind, Operation, Value
-from autograph_runtime.ir.primitives.evaluate import Stop, evaluate
-from autograph_runtime.transforms.optimize.edit import (
-    COMMUTATIVE,
-    identity,
-    is_undefined,
-    known,
-    substitute,
-    undefined,
-)
-from autograph_runtime.transforms.optimize.flow import arms
+from autograph_runtime.ir import Block, Constant, Graph, Kind, Operation, Value, opcodes
+from autograph_runtime.ir.analysis.constants import identity, is_undefined, known, undefined
+from autograph_runtime.ir.analysis.flow import arms
+from autograph_runtime.ir.analysis.uses import operations
+from autograph_runtime.ir.causes import Stop
+from autograph_runtime.ir.primitives.evaluate import evaluate
+from autograph_runtime.transforms.optimize.edit import substitute
 from autograph_runtime.transforms.optimize.rewriter import Replacement, Rewriter
-from autograph_runtime.transforms.optimize.uses import operations
-
-# Operands that leave the other one as it is, by their reprs: 0.0 is not -0.0.
-_RIGHT_UNITS = {
-    "Add": ("0", "-0.0"),
-    "Sub": ("0", "0.0"),
-    "Mul": ("1", "1.0"),
-    "Div": ("1.0",),
-    "FloorDiv": ("1",),
-    "Pow": ("1", "1.0"),
-    "And": ("True", "-1"),
-    "Or": ("False", "0"),
-    "Xor": ("False", "0"),
-    "LShift": ("0",),
-    "RShift": ("0",),
-}
-_ZEROS = {"Mul": ("0",), "And": ("False", "0"), "Or": ("True", "-1")}
 
 
 def fold_constants(graph: Graph) -> None:
@@ -65,23 +44,23 @@ class _Folder(Rewriter):
         if op.primitive:
             value = self.primitive(op)
             return [value] if value else None
+        if op.type.bails:
+            return self.bail(op)
         match op.type:
-            case "Select":
+            case opcodes.Select:
                 value = self.select(*op.inputs)
                 return [value] if value else None
-            case "Lookup":
+            case opcodes.Lookup:
                 table, index = map(known, op.inputs)
                 if table is not None and index is not None and 0 <= index < len(table):
                     return [Constant(table.item(index))]
-            case "Assert" | "Raise" | "Bail":
-                return self.bail(op)
-            case "Exit":
+            case opcodes.Exit:
                 self.ended.add(self.block)
-            case "Cond":
+            case opcodes.Cond:
                 return self.cond(op)
-            case "While":
+            case opcodes.While:
                 return self.loop(op)
-            case "Scope":
+            case opcodes.Scope:
                 if all(inner.attrs.get("target") is not op for inner in operations(op.blocks[0])):
                     return self.unwrap(op, op.blocks[0])
         return None
@@ -97,21 +76,25 @@ class _Folder(Rewriter):
                 with suppress(Stop):
                     return Constant(evaluate(op, *map(known, op.inputs)))
                 return None
-            if op.type in COMMUTATIVE:
+            if op.type.commutative:
                 op.inputs = [a, b] = [b, a]
         if type(b) is Constant:
-            text = repr(b.value) if b.value in (-1, 0, 1) else None
-            if text in _RIGHT_UNITS.get(op.type, ()):
+            text = repr(b.value)  # 0 is not 0.0, nor that -0.0
+            if text in map(repr, op.type.unit):
                 return a
-            if text in _ZEROS.get(op.type, ()):
+            if text in map(repr, op.type.zero):
                 return Constant(b.value)
-            if op.type == "NotEqual" and b.value == 0 and a.op.type in ("ToInt", "ToFloat"):
+            if (
+                op.type is opcodes.NotEqual
+                and b.value == 0
+                and a.op.type in (opcodes.ToInt, opcodes.ToFloat)
+            ):
                 return a.op.inputs[0] if a.op.inputs[0].kind is Kind.BOOL else None
-        elif op.type == "Not" and a.op.type == "Not":
+        elif op.type is opcodes.Not and a.op.type is opcodes.Not:
             return a.op.inputs[0]
-        elif op.type in ("And", "Or") and a is b:
+        elif op.type in (opcodes.And, opcodes.Or) and a is b:
             return a
-        if a.op.type == "Select" and (a is b or type(b) is Constant):
+        if a.op.type is opcodes.Select and (a is b or type(b) is Constant):
             return self.choice_of_constants(op, *a.op.inputs)
         return None
 
@@ -126,7 +109,7 @@ class _Folder(Rewriter):
             )
         except Stop:
             return None
-        return self.select(test, yes, no) or self.emit("Select", test, yes, no)
+        return self.select(test, yes, no) or self.emit(opcodes.Select, test, yes, no)
 
     def select(self, test: Value, yes: Value, no: Value) -> Value | None:
         if type(test) is Constant:
@@ -135,43 +118,45 @@ class _Folder(Rewriter):
             return yes
         if is_undefined(yes):
             return no
-        if test.op.type == "Not":
+        if test.op.type is opcodes.Not:
             return self.reselect(test.op.inputs[0], no, yes)
-        if yes.op.type == "Select" and yes.op.inputs[0] is test:
+        if yes.op.type is opcodes.Select and yes.op.inputs[0] is test:
             return self.reselect(test, yes.op.inputs[1], no)
-        if no.op.type == "Select" and no.op.inputs[0] is test:
+        if no.op.type is opcodes.Select and no.op.inputs[0] is test:
             return self.reselect(test, yes, no.op.inputs[2])
         match True if yes is test else known(yes), False if no is test else known(no):
             case True, False:
                 return test
             case False, True:
-                return self.emit("Not", test)
+                return self.emit(opcodes.Not, test)
             case True, _:
-                return self.emit("Or", test, no)
+                return self.emit(opcodes.Or, test, no)
             case _, False:
-                return self.emit("And", test, yes)
+                return self.emit(opcodes.And, test, yes)
             case False, _:
-                return self.emit("And", self.emit("Not", test), no)
+                return self.emit(opcodes.And, self.emit(opcodes.Not, test), no)
             case _, True:
-                return self.emit("Or", self.emit("Not", test), yes)
-        if test.op.type in ("Less", "Greater") and yes.kind is test.op.inputs[0].kind:
-            lesser, greater = map(identity, test.op.inputs[:: 1 if test.op.type == "Less" else -1])
+                return self.emit(opcodes.Or, self.emit(opcodes.Not, test), yes)
+        if test.op.type in (opcodes.Less, opcodes.Greater) and yes.kind is test.op.inputs[0].kind:
+            lesser, greater = map(
+                identity, test.op.inputs[:: 1 if test.op.type is opcodes.Less else -1]
+            )
             if (identity(yes), identity(no)) in ((greater, lesser), (lesser, greater)):
-                return self.emit("Max" if identity(yes) == greater else "Min", no, yes)
+                return self.emit(opcodes.Max if identity(yes) == greater else opcodes.Min, no, yes)
         if known(yes) == 1 and repr(known(no)) in ("0", "0.0"):
-            return self.emit("ToInt" if yes.kind is Kind.INT else "ToFloat", test)
+            return self.emit(opcodes.ToInt if yes.kind is Kind.INT else opcodes.ToFloat, test)
         return None
 
     def reselect(self, test: Value, yes: Value, no: Value) -> Value:
-        return self.select(test, yes, no) or self.emit("Select", test, yes, no)
+        return self.select(test, yes, no) or self.emit(opcodes.Select, test, yes, no)
 
     # Control flow
 
     def bail(self, op: Operation) -> Replacement:
         if op.inputs and type(test := op.inputs[0]) is Constant:
-            if test.value == (op.type == "Assert"):
+            if test.value == (op.type is opcodes.Assert):
                 return []
-            op.type, op.inputs = "Raise" if op.type == "Assert" else op.type, []
+            op.type, op.inputs = opcodes.Raise if op.type is opcodes.Assert else op.type, []
         if not op.inputs:
             self.ended.add(self.block)
         return None

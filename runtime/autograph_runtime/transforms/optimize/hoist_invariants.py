@@ -7,17 +7,11 @@ An operation with checks moves only if nothing before it in the body can stop a 
 runs only for the lanes that enter the loop.
 """
 
-from autograph_runtime.ir import Constant, Graph, Operation, Value
-from autograph_runtime.transforms.optimize.edit import (
-    adopt,
-    known,
-    new_block,
-    new_cond,
-    substitute,
-    undefined,
-)
+from autograph_runtime.ir import Constant, Graph, Operation, Value, opcodes
+from autograph_runtime.ir.analysis.constants import known, undefined
+from autograph_runtime.ir.analysis.uses import can_stop, is_shareable, is_total
+from autograph_runtime.transforms.optimize.edit import adopt, new_block, new_cond, substitute
 from autograph_runtime.transforms.optimize.rewriter import Replacement, Rewriter
-from autograph_runtime.transforms.optimize.uses import can_stop, is_shareable, is_total
 
 _WORTH_A_BRANCH = 2.0  # in the nanoseconds of `costs`
 
@@ -27,7 +21,7 @@ def hoist_invariants(graph: Graph) -> None:
 
 
 class _Hoister(Rewriter):
-    types = {"While"}
+    types = {opcodes.While}
 
     def rewrite(self, op: Operation) -> Replacement:
         [body], go, guarded = op.blocks, op.inputs[0], dict[Value, Value]()
@@ -35,8 +29,8 @@ class _Hoister(Rewriter):
         for inner in pending:
             inputs = [guarded.get(value, value) for value in inner.inputs]
             steady = all(type(v) is Constant or v.block is not body for v in inputs)
-            movable = inner.primitive or inner.type == "Mapped" and is_shareable(inner)
-            if steady and (is_total(inner) or movable and reached_by_all and known(go)):
+            movable = is_shareable(inner)
+            if steady and movable and (is_total(inner) or reached_by_all and known(go)):
                 inner.inputs = inputs
                 adopt(self.block, inner)
             elif steady and movable and reached_by_all and _is_costly(inner):

@@ -3,15 +3,15 @@
 import math
 from math import inf
 
-from autograph_runtime.ir import Constant, Kind, Value
+from autograph_runtime.ir import Constant, Kind, Value, opcodes
 from autograph_runtime.ir.primitives.ranges import ANY, FALSE, TRUE, Range
 
 # Each comparison as (whether its operands are swapped, whether it is strict), for `a < b`.
 _ORDERS = {
-    "Less": (False, True),
-    "LessEqual": (False, False),
-    "Greater": (True, True),
-    "GreaterEqual": (True, False),
+    opcodes.Less: (False, True),
+    opcodes.LessEqual: (False, False),
+    opcodes.Greater: (True, True),
+    opcodes.GreaterEqual: (True, False),
 }
 NONZERO = Range(-inf, inf, nan=True, zero=False)
 
@@ -54,19 +54,19 @@ class Knowledge:
         if bounds.low == bounds.high:
             return
         self.narrow(flag, TRUE if truth else FALSE)
-        if op.type == "Not":
+        if op.type is opcodes.Not:
             self.assume(op.inputs[0], not truth)
-        elif op.type == ("And" if truth else "Or"):
+        elif op.type == (opcodes.And if truth else opcodes.Or):
             for operand in op.inputs:
                 self.assume(operand, truth)
         elif op.type in _ORDERS:
             swapped, strict = _ORDERS[op.type]
             a, b = op.inputs[::-1] if swapped == truth else op.inputs
             self._order(a, b, strict == truth, ordered=truth)
-        elif op.type in ("Equal", "NotEqual"):
+        elif op.type in (opcodes.Equal, opcodes.NotEqual):
             for a, b in (op.inputs, op.inputs[::-1]):
                 other = self[b]
-                if truth == (op.type == "Equal"):
+                if truth == (op.type is opcodes.Equal):
                     self.narrow(a, Range(other.low, other.high, zero=other.zero))
                 elif other.low == other.high == 0 and not other.nan:
                     self.narrow(a, NONZERO)

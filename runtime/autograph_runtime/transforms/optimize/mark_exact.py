@@ -8,9 +8,9 @@ end of a long calculation is a solver's guard against dividing by zero, and no k
 from math import inf
 
 from autograph_runtime.ir import Graph, Kind, Operation, Value
-from autograph_runtime.transforms.optimize.edit import known
-from autograph_runtime.transforms.optimize.flow import origins, reachable
-from autograph_runtime.transforms.optimize.uses import operations
+from autograph_runtime.ir.analysis.constants import known
+from autograph_runtime.ir.analysis.flow import origins, reachable
+from autograph_runtime.ir.analysis.uses import operations
 
 _ROUNDINGS = {"ToInt", "Floor", "Ceil", "Round", "RoundDecimals", "FloorDiv"}
 _STEPS = 4  # arithmetic operations between an inexact one and a test for equality

@@ -4,10 +4,10 @@ if t: exit a  ->  if t: exit a
 rest              else: rest; exit its results
 """
 
-from autograph_runtime.ir import Block, Graph, Operation
-from autograph_runtime.transforms.optimize.costs import Costs
+from autograph_runtime.ir import Block, Graph, Operation, opcodes
+from autograph_runtime.ir.analysis.costs import Costs
+from autograph_runtime.ir.analysis.uses import operations
 from autograph_runtime.transforms.optimize.edit import adopt, substitute
-from autograph_runtime.transforms.optimize.uses import operations
 
 _COSTLY = 20.0  # in the nanoseconds of `costs`
 _MOST_LEVELS = 8  # each level holds another copy of the live values
@@ -16,7 +16,7 @@ _MOST_LEVELS = 8  # each level holds another copy of the live values
 def nest_after_exits(graph: Graph) -> None:
     costs = Costs()
     for scope in operations(graph.root):
-        if scope.type != "Scope":
+        if scope.type is not opcodes.Scope:
             continue
         [body] = scope.blocks
         stride, behind, places = max(_COSTLY, costs[body] / _MOST_LEVELS), 0.0, []
@@ -26,14 +26,14 @@ def nest_after_exits(graph: Graph) -> None:
                 behind = 0.0
             behind += costs.of(op)
         if places and body.results is not None:
-            adopt(body, Operation("Exit", body.results, body, attrs={"target": scope}))
+            adopt(body, Operation(opcodes.Exit, body.results, body, attrs={"target": scope}))
             body.results = None
         for at, arm in places:
             _nest(body, at, arm)
 
 
 def _staying_arm(op: Operation) -> Block | None:
-    if op.type != "Cond" or len(op.blocks) != 2:
+    if op.type is not opcodes.Cond or len(op.blocks) != 2:
         return None
     staying = [arm for arm in op.blocks if arm.results is not None]
     return staying[0] if len(staying) == 1 else None

@@ -4,7 +4,7 @@ if t: raise  ->  raise where t
 else: a          a
 """
 
-from autograph_runtime.ir import Block, Graph, Operation
+from autograph_runtime.ir import Block, Graph, Operation, opcodes
 from autograph_runtime.transforms.optimize.rewriter import Replacement, Rewriter
 
 
@@ -14,11 +14,11 @@ def peel_raises(graph: Graph) -> None:
 
 def _only_raises(arm: Block) -> bool:
     ops = arm.operations
-    return len(ops) == 1 and ops[0].type in ("Raise", "Bail") and not ops[0].inputs
+    return len(ops) == 1 and ops[0].type.bails and not ops[0].inputs
 
 
 class _Peeler(Rewriter):
-    types = {"Cond"}
+    types = {opcodes.Cond}
 
     def rewrite(self, op: Operation) -> Replacement:
         while _only_raises(op.blocks[0]) and op.blocks[1].results is not None:
@@ -32,11 +32,11 @@ class _Peeler(Rewriter):
             return None
         [raising], arm = op.blocks[-1].operations, op.blocks[-2]
         if len(op.blocks) == 2:
-            self.stop("Assert", raising, op.inputs[0])
+            self.stop(opcodes.Assert, raising, op.inputs[0])
             return self.inline(arm)
         if (last_test := op.blocks[-3]).results:
             outer, self.block = self.block, last_test
-            self.stop("Assert", raising, last_test.results[0])
+            self.stop(opcodes.Assert, raising, last_test.results[0])
             last_test.role, last_test.results = "else", self.inline(arm)
             op.blocks, self.block = op.blocks[:-2], outer
         return None

@@ -8,12 +8,12 @@ assert t; if t: a  ->  assert t; if True: a
 from functools import reduce
 from math import inf
 
-from autograph_runtime.ir import Block, Check, Constant, Graph, Kind, Operation, Value
+from autograph_runtime.ir import Block, Check, Constant, Graph, Kind, Operation, Value, opcodes
+from autograph_runtime.ir.analysis.constants import is_undefined, known
+from autograph_runtime.ir.analysis.flow import arms
 from autograph_runtime.ir.kinds import INT_MAX, INT_MIN
 from autograph_runtime.ir.primitives import checks
 from autograph_runtime.ir.primitives.ranges import ANY, ANY_FLOAT, ANY_INT, FALSE, TRUE, Range
-from autograph_runtime.transforms.optimize.edit import is_undefined, known
-from autograph_runtime.transforms.optimize.flow import arms
 from autograph_runtime.transforms.optimize.knowledge import NONZERO, Knowledge
 from autograph_runtime.transforms.optimize.rewriter import Replacement, Rewriter
 
@@ -21,9 +21,9 @@ _MOST_TURNS = 2**56  # years of running, at a turn each nanosecond
 
 # What is known of a check's last operand once a lane has passed it.
 _LESSONS = {
-    checks.ZERO_DIVISOR.fails: NONZERO,
-    checks.NEGATIVE.fails: Range(0, inf, nan=True),
-    checks.NOT_POSITIVE.fails: Range(0, inf, nan=True, zero=False),
+    checks.ZERO_DIVISOR.name: NONZERO,
+    checks.NEGATIVE.name: Range(0, inf, nan=True),
+    checks.NOT_POSITIVE.name: Range(0, inf, nan=True, zero=False),
 }
 
 
@@ -49,15 +49,15 @@ class _Prover(Rewriter):
         ranges = self.known.ranges
         if op.primitive:
             ranges[op.outputs[0]] = self.primitive(op)
-        elif op.type == "Select":
+        elif op.type is opcodes.Select:
             ranges[op.outputs[0]] = self.select(*op.inputs)
-        elif op.type == "Lookup":
+        elif op.type is opcodes.Lookup:
             ranges[op.outputs[0]] = self.known[op.inputs[0]]
-        elif op.type == "Search":
+        elif op.type is opcodes.Search:
             table = known(op.inputs[0])
             ranges[op.outputs[0]] = Range(0, 2**62 if table is None else len(table))
-        elif op.type in ("Assert", "Raise", "Bail") and op.inputs:
-            self.known.assume(op.inputs[0], op.type == "Assert")
+        elif op.type.bails and op.inputs:
+            self.known.assume(op.inputs[0], op.type is opcodes.Assert)
         return None
 
     # Values
@@ -66,7 +66,7 @@ class _Prover(Rewriter):
         row, operands = op.primitive, [self.known[value] for value in op.inputs]
         assert row is not None
         result: Range | None
-        if op.type == "Mul" and op.inputs[0] is op.inputs[1]:
+        if op.type is opcodes.Mul and op.inputs[0] is op.inputs[1]:
             result = abs(operands[0]) * abs(operands[0])
         else:
             result = row.bounds(*operands) if row.bounds else None
@@ -74,12 +74,12 @@ class _Prover(Rewriter):
         if result is None:
             result = ANY[row.result]
         elif row.result is Kind.INT and (result.low < INT_MIN or result.high > INT_MAX):
-            checked = any(check.reason == checks.TOO_WIDE for check in op.checks)
+            checked = any(check.overflow for check in op.checks)
             fits, result = False, ANY_INT.meet(result) if checked else ANY_INT
         if op.checks:
             op.checks = tuple(c for c in op.checks if _may_fail(c, fits, result, operands))
             for check in op.checks:
-                if lesson := _LESSONS.get(check.fails):
+                if lesson := _LESSONS.get(check.name):
                     self.known.narrow(op.inputs[-1], lesson)
         return result
 
@@ -96,9 +96,9 @@ class _Prover(Rewriter):
 
     def descend(self, op: Operation) -> None:
         mark = self.known.mark()
-        if op.type == "Cond":
+        if op.type is opcodes.Cond:
             self.ladder(op)
-        elif op.type == "While":
+        elif op.type is opcodes.While:
             self.loop(op, op.blocks[0])
         else:
             super().descend(op)
@@ -167,17 +167,17 @@ def _steps(value: Value, start: Value, fuel: int) -> Range | None:
         return None
     if value is start:
         return Range(0, 0)
-    if op.type in ("Add", "Sub"):
+    if op.type in (opcodes.Add, opcodes.Sub):
         step, before = known(op.inputs[1]), _steps(op.inputs[0], start, fuel - 1)
         if step is None or before is None or not abs(step) < inf:
             return None
-        step = step if op.type == "Add" else -step
+        step = step if op.type is opcodes.Add else -step
         if value.kind is Kind.FLOAT:  # steps up and down need not cancel, once rounded
             return before.join(Range(step, step))
         return before + Range(step, step)
-    if op.type == "Select":
+    if op.type is opcodes.Select:
         options = op.inputs[1:]
-    elif op.type == "Cond" and len(op.blocks) <= 4:
+    elif op.type is opcodes.Cond and len(op.blocks) <= 4:
         options = [arm.results[op.outputs.index(value)] for arm in arms(op) if arm.results]
     else:
         return None
@@ -186,12 +186,12 @@ def _steps(value: Value, start: Value, fuel: int) -> Range | None:
 
 
 def _may_fail(check: Check, fits: bool, result: Range, operands: list[Range]) -> bool:
-    if check.reason == checks.TOO_WIDE:
+    if check.overflow:
         if fits or check.reads_result:
             return not fits
     elif check.reads_result and result is ANY_FLOAT:
         return True
-    if check.fails is checks.NAN_TO_INT.fails:
+    if check.name == checks.NAN_TO_INT.name:
         return operands[0].nan
     try:
         return check.fails(result, *operands) is not FALSE

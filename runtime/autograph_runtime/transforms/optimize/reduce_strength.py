@@ -3,15 +3,14 @@
 n // 8  ->  n >> 3        x / 4.0  ->  x * 0.25
 n % 8   ->  n & 7         x ** 2   ->  x * x
 
-All give the same bits, except float powers and, in loops, `log10` as a scaled `log`. Those stay
-within 4 ULP, and `exact` ones are kept.
+All give the same bits, except float powers. Those stay within 4 ULP, and `exact` ones are kept.
 """
 
 import math
 
-from autograph_runtime.ir import Check, Graph, Kind, Operation, Value
+from autograph_runtime.ir import Check, Graph, Kind, Operation, Value, opcodes
+from autograph_runtime.ir.analysis.constants import known
 from autograph_runtime.ir.primitives.checks import MUL_OVERFLOW, RANGE, ZERO_BASE
-from autograph_runtime.transforms.optimize.edit import known
 from autograph_runtime.transforms.optimize.rewriter import Replacement, Rewriter
 
 
@@ -20,55 +19,45 @@ def reduce_strength(graph: Graph) -> None:
 
 
 class _Reducer(Rewriter):
-    types = {"FloorDiv", "Mod", "Div", "Pow", "Log10"}
+    types = {opcodes.FloorDiv, opcodes.Mod, opcodes.Div, opcodes.Pow}
 
     def rewrite(self, op: Operation) -> Replacement:
-        if op.type == "Log10":
-            return self.on_log10(op)
         if not (b := known(op.inputs[1])):
             return None
         a = op.inputs[0]
         value = self.on_int(op, a, b) if a.kind is Kind.INT else self.on_float(op, a, b)
         return [value] if value else None
 
-    def on_log10(self, op: Operation) -> Replacement:
-        # libm's log takes half the time. Outside loops it matters more that log10(1000) is 3.
-        is_plain = op.primitive is not None and op.primitive.python is math.log10
-        if not is_plain or op.attrs.get("exact") or op.while_context is None:
-            return None
-        natural = self.emit("Log", op.inputs[0], checks=op.checks)
-        return [self.emit("Mul", natural, math.log10(math.e))]
-
     def on_int(self, op: Operation, a: Value, b: int) -> Value | None:
-        if op.type == "Pow" and b in (2, 3, 4):
+        if op.type is opcodes.Pow and b in (2, 3, 4):
             return self.product(a, b, [MUL_OVERFLOW] if op.checks else [])
         if b < 0 or b & (b - 1):
             return None
-        if op.type == "FloorDiv":
-            return self.emit("RShift", a, b.bit_length() - 1)
-        return self.emit("And", a, b - 1) if op.type == "Mod" else None
+        if op.type is opcodes.FloorDiv:
+            return self.emit(opcodes.RShift, a, b.bit_length() - 1)
+        return self.emit(opcodes.And, a, b - 1) if op.type is opcodes.Mod else None
 
     def on_float(self, op: Operation, a: Value, b: float) -> Value | None:
         fraction, exponent = math.frexp(b)
-        if op.type == "Div" and abs(fraction) == 0.5 and abs(exponent) < 1000:
-            return self.emit("Mul", a, 1 / b, checks=[c for c in op.checks if c.reads_result])
-        if op.type != "Pow" or op.attrs.get("exact"):
+        if op.type is opcodes.Div and abs(fraction) == 0.5 and abs(exponent) < 1000:
+            return self.emit(opcodes.Mul, a, 1 / b, checks=[c for c in op.checks if c.reads_result])
+        if op.type is not opcodes.Pow or op.attrs.get("exact"):
             return None
-        if any(check.fails not in (ZERO_BASE.fails, RANGE.fails) for check in op.checks):
+        if any(check.name not in (ZERO_BASE.name, RANGE.name) for check in op.checks):
             return None
-        overflow = [check for check in op.checks if check.fails is RANGE.fails]
+        overflow = [check for check in op.checks if check.name == RANGE.name]
         if b in (2, 3, 4):
             return self.product(a, int(b), overflow)
         if b not in (0.25, 0.5, 1.5):
             return None
-        size = self.emit("Abs", a)  # the only negative bases that get here are -0.0 and -inf
-        root = self.emit("Sqrt", size)
+        size = self.emit(opcodes.Abs, a)  # the only negative bases that get here are -0.0 and -inf
+        root = self.emit(opcodes.Sqrt, size)
         if b == 1.5:
-            return self.emit("Mul", size, root, checks=overflow)
-        return root if b == 0.5 else self.emit("Sqrt", root)
+            return self.emit(opcodes.Mul, size, root, checks=overflow)
+        return root if b == 0.5 else self.emit(opcodes.Sqrt, root)
 
     def product(self, a: Value, power: int, checks: list[Check]) -> Value:
-        square = self.emit("Mul", a, a, checks=checks)
+        square = self.emit(opcodes.Mul, a, a, checks=checks)
         if power == 2:
             return square
-        return self.emit("Mul", square, a if power == 3 else square, checks=checks)
+        return self.emit(opcodes.Mul, square, a if power == 3 else square, checks=checks)

@@ -1,15 +1,15 @@
 """Remove what no result depends on, including outputs, loop state and parameters.
 
-An operation that can stop a lane stays, read or not: an unused `1 / x` still raises, and an endless
-loop still never ends.
+An operation that writes or can stop a lane stays, read or not: an unused `1 / x` still raises, and
+an endless loop still never ends.
 """
 
 from collections.abc import Sequence
 from typing import Any
 
-from autograph_runtime.ir import Block, Graph, Operation, Value
-from autograph_runtime.transforms.optimize.flow import origins, steers, tests
-from autograph_runtime.transforms.optimize.uses import can_stop, operations
+from autograph_runtime.ir import Block, Graph, Operation, Value, opcodes
+from autograph_runtime.ir.analysis.flow import origins, tests
+from autograph_runtime.ir.analysis.uses import has_effect, operations
 
 
 def remove_dead_values(graph: Graph) -> None:
@@ -18,7 +18,7 @@ def remove_dead_values(graph: Graph) -> None:
 
 def _mark(graph: Graph) -> set[Value | Operation]:
     ops = operations(graph.root)
-    copied_from = origins(filter(steers, ops))
+    copied_from = origins(op for op in ops if op.type.steers)
     live: set[Value | Operation] = set()
     pending: list[Value] = [*graph.inputs, *(graph.root.results or ())]
 
@@ -26,15 +26,17 @@ def _mark(graph: Graph) -> set[Value | Operation]:
         """Mark `op` and those around it, with the values that they need in order to run."""
         while op is not None and op not in live:
             live.add(op)
-            if not steers(op):
+            if not op.type.steers:
                 pending.extend(op.inputs)
-            elif op.type == "Cond":
+            elif op.type is opcodes.Cond:
                 pending.extend(tests(op))
-            elif op.type == "While":
+            elif op.type is opcodes.While:
                 pending.append(op.blocks[0].parameters[0])
+            elif op.type is opcodes.Invoke:
+                keep(op.attrs["target"])
             op = op.block.op
 
-    for op in filter(can_stop, ops):
+    for op in filter(has_effect, ops):
         keep(op)
     while pending:
         value = pending.pop()
@@ -54,11 +56,11 @@ def _sweep(block: Block, live: set[Value | Operation]) -> None:
 
     block.operations = [op for op in block.operations if op in live]
     for op in block.operations:
-        if not steers(op):
+        if not op.type.steers:
             continue
-        if op.type == "Exit":
+        if op.type is opcodes.Exit:
             op.inputs = kept(op.inputs, op.attrs["target"].outputs)
-        elif op.type == "Recurse":
+        elif op.type in (opcodes.Recurse, opcodes.Invoke):
             op.inputs = kept(op.inputs, op.attrs["target"].blocks[0].parameters)
             op.outputs = kept(op.outputs, op.attrs["target"].outputs)
         if not op.blocks:
@@ -67,7 +69,7 @@ def _sweep(block: Block, live: set[Value | Operation]) -> None:
             _sweep(inner, live)
         parameters = op.blocks[0].parameters
         ins = outs = [parameters, op.outputs]  # loop state stays or goes as a whole
-        if op.type != "While":
+        if op.type is not opcodes.While:
             ins, outs = [parameters], [op.outputs]
         for inner in op.blocks:
             if inner.results and inner.role != "test":

@@ -3,14 +3,14 @@
 from collections.abc import Container, Sequence
 from typing import Any
 
-from autograph_runtime.ir import Block, Constant, Graph, Operation, Value
+from autograph_runtime.ir import Block, Constant, Graph, Opcode, Operation, Value
 from autograph_runtime.transforms.optimize.edit import adopt, make
 
 Replacement = list[Value] | None
 
 
 class Rewriter:
-    types: Container[str] | None = None  # the operations that `rewrite` is shown, if not all
+    types: Container[Opcode] | None = None  # the operations that `rewrite` is shown, if not all
     block: Block  # the one being rebuilt
     op: Operation  # the one being rewritten
 
@@ -59,7 +59,7 @@ class Rewriter:
         else:
             self.replaced.update(zip(op.outputs, values, strict=True))
 
-    def emit(self, name: str, *operands: Any, checks: Sequence[Any] = (), **attrs: Any) -> Value:
+    def emit(self, name: Opcode, *operands: Any, checks: Sequence[Any] = (), **attrs: Any) -> Value:
         """Add an operation in place of the one being rewritten. Numbers become constants."""
         inputs = [item if isinstance(item, Value) else Constant(item) for item in operands]
         op = make(name, inputs, self.block, self.op.source, **attrs)
@@ -67,7 +67,7 @@ class Rewriter:
         self.block.operations.append(op)
         return op.outputs[0]
 
-    def stop(self, name: str, like: Operation, *test: Value) -> None:
+    def stop(self, name: Opcode, like: Operation, *test: Value) -> None:
         """Add an `Assert`, `Raise` or `Bail` with the cause of another."""
         op = Operation(name, test, self.block, name=like.name, source=like.source, attrs=like.attrs)
         self.block.operations.append(op)

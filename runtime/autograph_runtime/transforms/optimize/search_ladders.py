@@ -13,17 +13,16 @@ from typing import Any
 
 import numpy as np
 
-from autograph_runtime.ir import Block, Constant, Graph, Kind, Operation, Value
+from autograph_runtime.ir import Block, Constant, Graph, Kind, Operation, Value, opcodes
+from autograph_runtime.ir.analysis.constants import known
+from autograph_runtime.ir.analysis.flow import arms, tests
+from autograph_runtime.ir.analysis.uses import is_total
 from autograph_runtime.ir.kinds import INT_MAX
-from autograph_runtime.transforms.optimize.edit import known, nest_tail, new_block, new_cond
-from autograph_runtime.transforms.optimize.flow import arms, tests
+from autograph_runtime.transforms.optimize.edit import nest_tail, new_block, new_cond
 from autograph_runtime.transforms.optimize.rewriter import Replacement, Rewriter
-from autograph_runtime.transforms.optimize.uses import is_total
 
 _TABLE_TESTS, _TREE_TESTS = 4, 24  # the shortest runs of tests that are worth each form
 _FAN_OUT = 8
-_LOGIC = ("And", "Or", "Not")
-_COMPARISONS = ("Less", "LessEqual", "Greater", "GreaterEqual", "Equal", "NotEqual")
 
 
 def search_ladders(graph: Graph) -> None:
@@ -31,7 +30,7 @@ def search_ladders(graph: Graph) -> None:
 
 
 def _leaves(test: Value) -> Iterator[Operation]:
-    if test.op.type in _LOGIC:
+    if test.op.type.logical:
         for operand in test.op.inputs:
             yield from _leaves(operand)
     else:
@@ -43,7 +42,7 @@ def _key(test: Value) -> Value | None:
     keys: set[Value] = set()
     for seen, leaf in enumerate(_leaves(test)):
         numbers = [number for number in map(known, leaf.inputs) if number is not None]
-        if seen > 64 or leaf.type not in _COMPARISONS or len(numbers) != 1 or math.isnan(*numbers):
+        if seen > 64 or not leaf.type.compares or len(numbers) != 1 or math.isnan(*numbers):
             return None
         keys.update(value for value in leaf.inputs if known(value) is None)
     return keys.pop() if len(keys) == 1 else None
@@ -82,11 +81,11 @@ class _Regions:
 
     def where(self, test: Value) -> int:
         op = test.op
-        if op.type == "Not":
+        if op.type is opcodes.Not:
             return self.all ^ self.where(op.inputs[0])
-        if op.type in _LOGIC:
+        if op.type.logical:
             a, b = map(self.where, op.inputs)
-            return a & b if op.type == "And" else a | b
+            return a & b if op.type is opcodes.And else a | b
         assert op.primitive is not None
         point = next(number for number in map(known, op.inputs) if number is not None)
         at = 2 << bisect_left(self.edges, point)
@@ -110,7 +109,7 @@ class _Regions:
 
 
 class _Searcher(Rewriter):
-    types = {"Cond"}
+    types = {opcodes.Cond}
 
     def rewrite(self, op: Operation) -> Replacement:
         ways = len(op.blocks) // 2
@@ -155,24 +154,26 @@ class _Searcher(Rewriter):
         changes = [at for at in range(len(regions.edges)) if chosen[at] != chosen[at + 1]]
         edges = np.array([regions.edges[at] for at in changes], key.kind.dtype)
         chosen = [chosen[0], *(chosen[at + 1] for at in changes)]
-        region = self.emit("Search", Constant(edges, key.kind.value), key, side="right")
+        region = self.emit(opcodes.Search, Constant(edges, key.kind.python), key, side="right")
         if key.kind is Kind.FLOAT:
-            region = self.emit("Select", self.emit("IsNan", key), len(chosen), region)
+            region = self.emit(opcodes.Select, self.emit(opcodes.IsNan, key), len(chosen), region)
             chosen.append(nan_arm)
         return region, chosen
 
     def lookup(self, items: list[Any], kind: Kind, index: Value) -> Value:
-        return self.emit("Lookup", Constant(np.fromiter(items, kind.dtype), kind.value), index)
+        return self.emit(
+            opcodes.Lookup, Constant(np.fromiter(items, kind.dtype), kind.python), index
+        )
 
     def branch(self, op: Operation, arm: Value, blocks: list[Block], first: int) -> list[Value]:
         """Emit a ladder over groups of `blocks`, the arms numbered from `first`."""
         size, outer = -(-len(blocks) // _FAN_OUT), self.block
-        cond = new_cond(self.emit("Less", arm, first + size), outer, like=op)
+        cond = new_cond(self.emit(opcodes.Less, arm, first + size), outer, like=op)
         for start in range(0, len(blocks), size):
             group, last = blocks[start : start + size], start + size >= len(blocks)
             if start and not last:
                 self.block = new_block(cond, "test")
-                self.block.results = [self.emit("Less", arm, first + start + size)]
+                self.block.results = [self.emit(opcodes.Less, arm, first + start + size)]
             self.block = block = new_block(cond, "else" if last else "then")
             if len(group) == 1:
                 block.results = self.inline(group[0])

@@ -6,9 +6,9 @@ a = x * y; b = y * x  ->  a = x * y; b = a
 from collections.abc import Hashable
 
 from autograph_runtime.ir import Block, Graph, Operation
+from autograph_runtime.ir.analysis.uses import is_shareable
 from autograph_runtime.transforms.optimize.edit import expression
 from autograph_runtime.transforms.optimize.rewriter import Replacement, Rewriter
-from autograph_runtime.transforms.optimize.uses import is_shareable, is_total
 
 
 def share_subexpressions(graph: Graph) -> None:
@@ -36,7 +36,7 @@ class _Sharer(Rewriter):
             self.forget(size)
 
     def rewrite(self, op: Operation) -> Replacement:
-        if not (op.primitive or is_total(op) or op.type == "Mapped" and is_shareable(op)):
+        if not op.outputs or not is_shareable(op):
             return None
         first = self.available.setdefault(expression(op, op.inputs), op)
         if first is op:

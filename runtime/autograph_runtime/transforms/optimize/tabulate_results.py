@@ -7,8 +7,8 @@ else: a, b = 5, 6
 
 import numpy as np
 
-from autograph_runtime.ir import Constant, Graph, Operation, Value
-from autograph_runtime.transforms.optimize.flow import arms
+from autograph_runtime.ir import Constant, Graph, Operation, Value, opcodes
+from autograph_runtime.ir.analysis.flow import arms
 from autograph_runtime.transforms.optimize.rewriter import Replacement, Rewriter
 
 _FEWEST_ROWS, _FEWEST_COLUMNS = 3, 3
@@ -19,7 +19,7 @@ def tabulate_results(graph: Graph) -> None:
 
 
 class _Tabulator(Rewriter):
-    types = {"Cond"}
+    types = {opcodes.Cond}
 
     def rewrite(self, op: Operation) -> Replacement:
         rows = [arm.results for arm in arms(op) if arm.results]
@@ -38,6 +38,6 @@ class _Tabulator(Rewriter):
         self.block.operations.append(op)
         tables = {v: np.fromiter(column, v.kind.dtype) for v, column in columns.items()}
         return [
-            self.emit("Lookup", Constant(tables[v], v.kind.value), row) if v in tables else v
+            self.emit(opcodes.Lookup, Constant(tables[v], v.kind.python), row) if v in tables else v
             for v in op.outputs
         ]
