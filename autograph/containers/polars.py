@@ -16,8 +16,6 @@ from autograph.containers.lazy import Deferred
 from autograph.containers.protocol import ColumnFunction
 from autograph.conventions import Dimensions
 
-# Polars finds an expression's dtype by calling it on made-up rows, where this literal is lost.
-_REAL = "these rows are real"
 # Columns that become objects, whose class an empty one would not show.
 _SAMPLES = {pl.Datetime: 0, pl.Time: 0, pl.Decimal: 0, pl.Binary: b""}
 _NATIVE = {bytes, dt.date, dt.datetime, dt.time, dt.timedelta}
@@ -48,7 +46,7 @@ def _expression(function: ColumnFunction, arrays: Sequence[Any]) -> pl.Expr:
     batch = functools.partial(_batch, function, fixed)
     # Rows are to be seen whole and in order, but only an elementwise result of scalars is a scalar.
     scalar = all(expr.meta.is_scalar() for expr in exprs)
-    return pl.map_batches([*exprs, pl.lit(_REAL)], batch, is_elementwise=scalar)
+    return pl.map_batches([*exprs, pl.lit(function.name)], batch, is_elementwise=scalar)
 
 
 def _batch(
@@ -59,7 +57,8 @@ def _batch(
     empty = [_emptied(core, array) for core, array in zip(function.cores, arrays, strict=True)]
     deferred = Deferred(function, _columns(function, empty))
     result = deferred.declared
-    if _REAL in series[-1].head(1).to_list():
+    # Polars finds an expression's dtype by calling it on made-up rows, where the name is lost.
+    if function.name in series[-1].head(1).to_list():
         check_length(function, columns := _columns(function, arrays), _length(series[:-1]))
         try:
             result = deferred.conform(map_leaves(none_as_gaps, function.evaluate(columns)), columns)

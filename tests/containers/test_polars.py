@@ -134,3 +134,7 @@ def test_results_keep_their_own_zones(first):
 def test_fields_whose_names_collide_are_all_kept():
     both = autograph(lambda x: {1: x, "1": -x})
     assert pl.select(both(pl.lit(1))).item() == {"[1]": 1, "['1']": -1}
+
+
+def test_a_plan_shows_the_functions_name():
+    assert '"size"' in pl.LazyFrame({"x": [1]}).select(size(pl.col("x"))).explain()
