@@ -97,12 +97,6 @@ def _validate(name: str, value: Any) -> None:
             )
 
 
-def usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
-
-
 class Context:
     """Default options, a pool of threads, and the programs compiled for it."""
 

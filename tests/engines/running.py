@@ -25,6 +25,12 @@ class RecordingTile:
     def breathe(self, first_running):
         raise AssertionError("no breath was due")
 
+    def before_calls(self):
+        pass
+
+    def count_calls(self, op, calls):
+        pass
+
 
 def checked(passes):
     return [step for rewrite in passes for step in (rewrite, check_graph)]

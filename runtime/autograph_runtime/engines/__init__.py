@@ -9,7 +9,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from autograph_runtime.ir import Cause, Graph
+from autograph_runtime.ir import Cause, Graph, Operation
 
 
 class Tile(Protocol):
@@ -28,6 +28,15 @@ class Tile(Protocol):
 
         It may run the same program on another tile, or raise to abandon this one.
         """
+
+    def before_calls(self) -> None:
+        """Precedes calls of Python. Raises if some lanes come after an element that has failed.
+
+        Those before it are then run again, so that no time goes on calls that CPython never makes.
+        """
+
+    def count_calls(self, op: Operation, calls: int) -> None:
+        """Record that `op` called Python so many times."""
 
 
 class Program(Protocol):

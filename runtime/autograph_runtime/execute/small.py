@@ -16,7 +16,7 @@ from autograph_runtime.execute.forms import is_container, record_form
 from autograph_runtime.execute.results import Results
 from autograph_runtime.execute.slots import Span
 from autograph_runtime.execute.tile import BREATH
-from autograph_runtime.ir import Cause
+from autograph_runtime.ir import Cause, Operation
 from autograph_runtime.trace.layout import Column, Layout, Record
 
 Reader = Callable[[Sequence[np.ndarray]], Any]
@@ -46,6 +46,12 @@ class _Bet:
 
     def breathe(self, first_running: int) -> None:
         raise _Lost
+
+    def before_calls(self) -> None:
+        pass
+
+    def count_calls(self, op: Operation, calls: int) -> None:
+        pass
 
 
 class SmallRunner:

@@ -1,30 +1,33 @@
-"""Takes tiles through a job on several threads, and settles them in order on the calling one.
+"""Takes a call's elements through a job on several threads, and settles their bails in order.
 
-The calling thread is one of the workers. Between its tiles, and whenever one of them breathes, it
-looks at the earliest tile that is not settled yet: the head.
+The calling thread is one of the workers. Between its tasks, and whenever one of them polls, it
+looks at the earliest task that is not settled yet: the head.
 """
 
 import contextvars
 import threading
-from collections import deque
+from collections import Counter, deque
 from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
-from autograph_runtime.context import Context, usable_cores
+from autograph_runtime.context import Context
 from autograph_runtime.execute.executable import Job
-from autograph_runtime.execute.tile import BREATH, Bails, Tile
-from autograph_runtime.ir import Cause
+from autograph_runtime.execute.task import Horizon, Task, fault
+from autograph_runtime.execute.threads import usable_cores, with_callers_settings
+from autograph_runtime.execute.tile import BREATH, Bails, CallSite
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
+
+__all__ = ["Sweep", "fault", "is_small"]
 
 _LARGEST_TILE = 1 << 18  # bounds the memory for converted inputs, whatever an engine asks for
 _SMALL = 1024
 _forced_tile_size: int | None = None  # for tests
 
 
-class Settler(Protocol):
+class BailHandler(Protocol):
     """Decides what becomes of elements that bail. Called on the calling thread only."""
 
     def settle(self, bails: Bails) -> int | None:
@@ -40,33 +43,45 @@ class _Abandoned(BaseException):
 
 
 class Sweep:
-    def __init__(self, job: Job, settler: Settler, context: Context, threads: int | None) -> None:
+    """`masked` are the exceptions that do not end the call. `calls` counts the calls of Python."""
+
+    def __init__(
+        self,
+        job: Job,
+        handler: BailHandler,
+        context: Context,
+        threads: int | None,
+        masked: tuple[type[BaseException], ...] = (BaseException,),
+    ) -> None:
+        self.calls: Counter[CallSite] = Counter()
         self._job = job
-        self._settler = settler
+        self._handler = handler
         self._context = context
         self._threads = threads
+        self._masked = masked
         self._caller = threading.get_ident()
         self._variables = contextvars.copy_context()
         self._lock = threading.Lock()
-        self._tiles: deque[Tile] = deque()  # handed out and not kept yet, in order
+        self._tasks: deque[Task] = deque()  # handed out and not kept yet, in order
         self._helpers: list[Future[None]] = []
-        self._probes: list[Tile] = []
+        self._probes: list[Task] = []
         self._error: BaseException | None = None
         self._over = False
 
     def run(self, start: int, stop: int) -> int:
-        """Return how far the results are complete: `stop`, unless the settler ends the sweep."""
+        """Return how far the results are complete: `stop`, unless the handler ends the sweep."""
         self._handed = self._settled = self._kept = start
-        self._stop = stop
+        self._stop, self._horizon = stop, Horizon(stop, self._masked)
         self._step, self._workers = self._divide(stop - start)
         try:
             while self._kept < self._stop:
                 if self._workers > 1:
                     self._hire()
-                if tile := self._next_tile():
-                    self._run(tile)
-                elif self._tiles[0].running.acquire(timeout=BREATH):
-                    self._tiles[0].running.release()
+                if task := self._next_task():
+                    task.run(self._job.run)
+                    task.running.release()
+                elif self._tasks[0].running.acquire(timeout=BREATH):
+                    self._tasks[0].running.release()
                 self._attend()
         except _Abandoned:
             pass
@@ -79,12 +94,13 @@ class Sweep:
             finally:
                 self._error = None  # its traceback leads back here
         if self._kept < self._stop:  # a probe ended the sweep, and left no results of its own
-            self._run(tile := Tile(self._kept, self._stop, lambda tile: None))
-            self._keep(tile)
+            task = Task(self._kept, self._stop, Horizon(stop, (BaseException,)), lambda: None)
+            task.run(self._job.run)
+            self._keep(task)
         return self._stop
 
     def _divide(self, elements: int) -> tuple[int, int]:
-        """The size of a tile, and how many threads to use."""
+        """The size of a task, and how many threads to use."""
         if is_small(elements):
             return elements, 1
         threads = self._threads or usable_cores()
@@ -94,36 +110,30 @@ class Sweep:
 
     # Any thread
 
-    def _next_tile(self) -> Tile | None:
+    def _next_task(self) -> Task | None:
         with self._lock:
             if self._over or self._handed >= self._stop or self._backlogged():
                 return None
-            tile = Tile(self._handed, min(self._handed + self._step, self._stop), self._breathe)
-            self._handed = tile.stop
-            self._tiles.append(tile)
-            return tile
+            stop = min(self._handed + self._step, self._stop)
+            running = [task for task in self._tasks if task.running.locked()]
+            self._tasks.append(task := Task(self._handed, stop, self._horizon, self._poll, running))
+            self._handed = stop
+            return task
 
     def _backlogged(self) -> bool:
         """Whether so many bails wait for the calling thread that running on only costs memory."""
         limit = 2 * self._workers
-        return len(self._tiles) > limit and sum(bool(tile.bails) for tile in self._tiles) > limit
-
-    def _run(self, tile: Tile) -> None:
-        try:
-            tile.pieces = self._job.run(tile)
-        except Exception as error:
-            tile.fail(fault(error))
-        tile.running.release()
+        return len(self._tasks) > limit and sum(bool(task.bails) for task in self._tasks) > limit
 
     def _help(self) -> None:
-        while tile := self._next_tile():
+        while task := self._next_task():
             try:
-                self._run(tile)
+                task.run(self._job.run)
             except BaseException as error:
-                tile.error = error
-                tile.running.release()
+                task.error = error
+            task.running.release()
 
-    def _breathe(self, tile: Tile) -> None:
+    def _poll(self) -> None:
         if self._over:
             raise _Abandoned
         if threading.get_ident() != self._caller:
@@ -142,7 +152,8 @@ class Sweep:
         self._helpers = [helper for helper in self._helpers if not helper.done()]
         try:
             while len(self._helpers) < self._workers - 1 and self._handed < self._stop:
-                self._helpers.append(self._context.submit(self._help, self._workers - 1))
+                work = with_callers_settings(self._help)
+                self._helpers.append(self._context.submit(work, self._workers - 1))
         except RuntimeError:  # no thread can be started, as when the interpreter is exiting
             self._workers = 1
 
@@ -150,12 +161,12 @@ class Sweep:
         for helper in self._helpers:
             if not helper.cancel():
                 helper.result()
-        self._tiles.clear()
+        self._tasks.clear()
 
     def _attend(self) -> None:
         if self._probes:
             return self._probe(self._probes[-1])
-        while self._tiles and not (head := self._tiles[0]).running.locked():
+        while self._tasks and not (head := self._tasks[0]).running.locked():
             if head.error is not None:
                 raise head.error
             holds = not head.bails or self._settle(head)
@@ -163,55 +174,49 @@ class Sweep:
             if not holds:
                 raise _Abandoned
             with self._lock:
-                self._tiles.popleft()
-        if self._tiles:
-            self._probe(self._tiles[0])
+                self._tasks.popleft()
+        if self._tasks:
+            self._probe(self._tasks[0])
 
-    def _probe(self, slow: Tile) -> None:
+    def _probe(self, slow: Task) -> None:
         """Settle the elements before a long loop's first, lest an exception wait for it forever."""
         stop = slow.first_running
         if stop <= self._settled or not slow.overdue():
             return
-        self._probes.append(probe := Tile(self._settled, stop, self._breathe))
+        self._probes.append(probe := Task(self._settled, stop, self._horizon, self._poll))
         try:
-            self._job.probe(probe)
-        except Exception:
-            return  # the slow tile meets the same fault, and reports it
+            probe.run(self._job.probe)
         finally:
             self._probes.pop()
+        if any(cause.internal for _, cause in probe.bails):
+            return  # the slow task meets the same fault, and reports it
         if not self._settle(probe):
             raise _Abandoned
 
-    def _settle(self, tile: Tile) -> bool:
-        """Settle the bails that are left in a tile. Return whether the sweep goes on."""
-        bails = tile.bails
-        if self._settled > tile.start:
+    def _settle(self, task: Task) -> bool:
+        """Settle the bails that are left in a task. Return whether the sweep goes on."""
+        bails = task.bails
+        if self._settled > task.start:
             bails = [(at[at >= self._settled], cause) for at, cause in bails]
             bails = [(at, cause) for at, cause in bails if len(at)]
-        end = self._settler.settle(bails) if bails else None
-        self._settled = tile.stop
+        end = self._handler.settle(bails) if bails else None
+        self._settled = task.stop
+        if end is None and self._horizon.stop <= task.stop < self._stop:
+            end = task.stop  # an element was expected to raise and did not: start afresh
         if end is not None:
             self._stop = end
         return end is None
 
-    def _keep(self, tile: Tile) -> None:
-        pieces = tile.pieces
-        if self._stop < tile.stop:
+    def _keep(self, task: Task) -> None:
+        pieces = task.pieces
+        if self._stop < task.stop:
             pieces = [kept for piece in pieces if (kept := piece.before(self._stop))]
         self._job.results.keep(pieces)
-        self._settled = self._kept = min(tile.stop, self._stop)
-        self._settler.reached(self._kept)
+        self.calls.update(task.calls)
+        self._settled = self._kept = min(task.stop, self._stop)
+        self._handler.reached(self._kept)
 
 
 def is_small(elements: int) -> bool:
     """Whether so few elements are one tile, whatever the program."""
     return 0 < elements <= _SMALL and not _forced_tile_size
-
-
-def fault(error: Exception) -> Cause:
-    """The cause for elements that an exception in the optimiser or an engine has stopped."""
-    import traceback
-
-    frame = traceback.extract_tb(error.__traceback__)[-1]
-    reason = f"{type(error).__name__}: {error} ({frame.filename}:{frame.lineno})"
-    return Cause(reason, internal=True)

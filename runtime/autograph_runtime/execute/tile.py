@@ -1,72 +1,72 @@
 """A run of consecutive elements on its way through a program."""
 
-import threading
-from collections.abc import Callable
+from collections import Counter
 from time import monotonic
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from autograph_runtime.execute.slots import Piece, Span
-from autograph_runtime.ir import Cause
+from autograph_runtime.execute.slots import Span
+from autograph_runtime.ir import Cause, Operation, Source
 
 Bails = list[tuple[np.ndarray, Cause]]  # positions in the whole call, and why they left
 
 BREATH = 0.05  # seconds between a long loop's breaths
-PATIENCE = 0.25  # seconds that a tile runs before its early bails are looked for
+PATIENCE = 0.25  # seconds that a task runs before its early bails are looked for
+
+
+class CallSite(NamedTuple):
+    """A place where a program calls Python once for each element."""
+
+    label: str
+    source: Source | None
+
+
+class Watcher(Protocol):
+    """Is told how a tile is getting on, and may raise to end its run."""
+
+    def bailed(self, positions: np.ndarray, cause: Cause) -> None: ...
+
+    def polled(self, first_running: int) -> None: ...
+
+    def before_calls(self, tile: "Tile") -> None: ...
 
 
 class Tile:
-    """Also the fault status of the thread that runs it, which the calling thread reads."""
+    """What a program sees of the elements from `start` to `stop`."""
 
-    __slots__ = (
-        "start",
-        "stop",
-        "size",
-        "bails",
-        "pieces",
-        "error",
-        "running",
-        "first_running",
-        "_on_breath",
-        "_lanes",
-        "_began",
-        "_next_breath",
-        "_next_probe",
-    )
+    __slots__ = ("start", "stop", "size", "bails", "calls", "_watcher", "_lanes", "_next_breath")
 
-    def __init__(self, start: int, stop: int, on_breath: Callable[["Tile"], None]) -> None:
-        self.start = self.first_running = start
+    def __init__(self, start: int, stop: int, watcher: Watcher | None = None) -> None:
+        self.start = start
         self.stop = stop
         self.size = stop - start
         self.bails: Bails = []
-        self.pieces: list[Piece] = []
-        self.error: BaseException | None = None
-        self.running = threading.Lock()  # held until the tile has been run
-        self.running.acquire()
-        self._on_breath = on_breath
+        self.calls: Counter[CallSite] = Counter()
+        self._watcher = None if callable(watcher) else watcher
         self._lanes: np.ndarray | None = None  # the elements that enter, if not all do
-        self._began = monotonic()
-        self._next_breath = self._began + BREATH
-        self._next_probe = self._began + PATIENCE
+        self._next_breath = monotonic() + BREATH
 
     def bail(self, lanes: np.ndarray, cause: Cause) -> None:
         if len(lanes):
-            self.bails.append((self._position(np.asarray(lanes, np.intp)), cause))
+            self.bails.append((positions := self._position(np.asarray(lanes, np.intp)), cause))
+            if self._watcher:
+                self._watcher.bailed(positions, cause)
 
     def due(self) -> bool:
         return monotonic() >= self._next_breath
 
     def breathe(self, first_running: int) -> None:
-        self.first_running = int(self._position(first_running))
-        self._on_breath(self)
+        if self._watcher:
+            self._watcher.polled(int(self._position(first_running)))
         self._next_breath = monotonic() + BREATH
 
-    def overdue(self) -> bool:
-        """Whether to look for early bails now. Each look doubles the wait, to bound their cost."""
-        if (now := monotonic()) < self._next_probe:
-            return False
-        self._next_probe = now + (now - self._began)
-        return True
+    def before_calls(self) -> None:
+        if self._watcher:
+            self._watcher.before_calls(self)
+
+    def count_calls(self, op: Operation, calls: int) -> None:
+        self.calls[CallSite(op.attrs["label"], op.source)] += calls
 
     def withhold(self, masks: list[tuple[np.ndarray, Cause]]) -> np.ndarray | None:
         """Retire some elements before the program runs. Return the rest, unless that is all."""

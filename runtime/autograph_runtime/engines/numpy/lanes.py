@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from autograph_runtime.engines import Tile
+from autograph_runtime.engines.calling import call_python
 from autograph_runtime.engines.numpy.arrays import count, items, overlay
 from autograph_runtime.ir import Cause, Kind, Operation
 from autograph_runtime.ir.primitives.evaluate import Stop, call_mapped, evaluate, python_result
@@ -187,10 +188,30 @@ class Lanes:
             self.bail_where(True, stop.cause)
             return op.outputs[0].kind.value()
 
+    def call(
+        self, op: Operation, operands: Sequence[np.ndarray], outputs: Sequence[np.ndarray]
+    ) -> None:
+        """Call Python for each live lane. Uniform operands come as arrays without dimensions."""
+        if not self.alive:
+            return
+        positions, results = self.positions(), outputs
+        if self.live is not None:
+            operands = [a[positions] if a.ndim else a for a in operands]
+            results = [np.empty(len(positions), out.dtype) for out in outputs]
+
+        def fail(places: np.ndarray, cause: Cause) -> None:
+            self.bail(positions[places], cause)
+
+        call_python(op, operands, results, len(positions), self.tile, fail, self.breathe)
+        if results is not outputs:
+            for out, result in zip(outputs, results, strict=True):
+                out[positions] = result
+
     def call_mapped(self, op: Operation, *operands: Any) -> list[Any]:
         """A `Mapped` operation on uniform operands."""
         try:
             if self.alive:
+                self.tile.before_calls()
                 return call_mapped(op, *operands)
         except Stop as stop:
             self.bail_where(True, stop.cause)

@@ -8,7 +8,6 @@ from autograph_runtime.engines.numpy.codegen.generator import Generator
 from autograph_runtime.engines.numpy.codegen.scalars import write_scalar
 from autograph_runtime.engines.numpy.codegen.screens import checks_need_result, write_checks
 from autograph_runtime.engines.numpy.codegen.writer import listed
-from autograph_runtime.engines.numpy.mapping import map_lanes
 from autograph_runtime.ir import Kind, Operation
 
 _SELECTS = {Kind.BOOL: arrays.select_flags, Kind.OBJECT: arrays.select_objects}
@@ -88,4 +87,4 @@ def write_mapped(g: Generator, op: Operation) -> None:
     if not _wrote_uniform(g, op):
         operands = listed([g.name(v) if v in g.varying else f"box({g.name(v)})" for v in op.inputs])
         outputs = listed([*map(g.allocate, op.outputs)])
-        g.code.line(g.call(map_lanes, g.frame.lanes, g.module.refer(op, "op"), operands, outputs))
+        g.code.line(f"{g.frame.lanes}.call({g.module.refer(op, 'op')}, {operands}, {outputs})")

@@ -27,6 +27,7 @@ class Stragglers:
         self._op, self._parameters, self._varying = op, parameters, varying
         self._function: Callable[..., Any] | None = None
         self._asked = 0
+        self._calls_python = any(inner.type == "Mapped" for inner in op.walk())
 
     def ready(self) -> bool:
         if self._function is None:
@@ -61,6 +62,8 @@ class Stragglers:
             zip(homes.tolist(), positions.tolist(), range(len(homes)), strict=True)
         ):
             own = [a if c is None else c[row] for a, c in zip(arguments, columns, strict=True)]
+            if self._calls_python:
+                lanes.tile.before_calls()
             try:
                 results = self._function(breathe, depth, *own)
             except Stop as stop:

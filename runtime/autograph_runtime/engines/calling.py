@@ -1,53 +1,76 @@
-"""Calling a Python function for each live lane."""
+"""Calls of a Python function for many lanes, as every engine makes them."""
 
 import functools
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import repeat, starmap
+from time import monotonic
 from typing import Any
 
 import numpy as np
 
-from autograph_runtime.engines.numpy.arrays import count
-from autograph_runtime.engines.numpy.lanes import Lanes
+from autograph_runtime.engines import Tile
 from autograph_runtime.ir import Cause, Kind, Operation
 from autograph_runtime.ir.primitives.evaluate import Stop, is_numpy_number, raised, unpack
 from autograph_runtime.transforms.optimize.uses import is_shareable
 
 _SAMPLE = 512
-_BATCH = 4096  # calls between breaths
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+# The tile is polled between batches, which grow for as long as they take under `_QUICK` seconds.
+_FIRST_BATCH, _LARGEST_BATCH, _QUICK = 4, 2048, 0.005
 
 
-def map_lanes(
-    lanes: Lanes, op: Operation, operands: Sequence[Any], outputs: Sequence[np.ndarray]
+def call_python(
+    op: Operation,
+    operands: Sequence[np.ndarray],
+    outputs: Sequence[np.ndarray],
+    size: int,
+    tile: Tile,
+    fail: Callable[[np.ndarray, Cause], None],
+    poll: Callable[[], None],
 ) -> None:
-    """Run a `Mapped` operation. Uniform operands come as arrays without dimensions."""
-    if not lanes.alive:
-        return
-    positions = lanes.positions()
-    if lanes.live is not None:
-        operands = [a[positions] if a.ndim else a for a in operands]
-    callers, shared = positions, _share(op, operands, len(positions))
-    if shared:
+    """Fill `outputs` for `size` packed lanes. A uniform operand is an array without dimensions.
+
+    `fail` is given the places of lanes whose call fails, and must report them to `tile` at once.
+    `poll` is called when the tile is due for one.
+    """
+    calls, results, shares = size, outputs, None
+    if shared := _share(op, operands, size):
         firsts, shares = shared
-        callers, operands = positions[firsts], [a[firsts] if a.ndim else a for a in operands]
-    whole = len(callers) == lanes.size
-    results = outputs if whole else [np.empty(len(callers), out.dtype) for out in outputs]
+        calls, operands = len(firsts), [a[firsts] if a.ndim else a for a in operands]
+        results = [np.empty(calls, out.dtype) for out in outputs]
     failures: dict[Cause, list[int]] = defaultdict(list)
-    for start in range(0, len(callers), _BATCH):
-        if lanes.tile.due():
-            lanes.breathe()
-        batch = slice(start, start + _BATCH)
+
+    def report() -> None:
+        while failures:
+            cause, places = failures.popitem()
+            fail(
+                np.array(places) if shares is None else np.isin(shares, places).nonzero()[0], cause
+            )
+
+    # The first failure may end the whole call, so it is reported before any further lane's turn.
+    start, step, unfailing = 0, _FIRST_BATCH, True
+    while start < calls:
+        if tile.due():
+            poll()
+        tile.before_calls()
+        batch, began = slice(start, min(start + step, calls)), monotonic()
         arguments = [a[batch] if a.ndim else a for a in operands]
-        failed = _call(op, arguments, [out[batch] for out in results], len(callers[batch]))
+        made, failed = _call(
+            op, arguments, [a[batch] for a in results], batch.stop - start, unfailing
+        )
         for place, cause in failed.items():
             failures[cause].append(start + place)
-    if not whole:
+        if failed and unfailing:
+            report()
+            unfailing = False
+        start += made
+        step = min(8 * step, _LARGEST_BATCH) if monotonic() - began < _QUICK else step // 2 + 1
+    report()
+    tile.count_calls(op, calls)
+    if shares is not None:
         for out, result in zip(outputs, results, strict=True):
-            out[positions] = result[shares] if shared else result
-    for cause, places in failures.items():
-        lanes.bail(positions[np.isin(shares, places) if shared else places], cause)
+            out[...] = result[shares]
 
 
 def _share(op: Operation, operands: Sequence[Any], size: int) -> tuple[Any, Any] | None:
@@ -63,10 +86,10 @@ def _share(op: Operation, operands: Sequence[Any], size: int) -> tuple[Any, Any]
     keys, own, bits = [_keys(a) for a in varying], np.arange(size), size.bit_length()
     buckets = (_hash(keys) >> np.uint64(64 - bits)).view(np.int64)
     table = np.empty(1 << bits, np.int64)
-    table[buckets] = own
+    table[buckets[::-1]] = own[::-1]  # the earliest lane stands for the others
     chosen = table[buckets]
     for key in keys:
-        if count(collided := key[chosen] != key):
+        if (collided := key[chosen] != key).any():
             chosen[collided] = own[collided]
     firsts = (chosen == own).nonzero()[0]
     own[firsts] = np.arange(len(firsts))
@@ -96,9 +119,12 @@ def _hash(keys: Sequence[np.ndarray]) -> np.ndarray:
 
 
 def _call(
-    op: Operation, operands: Sequence[Any], outputs: Sequence[np.ndarray], size: int
-) -> dict[int, Cause]:
-    """Fill `outputs`, and return the cause for each place where that failed."""
+    op: Operation, operands: Sequence[Any], outputs: Sequence[np.ndarray], size: int, stops: bool
+) -> tuple[int, dict[int, Cause]]:
+    """Fill `outputs`, or if it `stops`, only as far as the first exception.
+
+    Returns the number of calls, and the cause for each place that failed.
+    """
     columns: list[Iterable[Any]] = []
     for values, cls in zip(operands, op.attrs["types"], strict=True):
         column = values.tolist() if values.ndim else repeat(values.item(), size)
@@ -114,6 +140,8 @@ def _call(
         if len(returned) < size:
             failed[len(returned)] = raised(op, exception)
             returned.append(None)
+            if stops:
+                break
     if failed or not _store(op, returned, outputs):
         for place, result in enumerate(returned):
             try:
@@ -122,7 +150,7 @@ def _call(
                         out[place] = part
             except Stop as stop:
                 failed[place] = stop.cause
-    return failed
+    return len(returned), failed
 
 
 def _store(op: Operation, returned: list[Any], outputs: Sequence[np.ndarray]) -> bool:
