@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from autograph_runtime import context, engines
+from autograph_runtime.execute import context, options
 from calls.support import run_script
 
 from autograph import (
@@ -41,7 +41,7 @@ def test_defaults():
 
 
 @pytest.mark.parametrize(
-    ("options", "error", "message"),
+    ("given", "error", "message"),
     [
         ({"thread": 2}, TypeError, "unknown option 'thread'.*fallback, engine, threads.*signature"),
         ({"fallback": "never"}, ValueError, "'warn', 'allow', 'error'"),
@@ -50,13 +50,13 @@ def test_defaults():
     ],
 )
 @pytest.mark.parametrize("make", [Options, autograph])
-def test_a_bad_option_raises_at_once(make, options, error, message):
+def test_a_bad_option_raises_at_once(make, given, error, message):
     with pytest.raises(error, match=message):
-        make(**options)
+        make(**given)
 
 
 def test_a_missing_extra_says_what_to_install(monkeypatch):
-    monkeypatch.setattr(context, "find_spec", lambda name: None)
+    monkeypatch.setattr(options, "find_spec", lambda name: None)
     with pytest.raises(ImportError, match="pip install llvmlite"):
         autograph(engine="native")
 
@@ -81,10 +81,8 @@ def test_decorator_wins_over_status_over_global():
 
 
 def test_programs_belong_to_the_context(monkeypatch):
-    programs, compile_program = weakref.WeakSet(), engines.compile_program
-    monkeypatch.setattr(
-        engines, "compile_program", lambda *a: programs.add(p := compile_program(*a)) or p
-    )
+    programs, make_plan = weakref.WeakSet(), context.make_plan
+    monkeypatch.setattr(context, "make_plan", lambda *a: programs.add(p := make_plan(*a)) or p)
     steps = autograph(collatz)
     steps([1]), steps([2])
     assert len(programs) == 1

@@ -4,6 +4,9 @@ import importlib.util
 import warnings
 
 import numpy as np
+from autograph_runtime.engines import scalar
+from autograph_runtime.engines.arena import Arena
+from autograph_runtime.execute.planner import Plan
 from autograph_runtime.ir.check import check_graph
 from autograph_runtime.transforms.optimize import PIPELINE, optimize
 
@@ -13,6 +16,7 @@ ENGINES = ["numpy", "native"] if importlib.util.find_spec("llvmlite") else ["num
 class RecordingTile:
     def __init__(self, start, size, causes):
         self.start, self.size, self.causes = start, size, causes
+        self.arena = Arena()
 
     def bail(self, lanes, cause):
         for lane in lanes.tolist():
@@ -22,8 +26,11 @@ class RecordingTile:
     def due(self):
         return False
 
+    def poll(self, first_running):
+        raise AssertionError("no poll was due")
+
     def breathe(self, first_running):
-        raise AssertionError("no breath was due")
+        self.poll(first_running)
 
     def before_calls(self):
         pass
@@ -39,7 +46,11 @@ def checked(passes):
 def compiled(graph, engine, passes=PIPELINE, strict_math=True):
     graph = optimize(graph, strict_math, checked(passes))
     check_graph(graph)
-    return importlib.import_module(f"autograph_runtime.engines.{engine}").compile_graph(graph)
+    if engine == "scalar":
+        return scalar.compile_graph(graph)
+    plan = Plan(graph, engine)
+    assert plan.engine == engine, plan.remark
+    return plan
 
 
 def outcomes(program, graph, inputs, tile_size=None, tile_class=RecordingTile):

@@ -214,25 +214,25 @@ class Interrupted(BaseException):
     pass
 
 
-def test_an_endless_loop_breathes_with_its_first_running_lane(engine, strategy):
-    breaths = []
+def test_an_endless_loop_polls_with_its_first_running_lane(engine, strategy):
+    polls = []
 
     class Impatient(RecordingTile):
         def due(self):
             return True
 
-        def breathe(self, first_running):
-            breaths.append(first_running)
-            if breaths[-20:] == [5] * 20:
+        def poll(self, first_running):
+            polls.append(first_running)
+            if polls[-20:] == [5] * 20:
                 raise Interrupted
 
     graph, starts = collatz(), np.array([1, 2, 3, 4, 5, 0, 7, 0, 9])
     with pytest.raises(Interrupted):
         outcomes(compiled(graph, engine), graph, [starts], tile_class=Impatient)
-    assert breaths == sorted(breaths)
+    assert polls == sorted(polls)
 
 
-def test_a_program_can_be_entered_again_from_a_breath_and_from_threads(engine):
+def test_a_program_can_be_entered_again_from_a_poll_and_from_threads(engine):
     graph, inputs = collatz(), [np.arange(1, 200)]
     program, wanted = compiled(graph, engine), expected(graph, inputs)
 
@@ -240,7 +240,7 @@ def test_a_program_can_be_entered_again_from_a_breath_and_from_threads(engine):
         def due(self):
             return True
 
-        def breathe(self, first_running):
+        def poll(self, first_running):
             outcomes(program, graph, [np.full(200, 2)])
 
     assert outcomes(program, graph, inputs, tile_class=Reentering) == wanted
@@ -273,7 +273,7 @@ def test_generated_source_holds_no_text_of_the_users():
     row = find("Neg", Kind.FLOAT)._replace(name="numpy.secret", array=np.frompyfunc(abs, 1, 1))
     b.add(row.name, [x], [float], name="secret", primitive=row, checks=(NUMPY_WARNS,))
     graph = b.finish(*b.mapped(format, [x, Constant("secret")], str))
-    assert "secret" not in compiled(graph, "numpy").source
+    assert "secret" not in compiled(graph, "numpy").program.source
 
 
 @pytest.mark.parametrize("threads", [1, 2, 64])

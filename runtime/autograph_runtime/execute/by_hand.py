@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from autograph_runtime.context import get_global_context
 from autograph_runtime.errors import AutographError, FallbackError
+from autograph_runtime.execute.context import get_global_context
 from autograph_runtime.execute.elements import Elements, Where, broadcast
 from autograph_runtime.execute.executable import Executable, Job
 from autograph_runtime.execute.forms import form_of
@@ -48,7 +48,7 @@ def run_graph(graph: Graph, outputs: Any, feeds: Mapping[Any, Any]) -> Any:
     try:
         if size:
             job = Job(executable, context.program(executable, context.options), fed, results)
-            Sweep(job, fed, context, context.options.threads).run(0, size)
+            Sweep(job, fed, context, context.options.threads, ()).run(0, size)
         else:
             results.declare(layout, results.root)
     finally:
@@ -57,7 +57,7 @@ def run_graph(graph: Graph, outputs: Any, feeds: Mapping[Any, Any]) -> Any:
 
 
 class _Feeds:
-    """The source of the program's inputs, and the settler that raises for the first bail."""
+    """The source of the program's inputs, and the handler that raises for the first bail."""
 
     def __init__(self, graph: Graph, part: Graph, feeds: Mapping[Any, Any]) -> None:
         if not isinstance(feeds, Mapping):

@@ -2,21 +2,19 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from autograph_runtime.engines import Program
 from autograph_runtime.execute.elements import Where
+from autograph_runtime.execute.planner import Plan
 from autograph_runtime.execute.results import CLASSES, Results
 from autograph_runtime.execute.slots import Piece, Span
+from autograph_runtime.execute.tile import Tile
 from autograph_runtime.ir import Cause, Graph
 from autograph_runtime.trace.layout import Column, Either, Layout, Numbers, Record
-
-if TYPE_CHECKING:
-    from autograph_runtime.context import Context
-    from autograph_runtime.execute.tile import Tile
 
 
 class Source(Protocol):
@@ -36,7 +34,7 @@ class Executable:
         self.graph = graph
         self.layout = layout
         self.dtypes = [value.kind.dtype for value in graph.root.results or ()]
-        self.programs: WeakKeyDictionary[Context, dict[Any, Program]] = WeakKeyDictionary()
+        self.programs: WeakKeyDictionary[object, dict[object, Plan]] = WeakKeyDictionary()
         uses = Counter(_outputs_read(layout))
         # These may be computed in the result's own memory, where reading may change them.
         self.direct = {
@@ -73,7 +71,7 @@ class Job:
                     taken.add((slot, cls is bool))
                     self._homes[output] = slot.store(cls)
 
-    def run(self, tile: "Tile") -> list[Piece]:
+    def run(self, tile: Tile) -> list[Piece]:
         """Run a tile and store its results."""
         start, stop, homes, layout = tile.start, tile.stop, self._homes, self.executable.layout
         outputs = [
@@ -86,11 +84,11 @@ class Job:
             return []
         return self.results.read(layout, outputs, self.results.root, span)
 
-    def probe(self, tile: "Tile") -> None:
+    def probe(self, tile: Tile) -> None:
         """Run a tile only to learn which of its elements bail."""
         self._compute(tile, [np.empty(tile.size, dtype) for dtype in self.executable.dtypes])
 
-    def _compute(self, tile: "Tile", outputs: list[np.ndarray]) -> None:
+    def _compute(self, tile: Tile, outputs: list[np.ndarray]) -> None:
         where = slice(tile.start, tile.stop)
         lanes = tile.withhold(withheld) if (withheld := self.source.withheld(where)) else None
         if lanes is None:

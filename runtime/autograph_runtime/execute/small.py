@@ -11,11 +11,12 @@ from typing import Any
 import numpy as np
 
 from autograph_runtime.engines import Program
+from autograph_runtime.engines.arena import Arena
 from autograph_runtime.execute.executable import Executable
 from autograph_runtime.execute.forms import is_container, record_form
 from autograph_runtime.execute.results import Results
 from autograph_runtime.execute.slots import Span
-from autograph_runtime.execute.tile import BREATH
+from autograph_runtime.execute.tile import POLL_INTERVAL
 from autograph_runtime.ir import Cause, Operation
 from autograph_runtime.trace.layout import Column, Layout, Record
 
@@ -31,11 +32,18 @@ class _Lost(BaseException):
 class _Bet:
     """A tile that gives up where any other would need attention."""
 
-    __slots__ = ("size", "_deadline")
+    __slots__ = ("size", "_deadline", "_arena")
 
     def __init__(self, size: int) -> None:
         self.size = size
-        self._deadline = monotonic() + BREATH
+        self._arena: Arena | None = None
+        self._deadline = monotonic() + POLL_INTERVAL
+
+    @property
+    def arena(self) -> Arena:
+        if self._arena is None:
+            self._arena = Arena()
+        return self._arena
 
     def bail(self, lanes: np.ndarray, cause: Cause) -> None:
         if len(lanes):
@@ -44,7 +52,12 @@ class _Bet:
     def due(self) -> bool:
         return monotonic() > self._deadline
 
-    def breathe(self, first_running: int) -> None:
+    def poll(self, first_running: int) -> None:
+        raise _Lost
+
+    breathe = poll
+
+    def hand_on(self, lanes: np.ndarray) -> None:
         raise _Lost
 
     def before_calls(self) -> None:

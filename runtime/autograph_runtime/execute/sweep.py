@@ -7,18 +7,16 @@ looks at the earliest task that is not settled yet: the head.
 import contextvars
 import threading
 from collections import Counter, deque
-from typing import TYPE_CHECKING, Protocol
+from concurrent.futures import Future
+from typing import Protocol
 
 import numpy as np
 
-from autograph_runtime.context import Context
+from autograph_runtime.execute.context import Context
 from autograph_runtime.execute.executable import Job
 from autograph_runtime.execute.task import Horizon, Task, fault
 from autograph_runtime.execute.threads import usable_cores, with_callers_settings
-from autograph_runtime.execute.tile import BREATH, Bails, CallSite
-
-if TYPE_CHECKING:
-    from concurrent.futures import Future
+from autograph_runtime.execute.tile import POLL_INTERVAL, Bails, CallSite
 
 __all__ = ["Sweep", "fault", "is_small"]
 
@@ -80,7 +78,7 @@ class Sweep:
                 if task := self._next_task():
                     task.run(self._job.run)
                     task.running.release()
-                elif self._tasks[0].running.acquire(timeout=BREATH):
+                elif self._tasks[0].running.acquire(timeout=POLL_INTERVAL):
                     self._tasks[0].running.release()
                 self._attend()
         except _Abandoned:

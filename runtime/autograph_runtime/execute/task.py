@@ -8,10 +8,13 @@ from time import monotonic
 
 import numpy as np
 
+from autograph_runtime.engines.arena import ArenaFull
+from autograph_runtime.engines.limits import TILE_WORDS, too_large
 from autograph_runtime.execute.slots import Piece
-from autograph_runtime.execute.tile import BREATH, PATIENCE, Bails, CallSite, Tile
+from autograph_runtime.execute.tile import POLL_INTERVAL, Bails, CallSite, Tile
 from autograph_runtime.ir import Cause
 
+PATIENCE = 0.25  # seconds that a task runs before its early bails are looked for
 AFTER_FAILURE = Cause("it comes after an element that was expected to raise")
 
 
@@ -64,16 +67,25 @@ class Task:
 
     def run(self, compute: Callable[[Tile], list[Piece] | None]) -> None:
         """Take the elements through `compute`. Those that it cannot finish become bails."""
-        start = self.start
+        start, step = self.start, self.stop - self.start
         try:
-            while start < (stop := min(self.stop, self._horizon.stop)):
+            while start < (stop := min(start + step, self.stop, self._horizon.stop)):
                 tile = Tile(start, stop, self)
                 try:
                     self.pieces += compute(tile) or ()
                 except _BeyondHorizon:
                     continue
+                except ArenaFull:
+                    if stop - start > 1:
+                        step = max(1, (stop - start) // 4)
+                        continue
+                    tile.fail(too_large(None))
                 except Exception as error:
                     tile.fail(fault(error))
+                finally:
+                    used = tile.release()
+                if used < TILE_WORDS // 4:
+                    step *= 2
                 self.bails += tile.bails
                 self.calls.update(tile.calls)
                 start = stop
@@ -100,7 +112,7 @@ class Task:
 
     def before_calls(self, tile: Tile) -> None:
         while self._earlier:  # one of them may be about to find a failure
-            if self._earlier[-1].acquire(timeout=BREATH):
+            if self._earlier[-1].acquire(timeout=POLL_INTERVAL):
                 self._earlier.pop().release()
             else:
                 self._on_poll()

@@ -6,13 +6,14 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from autograph_runtime.engines.arena import Arena
 from autograph_runtime.execute.slots import Span
 from autograph_runtime.ir import Cause, Operation, Source
 
 Bails = list[tuple[np.ndarray, Cause]]  # positions in the whole call, and why they left
 
-BREATH = 0.05  # seconds between a long loop's breaths
-PATIENCE = 0.25  # seconds that a task runs before its early bails are looked for
+POLL_INTERVAL = 0.05  # seconds between a long loop's polls
+BREATH = PATIENCE = POLL_INTERVAL
 
 
 class CallSite(NamedTuple):
@@ -35,7 +36,17 @@ class Watcher(Protocol):
 class Tile:
     """What a program sees of the elements from `start` to `stop`."""
 
-    __slots__ = ("start", "stop", "size", "bails", "calls", "_watcher", "_lanes", "_next_breath")
+    __slots__ = (
+        "start",
+        "stop",
+        "size",
+        "bails",
+        "calls",
+        "_watcher",
+        "_arena",
+        "_lanes",
+        "_next_poll",
+    )
 
     def __init__(self, start: int, stop: int, watcher: Watcher | None = None) -> None:
         self.start = start
@@ -44,8 +55,26 @@ class Tile:
         self.bails: Bails = []
         self.calls: Counter[CallSite] = Counter()
         self._watcher = None if callable(watcher) else watcher
+        self._arena: Arena | None = None
         self._lanes: np.ndarray | None = None  # the elements that enter, if not all do
-        self._next_breath = monotonic() + BREATH
+        self._next_poll = monotonic() + POLL_INTERVAL
+
+    @property
+    def arena(self) -> Arena:
+        if self._arena is None:
+            self._arena = Arena()
+        return self._arena
+
+    def release(self) -> int:
+        """Give up the arena, once the results have been read. Returns the words that were used."""
+        if (arena := self._arena) is None:
+            return 0
+        self._arena = None
+        arena.release()
+        return arena.used
+
+    def hand_on(self, lanes: np.ndarray) -> None:
+        raise AssertionError("a complete engine handed lanes on")
 
     def bail(self, lanes: np.ndarray, cause: Cause) -> None:
         if len(lanes):
@@ -54,12 +83,14 @@ class Tile:
                 self._watcher.bailed(positions, cause)
 
     def due(self) -> bool:
-        return monotonic() >= self._next_breath
+        return monotonic() >= self._next_poll
 
-    def breathe(self, first_running: int) -> None:
+    def poll(self, first_running: int) -> None:
         if self._watcher:
             self._watcher.polled(int(self._position(first_running)))
-        self._next_breath = monotonic() + BREATH
+        self._next_poll = monotonic() + POLL_INTERVAL
+
+    breathe = poll
 
     def before_calls(self) -> None:
         if self._watcher:

@@ -1,15 +1,16 @@
-"""The default engine: generated Python that calls ufuncs on tiles small enough to stay in cache."""
+"""The NumPy engine: generated Python that calls ufuncs on tiles small enough to stay in cache."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from autograph_runtime.engines import Tile
+from autograph_runtime.engines import Engine, Tile
 from autograph_runtime.engines.numpy.codegen import generate
 from autograph_runtime.engines.numpy.lanes import Lanes
 from autograph_runtime.ir import Graph
 from autograph_runtime.recursion import deep_recursion
+from autograph_runtime.transforms.optimize.costs import Costs
 from autograph_runtime.transforms.optimize.uses import operations
 
 # A tile's arrays stay in the outer caches. Shorter ones would fit the inner, but the gain is lost
@@ -48,3 +49,6 @@ class NumpyProgram:
 
 def compile_graph(graph: Graph) -> NumpyProgram:
     return NumpyProgram(graph)
+
+
+ENGINE = Engine("numpy", compile_graph, cost=lambda graph: Costs()[graph.root], complete=True)

@@ -152,7 +152,7 @@ class Lanes:
         positions: np.ndarray = (mask if self.live is None else mask & self.live).nonzero()[0]
         return positions
 
-    def breathe(self, positions: Any = None) -> None:
+    def poll(self, positions: Any = None) -> None:
         """Tell the tile which is the first of these lanes, or of all that are live."""
         lanes: Lanes | None = self
         positions = self.positions() if positions is None else positions
@@ -202,7 +202,7 @@ class Lanes:
         def fail(places: np.ndarray, cause: Cause) -> None:
             self.bail(positions[places], cause)
 
-        call_python(op, operands, results, len(positions), self.tile, fail, self.breathe)
+        call_python(op, operands, results, len(positions), self.tile, fail, self.poll)
         if results is not outputs:
             for out, result in zip(outputs, results, strict=True):
                 out[positions] = result

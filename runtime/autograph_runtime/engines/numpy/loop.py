@@ -55,7 +55,7 @@ class Loop(Lanes):
     def should_pack(self) -> bool:
         """Begin a turn. True once idle items have wasted as much time as packing takes."""
         if self.tile.due():
-            self.breathe()
+            self.poll()
         idle = self.size - self.alive
         self._wasted += idle * self._cost
         moving = idle * self.alive / self.size

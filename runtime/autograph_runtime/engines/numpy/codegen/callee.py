@@ -28,7 +28,7 @@ class Callee:
         if not lanes.alive:
             return
         if lanes.tile.due():
-            lanes.breathe()
+            lanes.poll()
         if lanes.alive <= FEW and self._stragglers.ready():
             self._stragglers.finish(lanes.fork(), depth, inputs, outputs)
             return

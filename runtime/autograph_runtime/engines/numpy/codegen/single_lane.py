@@ -13,7 +13,7 @@ from autograph_runtime.ir import Block, Constant, Operation, Value
 from autograph_runtime.ir.primitives.evaluate import Stop, call_mapped, evaluate
 from autograph_runtime.transforms.optimize.uses import Captures, operations
 
-_BREATH = 256  # turns between looks at the clock
+_POLL_TURNS = 256  # turns between looks at the clock
 
 
 class Leave(Exception):
@@ -33,16 +33,16 @@ class LaneWriter:
             Leave=Leave,
             evaluate=evaluate,
             call_mapped=call_mapped,
-            turns=range(_BREATH),
-            ticks=cycle([False] * _BREATH + [True]),
+            turns=range(_POLL_TURNS),
+            ticks=cycle([False] * _POLL_TURNS + [True]),
         )
         self.callees: dict[Operation, str] = {}
         self.captures = Captures()
         self.aliases: dict[Value, Value] = {}  # values that are computed straight into others
 
     def compile(self, op: Operation, parameters: list[Value]) -> Any:
-        """A function of `breathe`, the depth and `parameters`, which gives a list of outputs."""
-        arguments = ["breathe", "depth", *self.names(parameters)]
+        """A function of `poll`, the depth and `parameters`, which gives a list of outputs."""
+        arguments = ["poll", "depth", *self.names(parameters)]
         self.code = code = self.module.function("finish", arguments)
         if op.type == "Call":
             outputs = self.names(op.outputs)
@@ -67,9 +67,9 @@ class LaneWriter:
         if call not in self.callees:
             name = self.callees[call] = self.module.fresh("call_")
             [body], caller = call.blocks, self.code
-            parameters = ["breathe", "depth", *self.names(body.parameters)]
+            parameters = ["poll", "depth", *self.names(body.parameters)]
             self.code = self.module.function(name, parameters)
-            self.code.line("if next(ticks): breathe()")
+            self.code.line("if next(ticks): poll()")
             self.block(body, call.outputs)
             self.code.line(f"return {', '.join(self.names(call.outputs))}")
             self.code = caller
@@ -115,7 +115,7 @@ class LaneWriter:
                 self.code.line(f"if not {go}: break")
             # A few turns can take long, if there are loops inside them.
             nested = any(op.type == "While" for op in operations(body))
-            self.code.line("breathe()" if nested else "else: breathe()")
+            self.code.line("poll()" if nested else "else: poll()")
 
     def ladder(self, op: Operation) -> None:
         [test], code = self.names(op.inputs), self.code
@@ -161,7 +161,7 @@ class LaneWriter:
                         f"if depth >= {MAX_DEPTH}: raise Stop({refer(too_deep(op), 'cause')})"
                     )
                     depth = "depth + 1"
-                call = f"{callee}({', '.join(['breathe', depth, *inputs])})"
+                call = f"{callee}({', '.join(['poll', depth, *inputs])})"
                 code.line(f"{', '.join(outputs) or '_'} = {call}")
             case "Assert" | "Raise" | "Bail":
                 test = ("not " if op.type == "Assert" else "") + (inputs[0] if inputs else "True")

@@ -54,9 +54,9 @@ class Stragglers:
         results: Sequence[Any] = [value.kind.value() for value in self._op.outputs]
         due, position = lanes.tile.due, 0
 
-        def breathe() -> None:
+        def poll() -> None:
             if due():
-                lanes.breathe(np.array([position]))
+                lanes.poll(np.array([position]))
 
         for home, position, row in sorted(
             zip(homes.tolist(), positions.tolist(), range(len(homes)), strict=True)
@@ -65,7 +65,7 @@ class Stragglers:
             if self._calls_python:
                 lanes.tile.before_calls()
             try:
-                results = self._function(breathe, depth, *own)
+                results = self._function(poll, depth, *own)
             except Stop as stop:
                 lanes.bail(np.array([position]), stop.cause)
             except Leave as leave:

@@ -1,0 +1,78 @@
+"""What an engine offers, and what its programs are given."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+from autograph_runtime.engines.arena import Arena
+from autograph_runtime.ir import Cause, Graph, Operation
+
+
+class Tile(Protocol):
+    """A run of consecutive elements, as a program sees it. Lanes count from its start."""
+
+    size: int
+
+    @property
+    def arena(self) -> Arena:
+        """The memory that addresses refer to. It holds the arguments' text and lists already."""
+
+    def bail(self, lanes: np.ndarray, cause: Cause) -> None:
+        """Retire these lanes. Each lane is reported once, with the first cause in program order."""
+
+    def hand_on(self, lanes: np.ndarray) -> None:
+        """Have a complete engine run these lanes from the start, now.
+
+        They may come in any order, and more than once. Their outputs are that engine's, whatever
+        this program writes there.
+        """
+
+    def due(self) -> bool:
+        """Whether it is time to poll. Cheap enough for every turn of an array loop."""
+
+    def poll(self, first_running: int) -> None:
+        """Let earlier bails replay, and Ctrl-C through, while a loop is on this lane or later ones.
+
+        It may run the same program on another tile, or raise to abandon this one.
+        """
+
+    def before_calls(self) -> None:
+        """Precedes calls of Python. Raises if some lanes come after an element that has failed.
+
+        Those before it are then run again, so that no time goes on calls that CPython never makes.
+        """
+
+    def count_calls(self, op: Operation, calls: int) -> None:
+        """Record that `op` called Python so many times."""
+
+
+class Program(Protocol):
+    def tile_size(self, elements: int, threads: int) -> int:
+        """How many elements to run at once. All of them, where threads would not pay."""
+
+    def run(self, inputs: Sequence[Any], outputs: Sequence[np.ndarray], tile: Tile) -> None:
+        """Fill `outputs` for the lanes that do not bail. Thread-safe and re-entrant.
+
+        Varying inputs and outputs are contiguous, aligned arrays of `tile.size` items of their
+        kind's dtype. A uniform input is a Python number and a table a flat array. Inputs are never
+        written. A lane's results depend neither on the tile's size nor on the other lanes.
+        """
+
+
+@dataclass(frozen=True)
+class Engine:
+    """A way to run graphs. Its functions are given the optimised graph, and must not change it."""
+
+    name: str
+    compile: Callable[[Graph], Program]
+    # Why it cannot run a graph, or None if it can.
+    refusal: Callable[[Graph], str | None] = lambda graph: None
+    # Rough nanoseconds for each lane. "auto" takes the cheapest, and none that is infinite.
+    cost: Callable[[Graph], float] = lambda graph: math.inf
+    # Whether it refuses no graph and hands on no lane, so that it can finish for the others.
+    complete: bool = False
+    # The optional package that it needs, which autograph's extra of the engine's name installs.
+    requires: str | None = None

@@ -1,0 +1,159 @@
+"""Chooses the engine for a graph, and passes the lanes that it gives up to a complete one."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from autograph_runtime.engines import Engine, Program, Tile, registry
+from autograph_runtime.engines.arena import Arena
+from autograph_runtime.ir import Cause, Graph, Operation
+from autograph_runtime.recursion import deep_recursion
+from autograph_runtime.transforms.optimize import optimize
+
+
+def make_plan(graph: Graph, engine: str, strict_math: bool) -> "Plan":
+    """Optimise a copy of `graph`, whose outputs are `graph.root.results`, and compile it."""
+    return Plan(optimize(graph, strict_math), engine)
+
+
+class Plan:
+    """A program on the engine that is `wanted`, or else on the cheapest that takes the graph.
+
+    `engine` names the one that it is on, and `remark` says why if that was not the first choice.
+    `cost` is its guess at the nanoseconds for each lane. The choice depends on the graph alone.
+    """
+
+    remark: str | None = None
+
+    def __init__(self, graph: Graph, wanted: str) -> None:
+        self.graph = graph
+        self._varies = [value.op.attrs["mode"] == "varying" for value in graph.inputs]
+        with deep_recursion():
+            costs = {engine: engine.cost(graph) for engine in registry.installed()}
+            ranked = sorted((e for e in costs if costs[e] < math.inf), key=costs.__getitem__)
+            self._complete = next(engine for engine in ranked if engine.complete)
+            chosen = self._choose(
+                ranked if wanted == registry.AUTO else [registry.find(wanted), self._complete]
+            )
+            self.program = chosen.compile(graph)
+        self.engine, self.cost, self._hands_on = chosen.name, costs[chosen], not chosen.complete
+        self.remark = self.remark or getattr(self.program, "remark", None)
+
+    def _choose(self, candidates: Sequence[Engine]) -> Engine:
+        for engine in candidates:
+            if (reason := engine.refusal(self.graph)) is None:
+                return engine
+            self.remark = self.remark or f"The {engine.name} engine was not used: {reason}."
+        raise AssertionError("a complete engine refused a graph")
+
+    def tile_size(self, elements: int, threads: int) -> int:
+        return self.program.tile_size(elements, threads)
+
+    def run(self, inputs: Sequence[Any], outputs: Sequence[np.ndarray], tile: Tile) -> None:
+        if not self._hands_on:
+            return self.program.run(inputs, outputs, tile)
+        self.program.run(inputs, outputs, relay := _Relay(self, inputs, outputs, tile))
+        for lanes, results in relay.finished:
+            for output, values in zip(outputs, results, strict=True):
+                output[lanes] = values
+
+    def finish(
+        self, inputs: Sequence[Any], outputs: Sequence[np.ndarray], tile: Tile, lanes: np.ndarray
+    ) -> list[tuple[np.ndarray, list[np.ndarray]]]:
+        """Run some lanes of a tile on the complete engine. Returns batches and their results."""
+        step, finished = self._finisher.tile_size(len(lanes), 1), []
+        for start in range(0, len(lanes), step):
+            batch = lanes[start : start + step]
+            own = [a[batch] if cut else a for a, cut in zip(inputs, self._varies, strict=True)]
+            results = [np.empty(len(batch), output.dtype) for output in outputs]
+            self._finisher.run(own, results, _Selection(tile, batch))
+            finished.append((batch, results))
+        return finished
+
+    @cached_property
+    def _finisher(self) -> Program:
+        with deep_recursion():
+            return self._complete.compile(self.graph)
+
+
+class _View:
+    """A tile that passes everything to another."""
+
+    __slots__ = ("size", "_tile")
+
+    size: int
+    _tile: Tile
+
+    @property
+    def arena(self) -> Arena:
+        return self._tile.arena
+
+    def bail(self, lanes: np.ndarray, cause: Cause) -> None:
+        self._tile.bail(lanes, cause)
+
+    def hand_on(self, lanes: np.ndarray) -> None:
+        self._tile.hand_on(lanes)
+
+    def due(self) -> bool:
+        return self._tile.due()
+
+    def poll(self, first_running: int) -> None:
+        self._tile.poll(first_running)
+
+    def breathe(self, first_running: int) -> None:
+        self.poll(first_running)
+
+    def before_calls(self) -> None:
+        self._tile.before_calls()
+
+    def count_calls(self, op: Operation, calls: int) -> None:
+        self._tile.count_calls(op, calls)
+
+
+class _Relay(_View):
+    """The tile of an engine that may hand lanes on."""
+
+    __slots__ = ("finished", "_plan", "_inputs", "_outputs", "_gone")
+
+    def __init__(
+        self, plan: Plan, inputs: Sequence[Any], outputs: Sequence[np.ndarray], tile: Tile
+    ) -> None:
+        self._plan, self._inputs, self._outputs = plan, inputs, outputs
+        self._tile, self.size = tile, tile.size
+        self._gone: np.ndarray | None = None  # the lanes that have bailed or been handed on
+        self.finished: list[tuple[np.ndarray, list[np.ndarray]]] = []
+
+    def bail(self, lanes: np.ndarray, cause: Cause) -> None:
+        self._tile.bail(self._leaving(lanes), cause)
+
+    def hand_on(self, lanes: np.ndarray) -> None:
+        if len(lanes := self._leaving(lanes)):
+            self.finished += self._plan.finish(self._inputs, self._outputs, self._tile, lanes)
+
+    def _leaving(self, lanes: np.ndarray) -> np.ndarray:
+        """Those of `lanes` that have not left before, in order."""
+        if not len(lanes):
+            return lanes
+        if self._gone is None:
+            self._gone = np.zeros(self.size, bool)
+        lanes = np.sort(lanes[~self._gone[lanes]])
+        self._gone[lanes] = True
+        return lanes[np.diff(lanes, prepend=-1) > 0]
+
+
+class _Selection(_View):
+    """Some lanes of a tile, as a tile."""
+
+    __slots__ = ("_lanes",)
+
+    def __init__(self, tile: Tile, lanes: np.ndarray) -> None:
+        self._tile, self._lanes, self.size = tile, lanes, len(lanes)
+
+    def bail(self, lanes: np.ndarray, cause: Cause) -> None:
+        self._tile.bail(self._lanes[lanes], cause)
+
+    def poll(self, first_running: int) -> None:
+        self._tile.poll(int(self._lanes[first_running]))
