@@ -1,6 +1,7 @@
 import importlib.util
 
 import pytest
+from autograph_runtime.execute.planner import Plan
 
 collect_ignore_glob = [] if importlib.util.find_spec("llvmlite") else ["*.py"]
 
@@ -14,16 +15,14 @@ def width(request, monkeypatch):
 
 @pytest.fixture
 def given_up(monkeypatch):
-    """A list of the lanes that native code leaves to the NumPy engine, which could hide a fault."""
-    from autograph_runtime.engines.native.program import NativeProgram
-
-    lanes, finish = [], NativeProgram._finish
+    """A list of the lanes that native code hands on, which could hide a fault."""
+    lanes, finish = [], Plan.finish
 
     def recording(self, inputs, outputs, tile, some):
-        lanes.extend(set(some.tolist()))
-        finish(self, inputs, outputs, tile, some)
+        lanes.extend(some.tolist())
+        return finish(self, inputs, outputs, tile, some)
 
-    monkeypatch.setattr(NativeProgram, "_finish", recording)
+    monkeypatch.setattr(Plan, "finish", recording)
     return lanes
 
 

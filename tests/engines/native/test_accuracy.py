@@ -35,7 +35,6 @@ def run(row, *operands):
     graph = b.finish(getattr(b, row.name)(*(b.input(float) for _ in operands)))
     out, causes = np.empty(len(operands[0])), {}
     program = compiled(graph, "native", passes=(), strict_math=False)
-    assert not hasattr(program, "remark")
     program.run(operands, [out], RecordingTile(0, len(out), causes))
     return [causes.get(lane, result) for lane, result in enumerate(out.tolist())]
 

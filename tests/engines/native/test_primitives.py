@@ -5,7 +5,6 @@ import itertools
 import numpy as np
 import pytest
 from autograph_runtime.engines.native import jit
-from autograph_runtime.engines.native.program import NativeProgram
 from autograph_runtime.ir import Cause, Constant, Kind
 from autograph_runtime.ir.primitives import PRIMITIVES
 from engines.building import Builder
@@ -20,19 +19,18 @@ def title(row):
 
 
 def operands_for(row):
-    choices = [AWKWARD[kind.value] for kind in row.operands]
+    choices = [AWKWARD[kind.python] for kind in row.operands]
     if row.name == "Pow":  # the tracer keeps negative exponents and complex results away
         at = row.result is Kind.INT
         choices[at] = [x for x in choices[at] if not x < 0]
     if row.name == "RoundDecimals":
         choices[1] = [1.0, 100.0, 1e9]
     columns = zip(*itertools.product(*choices), strict=True)
-    return [column(c, kind.value) for c, kind in zip(columns, row.operands, strict=True)]
+    return [column(c, kind.python) for c, kind in zip(columns, row.operands, strict=True)]
 
 
 def check(graph, inputs, given_up, may_patch=False):
     program, wanted = compiled(graph, "native", passes=()), expected(graph, inputs)
-    assert isinstance(program, NativeProgram)
     given_up.clear()
     assert_same(outcomes(program, graph, inputs), wanted, inputs)
     if not may_patch:
@@ -41,7 +39,7 @@ def check(graph, inputs, given_up, may_patch=False):
 
 def check_row(row, given_up):
     b = Builder()
-    graph = b.finish(getattr(b, row.name)(*(b.input(kind.value) for kind in row.operands)))
+    graph = b.finish(getattr(b, row.name)(*(b.input(kind.python) for kind in row.operands)))
     check(graph, operands_for(row), given_up, any(c.patch for c in row.checks))
 
 

@@ -3,7 +3,6 @@
 import random
 
 import pytest
-from autograph_runtime.engines.native.program import NativeProgram
 from autograph_runtime.ir import Cause
 from autograph_runtime.transforms.optimize import PIPELINE
 from engines import random_graphs
@@ -39,7 +38,6 @@ def check(seed, given_up):
         maker.statement(2)
     graph = maker.b.finish(*maker.known[-3:], *map(maker.pick, (int, float)))
     program, wanted = compiled(graph, "native", PIPELINE[: seed % 2 * 99]), expected(graph, inputs)
-    assert isinstance(program, NativeProgram)
     assert_same(outcomes(program, graph, inputs), wanted, inputs)
     assert sorted(given_up) == [i for i, end in enumerate(wanted) if isinstance(end, Cause)]
     assert_same(outcomes(program, graph, inputs, tile_size=9), wanted, inputs)

@@ -12,8 +12,7 @@ from autograph_runtime.engines.llvm.machine import Machine
 from autograph_runtime.engines.llvm.tables import Table
 from autograph_runtime.engines.llvm.vectors import INT, Group, Vector
 from autograph_runtime.ir import Block, Constant, Operation, Value
-
-_STRAIGHT = {"Identity", "Select", "Lookup", "Search", "Assert", "Raise", "Bail"}
+from autograph_runtime.ir import opcodes as o
 
 
 class Emitter(ABC):
@@ -36,9 +35,9 @@ class Emitter(ABC):
     def block(self, block: Block) -> list[Vector] | None:
         """Its results, or None if no lane gets to its end."""
         for op in block.operations:
-            if not op.primitive and op.type not in _STRAIGHT:
+            if op.type.steers or op in self.overrides:
                 self.group.settle()
-            if op.type != "Placeholder":
+            if op.type is not o.Placeholder:
                 write = self.overrides.get(op, self.operation)
                 self.values.update(zip(op.outputs, write(op), strict=True))
         self.group.settle()
@@ -50,35 +49,35 @@ class Emitter(ABC):
     def operation(self, op: Operation) -> Sequence[Vector]:
         inputs = [self.read(value) for value in op.inputs]
         match op.type:
-            case "Identity":
+            case o.Identity:
                 return inputs
-            case "Select":
+            case o.Select:
                 return [inputs[0].select(*inputs[1:])]
-            case "Lookup":
+            case o.Lookup:
                 return [tables.lookup(*inputs)]
-            case "Search":
+            case o.Search:
                 return [tables.search(inputs[0], inputs[1], op.attrs["side"])]
-            case "Cond":
+            case o.Cond:
                 return self.cond(op, *inputs)
-            case "While":
+            case o.While:
                 return self.loop(op, inputs)
-            case "Scope":
+            case o.Scope:
                 return self.scope(op)
-            case "Exit":
+            case o.Exit:
                 self.exit(op.attrs["target"], inputs)
                 return []
-            case "Call":
+            case o.Call:
                 return self.call(op, inputs, self.depth)
-            case "Recurse":
+            case o.Recurse:
                 too_deep = self.group.splat(self.depth, INT) >= MAX_DEPTH
                 self.group.give_up(too_deep | self.machine.is_stack_full(self.group))
                 self.group.settle()
                 depth = self.function.binary("add", self.depth, 1)
                 return self.call(op.attrs["target"], inputs, depth)
-            case "Assert":
+            case o.Assert:
                 self.group.give_up(~inputs[0])
                 return []
-            case "Raise" | "Bail":
+            case o.Raise | o.Bail:
                 self.group.give_up(inputs[0] if inputs else True)
                 return []
         return [write_primitive(op, *inputs)]

@@ -1,4 +1,4 @@
-"""The native form of each row of the primitives table, and of its checks."""
+"""The form of each operation on numbers, and of each check."""
 
 import math
 import operator
@@ -6,76 +6,90 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from autograph_runtime.engines.llvm import division, integers
+from autograph_runtime.engines.llvm import division, integers, words
 from autograph_runtime.engines.llvm.conversions import to_int
 from autograph_runtime.engines.llvm.vectors import BOOL, FLOAT, INT, Vector
-from autograph_runtime.ir import Operation
-from autograph_runtime.ir.primitives import checks, find
+from autograph_runtime.ir import Opcode, Operation
+from autograph_runtime.ir import opcodes as o
+from autograph_runtime.ir.primitives import checks
 from autograph_runtime.ir.primitives.libm import calls_libm
 
 Form = Callable[..., Vector]
 
-# Rows whose meaning is one of these run it on vectors as it is.
-_OPERATORS = {abs} | {
-    getattr(operator, name)
-    for name in (
-        "add sub mul truediv neg and_ or_ xor invert lshift rshift eq ne lt le gt ge"
-    ).split()
-}
+# The meaning of these runs on vectors as it is.
+_OPERATORS = {o.Add, o.Sub, o.Mul, o.Div, o.Neg, o.Abs, o.And, o.Or, o.Xor, o.Invert, o.LShift}
+_OPERATORS |= {o.RShift, o.Equal, o.NotEqual, o.Less, o.LessEqual, o.Greater, o.GreaterEqual}
 
-# Where these succeed, `math` returns what the C function of the same name does.
-_FROM_C = set(
-    "pow exp exp2 expm1 log log2 log10 log1p cbrt erf erfc"
-    " sin cos tan asin acos atan atan2 sinh cosh tanh asinh acosh atanh".split()
-)
+# Where these succeed on floats, `math` returns what the C function of the same name does.
+_FROM_C = {o.Pow, o.Exp, o.Exp2, o.Expm1, o.Log, o.Log2, o.Log10, o.Log1p, o.Cbrt, o.Erf, o.Erfc}
+_FROM_C |= {o.Sin, o.Cos, o.Tan, o.Asin, o.Acos, o.Atan, o.Atan2}
+_FROM_C |= {o.Sinh, o.Cosh, o.Tanh, o.Asinh, o.Acosh, o.Atanh}
 
-_FORMS: dict[str, Form] = {
-    "Not": operator.invert,
-    "Max": lambda a, b: (b > a).select(b, a),
-    "Min": lambda a, b: (b < a).select(b, a),
-    "ToFloat": Vector.to_float,
-    "ToInt": lambda a: a.select(1, 0) if a.kind is BOOL else to_int(a.apply("trunc")),
-    "Floor": lambda a: to_int(a.apply("floor")),
-    "Ceil": lambda a: to_int(a.apply("ceil")),
-    "Round": lambda a: to_int(a.apply("rint")),
-    "RoundDecimals": lambda a, scale: (a * scale).apply("rint") / scale,
-    "Comparable": lambda a, b: a.to_float(),
-    "FloatBits": lambda a: a.view(INT),
-    "Pow": integers.power,
-    "Gcd": integers.gcd,
-    "Isqrt": lambda a: to_int(a.to_float().apply("sqrt").apply("floor")),
-    "Sqrt": lambda a: a.apply("sqrt"),
-    "Copysign": lambda a, b: a.apply("copysign", b),
-    "Fmod": division.fmod,
-    "Mod": division.remainder,
-    "FloorDiv": division.quotient,
-    "IsNan": lambda a: a != a,
-    "IsInf": lambda a: abs(a) == math.inf,
-    "IsFinite": lambda a: abs(a) < math.inf,
+_FORMS: dict[Opcode, Form] = {
+    o.Not: operator.invert,
+    o.Max: lambda a, b: (b > a).select(b, a),
+    o.Min: lambda a, b: (b < a).select(b, a),
+    o.ToFloat: Vector.to_float,
+    o.ToInt: lambda a: a.select(1, 0) if a.kind is BOOL else to_int(a.apply("trunc")),
+    o.Floor: lambda a: to_int(a.apply("floor")),
+    o.Ceil: lambda a: to_int(a.apply("ceil")),
+    o.Round: lambda a: to_int(a.apply("rint")),
+    o.RoundDecimals: lambda a, scale: (a * scale).apply("rint") / scale,
+    o.Comparable: lambda a, b: a.to_float(),
+    o.FloatBits: lambda a: a.view(INT),
+    o.BitsFloat: lambda a: a.view(FLOAT),
+    o.FloatTrunc: lambda a: a.apply("trunc"),
+    o.FloatFloor: lambda a: a.apply("floor"),
+    o.FloatCeil: lambda a: a.apply("ceil"),
+    o.FloatRound: lambda a: a.apply("rint"),
+    o.WrapAdd: operator.add,
+    o.WrapSub: operator.sub,
+    o.WrapMul: operator.mul,
+    o.WrapShift: lambda a, b: a.shift_left(b & 63),
+    o.UnsignedShift: lambda a, b: a.shift_right(b & 63),
+    o.UnsignedLess: Vector.is_below,
+    o.HighProduct: words.high_product,
+    o.LongQuotient: words.long_quotient,
+    o.BitLength: words.bit_length,
+    o.BitCount: lambda a: a.apply("ctpop"),
+    o.Pow: integers.power,
+    o.Gcd: integers.gcd,
+    o.Isqrt: lambda a: to_int(a.to_float().apply("sqrt").apply("floor")),
+    o.Sqrt: lambda a: a.apply("sqrt"),
+    o.Copysign: lambda a, b: a.apply("copysign", b),
+    o.Fmod: division.fmod,
+    o.Mod: division.remainder,
+    o.FloorDiv: division.quotient,
+    o.IsNan: lambda a: a != a,
+    o.IsInf: lambda a: abs(a) == math.inf,
+    o.IsFinite: lambda a: abs(a) < math.inf,
 }
 
 # Any other check runs on vectors as it is.
-_CHECKS: dict[Callable[..., Any], Callable[..., Any]] = {
-    checks.ADD_OVERFLOW.fails: integers.sum_overflows,
-    checks.SUB_OVERFLOW.fails: integers.difference_overflows,
-    checks.MUL_OVERFLOW.fails: integers.product_overflows,
-    checks.POW_OVERFLOW.fails: lambda *_: False,  # `power` has seen to it
+_CHECKS: dict[str, Callable[..., Any]] = {
+    checks.ADD_OVERFLOW.name: integers.sum_overflows,
+    checks.SUB_OVERFLOW.name: integers.difference_overflows,
+    checks.MUL_OVERFLOW.name: integers.product_overflows,
+    checks.POW_OVERFLOW.name: lambda *_: False,  # `power` has seen to it
 }
 
 
 def form_of(op: Operation) -> Form | None:
     assert op.primitive is not None
-    row = find(op.primitive.name, *op.primitive.operands)
-    if row is None:
+    if (row := op.type.rows.get(op.primitive.operands)) is None:
         return None
-    name = row.python.__name__
+    name = op.type.lower()
     if row.inexact and not op.attrs.get("exact"):
-        return partial(_from_c, name, False) if name in {*_FROM_C, "hypot"} else None
-    if name in _FROM_C and row.result is FLOAT:
+        return partial(_from_c, name, False) if op.type in {*_FROM_C, o.Hypot} else None
+    if op.type in _FROM_C and row.result is FLOAT:
         # An operation traced from a ufunc means NumPy's bits, which may not be libm's.
-        is_libm = op.primitive.python is row.python or (name != "pow" and calls_libm(row))
+        is_libm = (
+            not op.primitive.numpy
+            and op.primitive.python is row.python
+            or (op.type is not o.Pow and calls_libm(row))
+        )
         return partial(_from_c, name, True) if is_libm else None
-    return row.python if row.python in _OPERATORS else _FORMS.get(row.name)
+    return row.python if op.type in _OPERATORS else _FORMS.get(op.type)
 
 
 def _from_c(name: str, exact: bool, *operands: Vector) -> Vector:
@@ -88,5 +102,5 @@ def write_primitive(op: Operation, *operands: Vector) -> Vector:
     assert form is not None
     result = form(*operands)
     for check in op.checks:
-        result.group.give_up(_CHECKS.get(check.fails, check.fails)(result, *operands))
+        result.group.give_up(_CHECKS.get(check.name, check.fails)(result, *operands))
     return result

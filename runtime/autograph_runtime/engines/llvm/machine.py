@@ -8,7 +8,7 @@ from autograph_runtime.engines.llvm.assembly import Function, Module, Ref
 from autograph_runtime.engines.llvm.target import Target
 from autograph_runtime.engines.llvm.vectors import Group, Vector
 from autograph_runtime.ir import Graph, Operation
-from autograph_runtime.transforms.optimize.uses import operations
+from autograph_runtime.ir.analysis.uses import operations
 
 
 class Machine(ABC):

@@ -9,6 +9,7 @@ from autograph_runtime.engines.llvm.emitter import Emitter, flatten
 from autograph_runtime.engines.llvm.machine import Machine
 from autograph_runtime.engines.llvm.vectors import BOOL, Group, Variable, Vector
 from autograph_runtime.ir import Block, Constant, Operation, Value
+from autograph_runtime.ir import opcodes as o
 
 _WORTH_SKIPPING = 40  # work that costs more than a mispredicted jump over it
 
@@ -144,7 +145,7 @@ def _counts(body: Block, at: int) -> bool:
     """Whether each turn adds a constant to this item of a loop's state."""
     step = (body.results or body.parameters)[at].op
     return (
-        step.type in ("Add", "Sub")
+        step.type in (o.Add, o.Sub)
         and step.inputs[0] is body.parameters[at]
         and isinstance(step.inputs[1], Constant)
     )

@@ -45,9 +45,13 @@ class Group:
     def type(self, kind: Kind) -> str:
         return self.of(self._items[kind])
 
+    def suffix(self, kind: Kind) -> str:
+        """A type of numbers, as the names of intrinsics spell it."""
+        return f"v{self.width}{'f64' if kind is FLOAT else 'i64'}"
+
     def constant(self, number: Any, kind: Kind | None = None) -> "Vector":
         kind = kind or Kind.of(type(number))
-        number = kind.value(number)
+        number = kind.python(number)
         if kind is FLOAT:
             text = f"0x{bits_of(number) % 2**64:016X}"
         else:
@@ -84,7 +88,7 @@ class Group:
 
     def intrinsic(self, name: str, *operands: "Vector") -> "Vector":
         kind = operands[0].kind
-        name = f"{name}.v{self.width}{'f64' if kind is FLOAT else 'i64'}"
+        name = f"{name}.{self.suffix(kind)}"
         type = self.type(kind)
         return self.map(kind, lambda *row: self.function.intrinsic(type, name, *row), *operands)
 
@@ -206,6 +210,7 @@ class Vector:
 
     __eq__, __ne__ = _comparison("eq", "oeq"), _comparison("ne", "une")
     __lt__, __le__ = _comparison("slt", "olt"), _comparison("sle", "ole")
+    is_below = _comparison("ult", "")  # unsigned
     __gt__, __ge__ = _comparison("sgt", "ogt"), _comparison("sge", "oge")
 
     def __and__(self, other: Any) -> "Vector":

@@ -1,26 +1,28 @@
 """The native engine: explicit vector code for the host's processor, compiled by LLVM.
 
-Native code only ever finishes a lane or gives it up. The NumPy engine runs the few that were given
-up, and says which of them bail and why. So a check costs no branch and no bookkeeping.
+Vector code only ever finishes a lane or gives it up. The few that are given up are handed on to
+an engine that says which of them bail and why. So a check costs no branch and no bookkeeping.
 """
 
-from autograph_runtime.engines import Program
-from autograph_runtime.engines.numpy import NumpyProgram
+from autograph_runtime.engines import Engine, Program
 from autograph_runtime.ir import Graph
-from autograph_runtime.recursion import deep_recursion
+from autograph_runtime.ir.analysis.costs import Costs
 
 
-class Uncompiled(NumpyProgram):
-    def __init__(self, graph: Graph, reason: str) -> None:
-        super().__init__(graph)
-        self.remark = f"Ran on the NumPy engine, not natively: {reason}."
+def _refusal(graph: Graph) -> str | None:
+    from autograph_runtime.engines.native.coverage import obstacle  # it needs llvmlite
+
+    return obstacle(graph)
 
 
 def compile_graph(graph: Graph) -> Program:
-    # These need llvmlite, and the package must import without it.
-    from autograph_runtime.engines.native.coverage import obstacle
-    from autograph_runtime.engines.native.program import NativeProgram
+    from autograph_runtime.engines.native.program import NativeProgram  # it needs llvmlite
 
-    with deep_recursion():
-        reason = obstacle(graph)
-        return Uncompiled(graph, reason) if reason else NativeProgram(graph)
+    return NativeProgram(graph)
+
+
+def _cost(graph: Graph) -> float:
+    return Costs()[graph.root] / 8 - 0.001  # of what arrays would take
+
+
+ENGINE = Engine("native", compile_graph, _refusal, _cost, requires="llvmlite")

@@ -4,7 +4,8 @@ from autograph_runtime.engines.llvm.costs import size
 from autograph_runtime.engines.llvm.forms import form_of
 from autograph_runtime.engines.native.jit import IS_RECENT
 from autograph_runtime.ir import Graph, Kind, Operation
-from autograph_runtime.transforms.optimize.uses import operations
+from autograph_runtime.ir import opcodes as o
+from autograph_runtime.ir.analysis.uses import operations
 
 LARGEST = 50_000  # in the instructions of `costs`; LLVM takes seconds for this many
 
@@ -27,7 +28,7 @@ def obstacle(graph: Graph) -> str | None:
 
 
 def _unsupported(op: Operation) -> str | None:
-    if op.type == "Mapped":
+    if op.type is o.External:
         return "it calls a Python function for each element"
     if any(value.kind is Kind.OBJECT for value in (*op.inputs, *op.outputs)):
         return "it works on Python objects"

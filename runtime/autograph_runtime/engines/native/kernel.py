@@ -14,7 +14,8 @@ from autograph_runtime.engines.native.host import Host
 from autograph_runtime.engines.native.stages import Stage, Stages
 from autograph_runtime.engines.native.state import BATCH, LARGEST_GROUP, Field, Offsets, RunState
 from autograph_runtime.ir import Graph, Operation, Value
-from autograph_runtime.transforms.optimize.uses import operations
+from autograph_runtime.ir import opcodes as o
+from autograph_runtime.ir.analysis.uses import operations
 
 _REPACK_AT = 0.625  # the share of a group that is still running
 # In the instructions of `costs`: past these sizes, fewer vectors are in flight.
@@ -45,7 +46,7 @@ class Kernel:
         code = size(stage.body.operations)
         if not self.is_small or code > _LARGE_STAGE:
             return 1
-        loops = [op for op in operations(stage.body) if op.type == "While"]
+        loops = [op for op in operations(stage.body) if op.type is o.While]
         if not loops or code > _LONG_LOOP:
             return 2
         held = 2 + max(len(stage.columns), *(len(loop.inputs) for loop in loops))
@@ -95,7 +96,9 @@ class _StageWriter:
         self.values, self.read = emitter.values, emitter.read
         ops = operations(stage.body)
         emitter.overrides = {
-            op: self._leave for op in ops if op.type == "Return" or self.stages.destination(op)
+            op: self._leave
+            for op in ops
+            if op.attrs.get("target", op) is None or self.stages.destination(op)
         }
         with f.in_prologue():
             for value in stage.shared:
@@ -134,7 +137,7 @@ class _StageWriter:
     def _write_group(self, lanes: Vector) -> None:
         group, state = self.group, self.state
         if self.stage.turn_work or any(
-            op.type in ("While", "Call") for op in operations(self.stage.body)
+            op.type in (o.While, o.Call) for op in operations(self.stage.body)
         ):
             arrays.store(lanes, state.at(self.offsets.lanes), word(0))
         self.lanes, self.unaccounted = lanes, Variable(group.live)
@@ -163,7 +166,7 @@ class _StageWriter:
     def _leave(self, op: Operation) -> Sequence[Vector]:
         if not (stage := self.stages.destination(op)):
             self._write_results([self.read(value) for value in op.inputs])
-        elif op.type == "While":
+        elif op.type is o.While:
             return self._write_loop(op)
         else:
             given = dict(zip(stage.parameters, op.inputs, strict=True))

@@ -17,8 +17,7 @@ from autograph_runtime.engines.native import jit
 from autograph_runtime.engines.native.kernel import Kernel
 from autograph_runtime.engines.native.polling import FUEL
 from autograph_runtime.engines.native.state import BATCH, LARGEST_GROUP, Field
-from autograph_runtime.engines.numpy import NumpyProgram
-from autograph_runtime.ir import Cause, Graph, Kind
+from autograph_runtime.ir import Graph, Kind
 
 _Entry = ctypes.PYFUNCTYPE(None, ctypes.c_void_p)  # raises what the call leaves pending
 _THREAD_WORK = 3_000_000  # lanes times their work, worth waking a thread for
@@ -45,10 +44,9 @@ class NativeProgram:
         self._code = jit.MachineCode(str(kernel.module), target)
         self._constants = kernel.host.constants
         self._entry = _Entry(self._code.entry)
-        self._graph, self._offsets, self._fewest_lanes = graph, kernel.offsets, kernel.fewest_lanes
+        self._offsets, self._fewest_lanes = kernel.offsets, kernel.fewest_lanes
         self._varies = [value.op.attrs["mode"] == "varying" for value in graph.inputs]
         self._work = 16 + work(graph.root.operations)
-        self._finisher: NumpyProgram | None = None
 
     def tile_size(self, elements: int, threads: int) -> int:
         threads = max(1, min(threads, elements * self._work // _THREAD_WORK))
@@ -69,7 +67,7 @@ class NativeProgram:
         else:
             return
         if len(given_up):
-            self._finish(inputs, outputs, tile, given_up)
+            tile.hand_on(given_up)
 
     def _pick(self, inputs: Sequence[Any], lanes: np.ndarray) -> list[Any]:
         return [a[lanes] if varies else a for a, varies in zip(inputs, self._varies, strict=True)]
@@ -82,13 +80,13 @@ class NativeProgram:
         state = _borrow(offsets.words + size + 2 * LARGEST_GROUP)
         given_up = state[offsets.words :]
 
-        def breathe() -> None:
+        def poll() -> None:
             if tile.due():
-                tile.breathe(min(int(state[Field.FIRST_RUNNING]), tile.size - 1))
+                tile.poll(min(int(state[Field.FIRST_RUNNING]), tile.size - 1))
 
         header, tables = [0] * offsets.header, []
         header[Field.SIZE], header[Field.GIVEN_UP] = size, given_up.ctypes.data
-        header[Field.POLL], header[Field.FUEL] = id(breathe), FUEL
+        header[Field.POLL], header[Field.FUEL] = id(poll), FUEL
         for (value, field), given in zip(offsets.inputs.items(), inputs, strict=True):
             match value.op.attrs["mode"]:
                 case "varying":
@@ -105,35 +103,3 @@ class NativeProgram:
         given_up = given_up[: state[Field.GIVEN_UP_LENGTH]].copy()
         _spare_states.append(state)
         return given_up
-
-    def _finish(
-        self, inputs: Sequence[Any], outputs: Sequence[np.ndarray], tile: Tile, given_up: np.ndarray
-    ) -> None:
-        """Run the lanes that were given up on the NumPy engine, from the start."""
-        self._finisher = finisher = self._finisher or NumpyProgram(self._graph)
-        chosen = np.zeros(tile.size, bool)
-        chosen[given_up] = True
-        in_order = chosen.nonzero()[0]
-        step = finisher.tile_size(len(in_order), 1)
-        for start in range(0, len(in_order), step):
-            lanes = in_order[start : start + step]
-            results = [np.empty(len(lanes), output.dtype) for output in outputs]
-            finisher.run(self._pick(inputs, lanes), results, _Selection(tile, lanes))
-            for output, values in zip(outputs, results, strict=True):
-                output[lanes] = values
-
-
-class _Selection:
-    """Some lanes of a tile, as a tile."""
-
-    def __init__(self, tile: Tile, lanes: np.ndarray) -> None:
-        self._tile, self._lanes, self.size = tile, lanes, len(lanes)
-
-    def bail(self, lanes: np.ndarray, cause: Cause) -> None:
-        self._tile.bail(self._lanes[lanes], cause)
-
-    def due(self) -> bool:
-        return self._tile.due()
-
-    def breathe(self, first_running: int) -> None:
-        self._tile.breathe(int(self._lanes[first_running]))

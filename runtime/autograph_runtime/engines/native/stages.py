@@ -12,7 +12,7 @@ Stages share the graph's operations and never change them. They add these:
 
 Exit    with a `Stage` as its target: lanes join that queue, and the inputs are its parameters.
 While   with a `Stage` as `attrs["target"]`: lanes that are still running may join that queue.
-Return  The inputs are the program's results.
+Exit    with no target: the inputs are the program's results.
 """
 
 from collections.abc import Sequence
@@ -20,9 +20,10 @@ from itertools import accumulate, takewhile
 
 from autograph_runtime.engines.llvm.costs import work
 from autograph_runtime.ir import Block, Constant, Graph, Operation, Value
-from autograph_runtime.transforms.optimize.flow import arms, tests
-from autograph_runtime.transforms.optimize.uniformity import varying_values
-from autograph_runtime.transforms.optimize.uses import operations
+from autograph_runtime.ir import opcodes as o
+from autograph_runtime.ir.analysis.flow import arms, tests
+from autograph_runtime.ir.analysis.uniformity import varying_values
+from autograph_runtime.ir.analysis.uses import operations
 
 # In the instructions of `costs`: the work that justifies a queue, and each column of it.
 _QUEUE_WORK, _COLUMN_WORK = 40, 16
@@ -54,7 +55,7 @@ class Stages:
         self._choose_cuts(graph.root)
         end = self._place(graph.root.operations, self._open(Stage(graph)))
         if graph.root.results is not None:
-            end.append(Operation("Return", graph.root.results, None))
+            end.append(Operation(o.Exit, graph.root.results, None, attrs={"target": None}))
         self._find_columns()
 
     def destination(self, op: Operation) -> Stage | None:
@@ -67,11 +68,11 @@ class Stages:
     def _choose_cuts(self, block: Block) -> bool:
         """Mark the operations to take apart, and the arms that begin a stage."""
         for op in block.operations:
-            if op.type not in ("Cond", "While", "Scope"):
+            if op.type not in (o.Cond, o.While, o.Scope):
                 continue
-            inner = arms(op) if op.type == "Cond" else op.blocks
+            inner = arms(op) if op.type is o.Cond else op.blocks
             cuts = [self._choose_cuts(block) for block in inner]
-            if op.type == "Cond" and not self._varying.isdisjoint(tests(op)):
+            if op.type is o.Cond and not self._varying.isdisjoint(tests(op)):
                 for arm in inner:
                     head = takewhile(lambda op: op not in self._cuts, arm.operations)
                     if self._pays(op, work(head) // 2):
@@ -82,10 +83,10 @@ class Stages:
 
     def _gains_by_packing(self, loop: Operation) -> bool:
         """Packing mixes lanes that are at different turns, so a table would need gathering."""
-        if loop.type != "While" or loop.blocks[0].parameters[0] not in self._varying:
+        if loop.type is not o.While or loop.blocks[0].parameters[0] not in self._varying:
             return False
         ops = loop.blocks[0].operations
-        scans = any(op.type == "Lookup" and op.inputs[1] not in self._varying for op in ops)
+        scans = any(op.type is o.Lookup and op.inputs[1] not in self._varying for op in ops)
         return not scans or work(ops) > _GATHERS_VANISH
 
     def _pays(self, op: Operation, saving: int) -> bool:
@@ -108,9 +109,9 @@ class Stages:
                 into.append(op)
                 continue
             after = Stage(self.graph, op.outputs)
-            if op.type == "Cond":
+            if op.type is o.Cond:
                 self._cut_cond(op, into, after)
-            elif op.type == "While":
+            elif op.type is o.While:
                 self._cut_loop(op, into, after)
             else:
                 self._after_scope[op] = after
@@ -124,7 +125,7 @@ class Stages:
             end.append(_go(after, block.results))
 
     def _cut_cond(self, op: Operation, into: list[Operation], after: Stage) -> None:
-        cond = Operation("Cond", op.inputs, None)
+        cond = Operation(o.Cond, op.inputs, None)
         cond.outputs, cond.blocks = op.outputs, list(op.blocks)
         for at, block in enumerate(op.blocks):
             if block in self._cuts or not self._cuts.isdisjoint(block.operations):
@@ -145,7 +146,7 @@ class Stages:
         ops = self._open(head)
         if self._cuts.isdisjoint(body.operations):
             state = [Constant(True), *body.parameters[1:]]
-            loop = Operation("While", state, None, attrs={"target": head})
+            loop = Operation(o.While, state, None, attrs={"target": head})
             loop.outputs, loop.blocks = op.outputs, op.blocks
             ops += [loop, _go(after, op.outputs)]
         else:
@@ -155,7 +156,7 @@ class Stages:
                 end += self._turn_or_leave(body.results, head, after)
 
     def _turn_or_leave(self, state: list[Value], head: Stage, after: Stage) -> list[Operation]:
-        cond = Operation("Cond", state[:1], None)
+        cond = Operation(o.Cond, state[:1], None)
         cond.blocks = [Block(self.graph, cond, role) for role in ("then", "else")]
         for block, stage in zip(cond.blocks, (head, after), strict=True):
             block.operations.append(_go(stage, state))
@@ -182,7 +183,7 @@ class Stages:
             local[stage] = made.difference(stage.parameters)
             jumps[stage] = [(op, to) for op in ops if (to := self.destination(op))]
             stage.successors = {to: None for _, to in jumps[stage]}
-            exits = {op for op, _ in jumps[stage] if op.type == "Exit"}
+            exits = {op for op, _ in jumps[stage] if op.type is o.Exit}
             need(stage, [value for op in ops if op not in exits for value in op.inputs])
             need(stage, [value for block in blocks for value in block.results or ()])
         total = -1
@@ -194,7 +195,7 @@ class Stages:
 
 
 def _go(stage: Stage, values: Sequence[Value]) -> Operation:
-    return Operation("Exit", values, None, attrs={"target": stage})
+    return Operation(o.Exit, values, None, attrs={"target": stage})
 
 
 def _values_waiting(graph: Graph) -> dict[Operation, int]:
