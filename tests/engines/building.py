@@ -49,8 +49,8 @@ class Builder:
     def search(self, table, key, side):
         return self.add("Search", [table, key], [int], attrs={"side": side}).outputs[0]
 
-    def mapped(self, function, operands, *types):
-        attrs = {"function": function}
+    def mapped(self, function, operands, *types, **attrs):
+        attrs["function"] = function
         return self.add(opcodes.External, operands, types, checks=(MAY_FAIL,), attrs=attrs).outputs
 
     def stop(self, name, *test):

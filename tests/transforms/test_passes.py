@@ -7,6 +7,7 @@ import pytest
 from autograph_runtime.engines import scalar
 from autograph_runtime.ir import Constant, Kind
 from autograph_runtime.ir.analysis.uniformity import varying_values
+from autograph_runtime.ir.definition import OPCODES
 from autograph_runtime.ir.primitives import checks
 from autograph_runtime.transforms.optimize import PIPELINE, optimize
 from engines.building import Builder
@@ -267,6 +268,20 @@ class TestExactness:
             (lambda b, y: b.NotEqual(y, y), False),
             (lambda b, y: b.Equal(b.Mul(y, 3.0), 3.0), True),
             (lambda b, y: b.Floor(*thrice(b, lambda y: [b.Add(y, 0.5)], y)), True),
+            (lambda b, y: b.Equal(b.Neg(b.Neg(b.Neg(b.Neg(b.Neg(b.Neg(y)))))), 3.0), True),
+            (lambda b, y: b.Equal(y, math.inf), False),
+            (lambda b, y: b.Max(b.Sqrt(b.select(b.Less(y, 1.0), y, 2.0)), 0.0), False),
+            (lambda b, y: b.Add(b.ToInt(b.Less(y, 3.0)), 1), False),
+            (lambda b, y: b.FloatFloor(y), True),
+            (lambda b, y: b.Mod(y, 1.0), True),
+            (lambda b, y: b.Fmod(7.0, y), True),
+            (lambda b, y: b.Copysign(1.0, b.Sub(y, 3.0)), True),
+            (lambda b, y: b.FloatBits(y), False),
+            (lambda b, y: b.And(b.FloatBits(y), 1), True),
+            (lambda b, y: b.Less(b.FloatBits(y), 1), True),
+            (lambda b, y: b.search(Constant(column([3.0], float), float), y, "left"), True),
+            (lambda b, y: b.mapped(repr, [y], str)[0], True),
+            (lambda b, y: b.mapped(abs, [y], float, continuous=True)[0], False),
         ],
     )
     def test_marks(self, use, exact):
@@ -274,6 +289,16 @@ class TestExactness:
         for strict in (False, True):
             first = operations(optimize(graph, strict))[0]
             assert first.attrs.get("exact", False) is (exact or strict)
+
+    def test_an_operation_that_says_nothing_of_itself_is_a_step(self):
+        steps = [op for op in OPCODES.values() if not (op.continuous or op.threshold)]
+        for opcode in (op for op in steps if (Kind.FLOAT,) in op.rows):
+            graph = built(lambda b, x, name=opcode: [getattr(b, name)(b.Cbrt(x))], float)
+            assert operations(optimize(graph, False))[0].attrs["exact"], opcode
+
+    def test_log10_stays_itself_in_a_loop(self):
+        graph = built(lambda b, x: thrice(b, lambda y: [b.Log10(y)], x), float)
+        assert "Log10" in types(operations(optimize(graph, False)))
 
 
 def test_a_recursive_block_takes_what_it_reads_as_parameters():

@@ -1,19 +1,18 @@
-"""Ask for libm's own bits where the last place shows: `int(27 ** (1 / 3))` must be 3.
+"""Ask for libm's own bits where the last place can show: `int(27 ** (1 / 3))` must be 3.
 
-Sets `attrs["exact"]` on inexact operations: on all of them under `strict_math`, and otherwise on
-those whose value goes on to be rounded or, within a few steps, tested for equality. Equality at the
-end of a long calculation is a solver's guard against dividing by zero, and no knife edge.
+An operation may stay inexact only if every use of its value, all the way out, is known to be
+continuous or to be a test against a threshold. The others get `attrs["exact"]`, and under
+`strict_math` all do.
 """
 
+from collections.abc import Iterator
 from math import inf
+from typing import Any
 
-from autograph_runtime.ir import Graph, Kind, Operation, Value
+from autograph_runtime.ir import Graph, Kind, Operation, Value, opcodes
 from autograph_runtime.ir.analysis.constants import known
 from autograph_runtime.ir.analysis.flow import origins, reachable
 from autograph_runtime.ir.analysis.uses import operations
-
-_ROUNDINGS = {"ToInt", "Floor", "Ceil", "Round", "RoundDecimals", "FloorDiv"}
-_STEPS = 4  # arithmetic operations between an inexact one and a test for equality
 
 
 def mark_exact(graph: Graph, strict_math: bool) -> None:
@@ -26,20 +25,32 @@ def mark_exact(graph: Graph, strict_math: bool) -> None:
         op.attrs["exact"] = True
 
 
-def _observed(ops: list[Operation]) -> set[Value]:
-    made_from = {v: sources for v, sources in origins(ops).items() if v.kind is Kind.FLOAT}
-    copied_from = {v: sources for v, sources in made_from.items() if not v.op.primitive}
-    near = reachable((v for op in ops if _tests_equality(op) for v in op.inputs), copied_from)
-    for _ in range(_STEPS):
-        near |= reachable((source for v in near for source in made_from.get(v, ())), copied_from)
-    return near | reachable(
-        (v for op in ops if op.type in _ROUNDINGS for v in op.inputs), made_from
-    )
+def _observed(ops: list[Operation]) -> set[Any]:
+    """The values that reach a step, through any number of operations or through memory."""
+    made_from: dict[Any, list[Any]] = origins(op for op in ops if not _is_threshold(op))
+    for op in ops:  # all the floats in memory count as one
+        if op.type is opcodes.Load and op.outputs[0].kind is Kind.FLOAT:
+            made_from[op.outputs[0]] = [opcodes.Store]
+        elif _stores_float(op):
+            made_from[opcodes.Store].append(op.inputs[-1])
+    return reachable((value for op in ops for value in _stepped_on(op)), made_from)
 
 
-def _tests_equality(op: Operation) -> bool:
-    """Tests for NaN and for infinity do not count."""
-    if op.type not in ("Equal", "NotEqual"):
-        return False
+def _stepped_on(op: Operation) -> Iterator[Value]:
+    """The inputs of `op` in which the least change may make a large one."""
+    if op.type.steers or op.type is opcodes.Select or _is_threshold(op) or _stores_float(op):
+        return
+    continuous = op.type.continuous or op.attrs.get("continuous")
+    yield from (value for value in op.inputs if not continuous or value.kind is not Kind.FLOAT)
+
+
+def _stores_float(op: Operation) -> bool:
+    return op.type in (opcodes.Store, opcodes.Fill) and op.inputs[-1].kind is Kind.FLOAT
+
+
+def _is_threshold(op: Operation) -> bool:
+    """An equality is one only as a test for NaN or infinity."""
+    if op.type.threshold or not op.type.compares:
+        return op.type.threshold and op.inputs[0].kind is Kind.FLOAT
     a, b = op.inputs
-    return a is not b and known(b) not in (inf, -inf)
+    return a is b or known(a) in (inf, -inf) or known(b) in (inf, -inf)
