@@ -1,0 +1,127 @@
+"""Making strings out of others."""
+
+from collections.abc import Sequence
+
+from autograph.prelude.memory import (
+    Buffer,
+    code,
+    fails,
+    fill,
+    finish,
+    put,
+    put_text,
+    reserve,
+    view,
+)
+from autograph.prelude.text import searching
+
+
+def concat(*parts: str) -> str:
+    return join("", parts)
+
+
+def join(sep: str, parts: Sequence[str], /) -> str:
+    size = 0
+    for part in parts:
+        size += len(part) + len(sep)
+    out, length = reserve(size), 0
+    for part in parts:
+        put_text(out, length, part)
+        length += len(part)
+        if len(sep) > 0:
+            put_text(out, length, sep)
+            length += len(sep)
+    return finish(out, max(size - len(sep), 0))
+
+
+def repeat(text: str, times: int, /) -> str:
+    size = len(text) * max(times, 0)
+    out, length = reserve(size), 0
+    while length < size:
+        put_text(out, length, text)
+        length += len(text)
+    return finish(out, size)
+
+
+def stride(text: str, start: int, count: int, step: int, /) -> str:
+    """An extended slice, whose indexes are all in range."""
+    out = reserve(count)
+    for i in range(count):
+        put(out, i, code(text, start + i * step))
+    return finish(out, count)
+
+
+def character(point: int, /) -> str:
+    if not 0 <= point <= 0x10FFFF:
+        if abs(point) < 2**31:
+            fails(ValueError, chr, point)
+        fails(Exception, chr, point)  # which one depends on the version
+    out = reserve(1)
+    put(out, 0, +point)
+    return finish(out, 1)
+
+
+def replace(text: str, old: str, new: str, count: int = -1, /) -> str:
+    growth = len(new) - len(old)
+    out = reserve(len(text) + (growth * searching.count(text, old) if growth > 0 else 0))
+    i, length = 0, 0
+    # The empty string is also found after the last character.
+    while i < len(text) + (len(old) == 0):
+        is_found = count != 0 and i + len(old) <= len(text) and searching.stands_at(text, old, i)
+        if is_found:
+            if len(new) > 0:
+                put_text(out, length, new)
+            i, length, count = i + len(old), length + len(new), max(count - 1, -1)
+        if not is_found or len(old) == 0:
+            if i < len(text):
+                put(out, length, code(text, i))
+                length += 1
+            i += 1
+    return finish(out, length)
+
+
+def ljust(text: str, width: int, fillchar: str = " ", /) -> str:
+    if len(fillchar) != 1:
+        fails(TypeError, str.ljust, text, width, fillchar)
+    return padded(text, 0, 0, max(width, len(text)), code(fillchar, 0))
+
+
+def rjust(text: str, width: int, fillchar: str = " ", /) -> str:
+    if len(fillchar) != 1:
+        fails(TypeError, str.rjust, text, width, fillchar)
+    size = max(width, len(text))
+    return padded(text, 0, size - len(text), size, code(fillchar, 0))
+
+
+def center(text: str, width: int, fillchar: str = " ", /) -> str:
+    if len(fillchar) != 1:
+        fails(TypeError, str.center, text, width, fillchar)
+    size = max(width, len(text))
+    # An odd space goes to the left in an odd width, and to the right in an even one.
+    return padded(text, 0, (size - len(text) + size % 2) // 2, size, code(fillchar, 0))
+
+
+def zfill(text: str, width: int, /) -> str:
+    size = max(width, len(text))
+    signs = 1 if len(text) > 0 and code(text, 0) in (43, 45) else 0
+    return padded(text, signs, size - len(text), size, 48)
+
+
+def padded(text: str, at: int, gap: int, size: int, point: int) -> str:
+    """Fill up to `size` with a code point: `gap` of them at an index, and the rest at the end."""
+    out = reserve(size)
+    fill(out, 0, size, point)
+    put_text(out, 0, view(text, 0, at))
+    put_text(out, at + gap, view(text, at, len(text)))
+    return finish(out, size)
+
+
+def appended(out: Buffer, length: int, capacity: int, text: str) -> tuple[Buffer, int, int]:
+    """Add to a string whose final length is not known. Give its buffer, length and capacity."""
+    if length + len(text) > capacity:
+        capacity = 2 * (length + len(text))
+        larger = reserve(capacity)
+        put_text(larger, 0, finish(out, length))
+        out = larger
+    put_text(out, length, text)
+    return out, length + len(text), capacity

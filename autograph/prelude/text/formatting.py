@@ -1,0 +1,132 @@
+"""Ints, floats and strings as text, under a specification that is known in advance."""
+
+import math
+
+from autograph.prelude.memory import code, finish, in_cpython, put, reserve, view
+from autograph.prelude.text.building import concat, padded
+from autograph.prelude.text.cutting import rstrip
+from autograph.prelude.text.parsing import POWERS_OF_TEN
+from autograph.prelude.text.specs import Spec
+
+_SPLITTER = 2.0**27 + 1
+
+
+def int_text(number: int, /) -> str:
+    """`str(number)`."""
+    out, length = reserve(20), 0
+    rest = -number if number > 0 else number
+    while length == 0 or rest:  # on the negative side, which has room for every int64
+        length += 1
+        put(out, 20 - length, 48 - rest % -10)
+        rest = (rest + 9) // 10
+    put(out, 19 - length, 45)
+    return finish(out, 20, 20 - length - (number < 0))
+
+
+def float_text(number: float, /) -> str:
+    """`str(number)`."""
+    body = _shortest(abs(number), "")
+    if len(body) == 0:
+        return in_cpython(str, str, number)
+    return concat("-", body) if math.copysign(1.0, number) < 0 else body
+
+
+def format_text(text: str, spec: Spec, /) -> str:
+    if spec.precision >= 0:
+        text = view(text, 0, min(spec.precision, len(text)))
+    return _aligned(text, 0, spec)
+
+
+def format_int(number: int, spec: Spec, /) -> str:
+    if spec.is_fixed_point:
+        return _signed(_fixed_point(abs(float(number)), spec), number < 0, spec)
+    body = _digits(abs(number), 1, spec.base, 65 if spec.style == "X" else 97, spec.separator)
+    return _signed(body, number < 0, spec)
+
+
+def format_float(number: float, spec: Spec, /) -> str:
+    if spec.is_fixed_point:
+        body = _fixed_point(abs(number), spec)
+    else:
+        body = _shortest(abs(number), spec.separator)
+        if len(body) == 0:
+            body = in_cpython(str, format, abs(number), spec.separator)
+    return _signed(body, number == number and math.copysign(1.0, number) < 0, spec)
+
+
+def _signed(body: str, is_negative: bool, spec: Spec) -> str:
+    sign = "-" if is_negative else spec.plus
+    if is_negative or spec.plus or spec.prefix:
+        body = concat(sign, spec.prefix, body)
+    return _aligned(body, len(sign) + len(spec.prefix), spec)
+
+
+def _aligned(text: str, head: int, spec: Spec) -> str:
+    if spec.width == 0 or len(text) >= spec.width:
+        return text
+    room = spec.width - len(text)
+    gap = 0 if spec.align == "<" else room // 2 if spec.align == "^" else room
+    return padded(text, head if spec.align == "=" else 0, gap, spec.width, ord(spec.fill))
+
+
+def _digits(number: int, least: int, base: int, letter: int, separator: str) -> str:
+    """A number that is not negative, with at least so many digits."""
+    size = 80 if base == 2 else 28
+    out, length, count = reserve(size), 0, 0
+    while (number > 0) | (count < least):
+        if separator and count > 0 and count % (3 if base == 10 else 4) == 0:
+            length += 1
+            put(out, size - length, code(separator, 0))
+        digit, length, count = number % base, length + 1, count + 1
+        put(out, size - length, digit + (letter - 10 if base > 10 and digit > 9 else 48))
+        number //= base
+    return finish(out, size, size - length)
+
+
+def _fixed_point(number: float, spec: Spec) -> str:
+    """A float that is not negative, rounded half to even from its exact value."""
+    places, suffix = spec.precision, "%" if spec.style == "%" else ""
+    scaled = number * 100 if suffix else number
+    if not scaled < 2.0**62:
+        return in_cpython(str, format, number, f"{spec.separator}.{places}{spec.style}")
+    whole, scale = int(scaled), POWERS_OF_TEN[places]
+    product, error = _exact_product(scaled - whole, scale)
+    fraction = int(product)
+    excess = (product - fraction - 0.5) or error
+    if excess > 0 or (excess == 0 and (fraction if places else whole) % 2):
+        fraction += 1
+    if fraction == scale:
+        whole, fraction = whole + 1, 0
+    point, tail = (".", _digits(fraction, places, 10, 0, "")) if places else ("", "")
+    return concat(_digits(whole, 1, 10, 0, spec.separator), point, tail, suffix)
+
+
+def _exact_product(a: float, b: float) -> tuple[float, float]:
+    """Dekker's product: the rounded one, and what rounding took away."""
+    (a_high, a_low), (b_high, b_low), product = _halves(a), _halves(b), a * b
+    return product, a_high * b_high - product + a_high * b_low + a_low * b_high + a_low * b_low
+
+
+def _halves(number: float) -> tuple[float, float]:
+    spread = number * _SPLITTER
+    high = spread - (spread - number)
+    return high, number - high
+
+
+def _shortest(number: float, separator: str) -> str:
+    """`repr` of a float that is not negative, or "" if that takes an exponent or over 15 digits.
+
+    No two decimals of 15 digits are the same float, so one that reads back is the shortest.
+    """
+    if not (1e-4 <= number < 1e14 or number == 0):
+        return ""
+    places = 1
+    while places < 18 and number * POWERS_OF_TEN[places + 1] < 1e15:
+        places += 1
+    scale = POWERS_OF_TEN[places]
+    digits = round(number * scale)
+    if digits / scale != number:
+        return ""
+    whole, fraction = divmod(digits, int(scale))
+    tail = rstrip(_digits(fraction, places, 10, 0, ""), "0") if fraction else "0"
+    return concat(_digits(whole, 1, 10, 0, separator), ".", tail)
