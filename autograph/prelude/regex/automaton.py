@@ -1,0 +1,166 @@
+"""A pattern as tables, by the subset construction.
+
+A state is a list of the NFA's threads, best first. The tables also say where each thread came from,
+so that a walk back from the end of a match finds its groups, in time linear in its length.
+"""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from autograph_runtime.thread_warnings import warnings_here
+
+from autograph.prelude.memory import Table
+from autograph.prelude.regex import nfa
+
+THREAD_BITS = 10
+
+_MOST_GROUPS = 24
+_MOST_ENTRIES = 100_000
+
+
+class Automaton(NamedTuple):
+    """An *edge* is a state plus a class of symbols. State 0 is the one that has no thread."""
+
+    classes: Table  # by code point
+    edge_class: int
+    last_newline_class: int  # or -1, if that is a newline like any other
+    starts: Table  # by 2 * the class before the start + whether an empty match is barred
+    steps: Table  # by edge: 2 * the next state + whether a match ends here
+    # By edge * threads + a thread of the next state, the last being the match that ends here:
+    origins: Table  # the marks passed << THREAD_BITS | the thread that it came from
+    threads: int
+    groups: int
+    is_search: bool
+
+
+@lru_cache(maxsize=256)
+def automaton_for(pattern: re.Pattern[str], mode: str) -> Automaton | None:
+    """The tables for "match", "fullmatch" or "search", or None if `re` has to do it."""
+    if type(pattern.pattern) is not str or pattern.groups > _MOST_GROUPS:
+        return None
+    try:
+        return _Construction(nfa.Nfa(pattern, mode)).tables(pattern.groups, mode == "search")
+    except nfa.Unsupported:
+        return None
+
+
+class _State(NamedTuple):
+    threads: tuple[int, ...]  # ids of nodes
+    behind: frozenset[nfa.Symbols]  # the classes that hold the last symbol, of those that matter
+    may_accept: bool = True
+
+
+class _Construction:
+    def __init__(self, graph: nfa.Nfa) -> None:
+        self.graph = graph
+        self.nodes = {id(graph.start): graph.start}
+        self.bounds = sorted({nfa.LAST_NEWLINE, nfa.EDGE, 0}.union(*graph.classes))
+        holders = [
+            frozenset(symbols for symbols in graph.classes if bisect_right(symbols, bound) % 2)
+            for bound in self.bounds
+        ]
+        # Symbols that no part of the pattern tells apart make one class.
+        self.classes = {holder: number for number, holder in enumerate(dict.fromkeys(holders))}
+        self.class_from = [self.classes[holder] for holder in holders]
+        self.states = [_State((), frozenset())]
+        self.numbers = {self.states[0]: 0}
+
+    def tables(self, groups: int, is_search: bool) -> Automaton:
+        starts = [
+            self._number(_State((id(self.graph.start),), holder & self.graph.behind, may_accept))
+            for holder in self.classes
+            for may_accept in (True, False)
+        ]
+        steps, rows, threads = [], [], 1
+        for state in self.states:  # which grows
+            for holder in self.classes:
+                following, accepted = self._step(state, holder)
+                after = _State(tuple(following), holder & self.graph.behind)
+                steps.append(2 * self._number(after) + (accepted is not None))
+                rows.append((list(following.values()), accepted or 0))
+                threads = max(threads, len(following) + 1)
+            if len(rows) * threads > _MOST_ENTRIES:
+                raise nfa.Unsupported
+        origins = [[*row, *[0] * (threads - 1 - len(row)), accepted] for row, accepted in rows]
+        last_newline, edge, *by_range = self.class_from
+        lengths = np.diff([*self.bounds[2:], self.bounds[-1] + 1])
+        classes = np.repeat(by_range, lengths)[:0x110000]
+        return Automaton(
+            Table(lambda: classes),
+            edge,
+            -1 if last_newline == classes[min(10, len(classes) - 1)] else last_newline,
+            Table(lambda: np.array(starts)),
+            Table(lambda: np.array(steps)),
+            Table(lambda: np.ravel(origins)),
+            threads,
+            groups,
+            is_search,
+        )
+
+    def _number(self, state: _State) -> int:
+        if not state.threads:
+            return 0
+        if state not in self.numbers:
+            self.numbers[state] = len(self.states) * len(self.classes)
+            self.states.append(state)
+        return self.numbers[state]
+
+    def _step(
+        self, state: _State, ahead: frozenset[nfa.Symbols]
+    ) -> tuple[dict[int, int], int | None]:
+        """The origin of each thread that reads the next symbol, and of a match that ends here."""
+        following: dict[int, int] = {}
+        for node, origin in self._closure(state, ahead):
+            if isinstance(node, nfa.Accept) and state.may_accept:
+                return following, origin  # it beats every later thread
+            if isinstance(node, nfa.Read) and node.symbols in ahead:
+                self.nodes[id(node.then)] = node.then
+                following.setdefault(id(node.then), origin)
+        return following, None
+
+    def _closure(
+        self, state: _State, ahead: frozenset[nfa.Symbols]
+    ) -> Iterator[tuple[nfa.Node, int]]:
+        seen = set()
+        stack = [(self.nodes[key], thread) for thread, key in enumerate(state.threads)][::-1]
+        while stack:
+            node, origin = stack.pop()
+            if id(node) in seen:
+                continue
+            seen.add(id(node))
+            match node:
+                case nfa.Fork(ways):
+                    stack += [(way, origin) for way in reversed(ways)]
+                case nfa.Mark(index, then):
+                    stack.append((then, origin | 1 << index + THREAD_BITS))
+                case nfa.Test(before, after, holds, then):
+                    if holds(before in state.behind, after in ahead):
+                        stack.append((then, origin))
+                case _:
+                    yield node, origin
+
+
+_PLACEHOLDER = 0x10FF00
+
+
+def template_parts(pattern: re.Pattern[str], template: str) -> tuple[str | int, ...] | None:
+    """The text and group numbers of a replacement, or None if it is faulty.
+
+    `re` reads it, for a match in which each group is a character that stands for its number.
+    """
+    if any(ord(character) >= _PLACEHOLDER for character in template):
+        return None
+    names = {number: f"?P<{name}>" for name, number in pattern.groupindex.items()}
+    groups = "".join(f"({names.get(k, '')}.)" for k in range(1, pattern.groups + 1))
+    sample = "".join(chr(_PLACEHOLDER + k) for k in range(pattern.groups + 1))
+    try:
+        with warnings_here("error"):
+            expanded = re.sub(f".(?={groups})", template, sample, count=1)
+    except (re.error, IndexError, Warning):
+        return None
+    parts = re.split(f"([{sample}])", expanded.removesuffix(sample[1:]))
+    return tuple(ord(p) - _PLACEHOLDER if i % 2 else p for i, p in enumerate(parts) if p)

@@ -1,0 +1,117 @@
+"""Matching by an automaton's tables. *Spans* are the start and end of each group, or -1 twice."""
+
+from collections.abc import Callable
+from typing import Any
+
+from autograph.prelude.memory import Buffer, code, fill, finish, get, lookup, put, reserve, view
+from autograph.prelude.regex.automaton import THREAD_BITS, Automaton
+from autograph.prelude.text.building import appended
+
+#: Text, a group's number, or a function of the spans.
+Part = str | int | Callable[[Buffer], str]
+
+
+def spans_of(automaton: Automaton, text: str) -> Buffer:
+    """The spans of the first match. If there is none, they start with -1."""
+    spans = reserve(2 * automaton.groups + 2)
+    _next_match(automaton, text, 0, False, reserve(len(text) + 1), spans)
+    return spans
+
+
+def group(text: str, spans: Buffer, number: int, default: Any = None) -> Any:
+    start = get(spans, 2 * number)
+    return view(text, start, get(spans, 2 * number + 1)) if start >= 0 else default
+
+
+def find_all(automaton: Automaton, text: str) -> list[Any]:
+    trail, spans = reserve(len(text) + 1), reserve(2 * automaton.groups + 2)
+    found, end, was_empty = [], 0, False
+    while _next_match(automaton, text, end, was_empty, trail, spans):
+        if automaton.groups <= 1:
+            found.append(group(text, spans, automaton.groups, ""))
+        else:
+            found.append(_groups(text, spans, automaton.groups))
+        end, was_empty = get(spans, 1), get(spans, 0) == get(spans, 1)
+    return found
+
+
+def _groups(text: str, spans: Buffer, count: int) -> tuple[str, ...]:
+    return (*_groups(text, spans, count - 1), group(text, spans, count, "")) if count else ()
+
+
+def split(automaton: Automaton, text: str, most: int) -> list[str | None]:
+    trail, spans = reserve(len(text) + 1), reserve(2 * automaton.groups + 2)
+    parts: list[str | None] = []
+    made, end, was_empty = 0, 0, False
+    while (most == 0 or made < most) and _next_match(automaton, text, end, was_empty, trail, spans):
+        parts.append(view(text, end, get(spans, 0)))
+        for number in range(1, automaton.groups + 1):
+            parts.append(group(text, spans, number))
+        made, end, was_empty = made + 1, get(spans, 1), get(spans, 0) == get(spans, 1)
+    parts.append(view(text, end, len(text)))
+    return parts
+
+
+def substitute(
+    automaton: Automaton, text: str, parts: tuple[Part, ...], most: int
+) -> tuple[str, int]:
+    """As `subn`."""
+    trail, spans = reserve(len(text) + 1), reserve(2 * automaton.groups + 2)
+    out, length, room = reserve(len(text)), 0, len(text)
+    made, end, was_empty = 0, 0, False
+    while (most == 0 or made < most) and _next_match(automaton, text, end, was_empty, trail, spans):
+        out, length, room = appended(out, length, room, view(text, end, get(spans, 0)))
+        for part in parts:
+            out, length, room = appended(out, length, room, _expanded(part, text, spans))
+        made, end, was_empty = made + 1, get(spans, 1), get(spans, 0) == get(spans, 1)
+    out, length, room = appended(out, length, room, view(text, end, len(text)))
+    return finish(out, length), made
+
+
+def _expanded(part: Part, text: str, spans: Buffer) -> str:
+    if isinstance(part, str):
+        return part
+    return group(text, spans, part, "") if isinstance(part, int) else part(spans)
+
+
+def _next_match(
+    automaton: Automaton, text: str, start: int, must_advance: bool, trail: Buffer, spans: Buffer
+) -> bool:
+    """Run forwards to the end of the best match, and leave the edges taken in `trail`."""
+    before = lookup(automaton.classes, code(text, start - 1)) if start else automaton.edge_class
+    state, i, end = lookup(automaton.starts, 2 * before + must_advance), start, -1
+    while state:
+        edge = state + _class_at(automaton, text, i)
+        put(trail, i, edge)
+        step = lookup(automaton.steps, edge)
+        state, i, end = step >> 1, i + 1, i if step & 1 else end
+    fill(spans, 0, 2 * automaton.groups + 2, -1)
+    if end >= 0:
+        if automaton.groups or automaton.is_search:
+            _walk_back(automaton, end, trail, spans)
+        else:
+            put(spans, 0, start)
+            put(spans, 1, end)
+    return end >= 0
+
+
+def _class_at(automaton: Automaton, text: str, i: int) -> int:
+    if i >= len(text):
+        return automaton.edge_class
+    point = code(text, i)
+    if automaton.last_newline_class >= 0 and (point == 10) & (i == len(text) - 1):
+        return automaton.last_newline_class
+    return lookup(automaton.classes, point)
+
+
+def _walk_back(automaton: Automaton, i: int, trail: Buffer, spans: Buffer) -> None:
+    """Follow the thread that matched to its start. A group keeps its last turn, met first here."""
+    thread, wanted = automaton.threads - 1, -1
+    while wanted & 1:
+        origin = lookup(automaton.origins, get(trail, i) * automaton.threads + thread)
+        marks = origin >> THREAD_BITS & wanted
+        if marks:
+            for index in range(2 * automaton.groups + 2):
+                if marks >> index & 1:
+                    put(spans, index, i)
+        thread, wanted, i = origin & (1 << THREAD_BITS) - 1, wanted & ~marks, i - 1

@@ -1,0 +1,80 @@
+"""The automata beside `re`, on generated patterns."""
+
+import random
+import re
+
+import pytest
+
+from autograph.prelude.regex import matching
+from autograph.prelude.regex.automaton import automaton_for, template_parts
+
+ATOMS = [*"aab. ", r"\d", r"\w", r"\S", "[a-c]", "[^a]", r"\n", "K", "é"]
+ANCHORS = ["^", "$", r"\b", r"\B", r"\A", r"\Z", "(?=a)", r"(?!\d)", "(?<=b)", r"(?<!\w)", ""]
+REPEATS = ["*", "+", "?", "*?", "+?", "??", "{2}", "{1,3}", "{0,2}?", "{2,}"]
+FLAGS = [0, 0, re.I, re.M, re.S, re.A, re.A | re.I]
+LETTERS = "aaabbc 1٣\nkK\N{KELVIN SIGN}éÉ"
+
+
+def a_pattern(draw, depth):
+    def inner():
+        return a_pattern(draw, depth - 1)
+
+    if depth == 0:
+        return draw.choice(ATOMS if draw.random() < 0.8 else ANCHORS)
+    makers = [
+        lambda: inner() + inner(),
+        lambda: inner() + inner() + inner(),
+        lambda: f"(?:{inner()}|{inner()})",
+        lambda: f"({inner()})",
+        lambda: f"({inner()}|{inner()}){draw.choice(REPEATS)}",
+        lambda: f"(?:{inner()}){draw.choice(REPEATS)}",
+        lambda: f"(?i:{inner()})",
+        lambda: draw.choice(ATOMS) + draw.choice(REPEATS),
+    ]
+    return draw.choice(makers)()
+
+
+def compare(pattern, text, most):
+    for mode in ("match", "fullmatch", "search"):
+        found, spans = getattr(pattern, mode)(text), [-1] * (2 * pattern.groups + 2)
+        if found:
+            spans = [bound for k in range(pattern.groups + 1) for bound in found.span(k)]
+        assert matching.spans_of(automaton_for(pattern, mode), text) == spans, mode
+    automaton, template = automaton_for(pattern, "search"), rf"<\g<0>\n\g<{pattern.groups}>>"
+    assert matching.find_all(automaton, text) == pattern.findall(text)
+    assert matching.split(automaton, text, most) == pattern.split(text, maxsplit=most)
+    replaced = matching.substitute(automaton, text, template_parts(pattern, template), most)
+    assert replaced == pattern.subn(template, text, count=most)
+
+
+def run_generated(seed, count):
+    draw, compiled = random.Random(seed), 0
+    for _ in range(count):
+        pattern = re.compile(a_pattern(draw, draw.randint(1, 3)), draw.choice(FLAGS))
+        if all(automaton_for(pattern, mode) for mode in ("match", "fullmatch", "search")):
+            compiled += 1
+            for _ in range(8):
+                text = "".join(draw.choices(LETTERS, k=draw.randint(0, 7)))
+                try:
+                    compare(pattern, text, draw.choice([0, 0, 1, 2, -1]))
+                except AssertionError as error:
+                    error.add_note(f"{pattern!r} on {text!r}")
+                    raise
+    return compiled
+
+
+def test_generated_patterns():
+    assert run_generated(0, 200) > 140
+
+
+@pytest.mark.parametrize(
+    "pattern", [r"(a)\1", "(?=ab)", "(a*)*", "(?>a)", "a*+", "a{5000}", "[ab]*a[ab]{20}", b"a"]
+)
+def test_what_needs_backtracking_or_large_tables_is_left_to_re(pattern):
+    assert automaton_for(re.compile(pattern), "search") is None
+
+
+def test_templates():
+    pattern = re.compile("(?P<first>a)(b)")
+    assert template_parts(pattern, r"\2-\g<first>\t\g<0>\2") == (2, "-", 1, "\t", 0, 2)
+    assert [template_parts(pattern, t) for t in (r"\3", r"\g<none>", r"\q")] == [None] * 3
