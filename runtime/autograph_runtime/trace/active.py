@@ -1,17 +1,20 @@
 """The trace under way in this thread or task, if any. Light to import."""
 
 from contextvars import ContextVar
-from typing import TYPE_CHECKING
+from typing import Any
 
-if TYPE_CHECKING:
-    from autograph_runtime.trace.tracer import Tracer
+from autograph_runtime.errors import InvalidContextError
 
-active: ContextVar["Tracer | None"] = ContextVar("tracer", default=None)
+active: ContextVar[Any] = ContextVar("tracer", default=None)  # a Tracer, or None
 
 
 def executing_eagerly() -> bool:
     """Whether operators run at once: true unless a graph is being traced or built."""
     return active.get() is None
+
+
+def outside_graph() -> InvalidContextError:
+    return InvalidContextError("a graph's values can be used only inside `with graph:`")
 
 
 class Marker:

@@ -47,45 +47,47 @@ class _Ladder:
         self.flag, self.cases = flag, cases
         self.start = tracer.checkpoint()
         self.name = construct_name("if", "cond")
-        self.op = tracer.operation("Cond", [flag], name=self.name)
+        self.op = tracer.builder.operation("Cond", [flag], name=self.name)
         self.edges: list[Edge] = []
         self.private_writes: list[Any] = []  # to objects that an arm made, which need no merging
 
     def trace(self, arm: Any, remaining: Iterator[tuple[Thunk, Thunk]], default: Thunk) -> Any:
         tracer, flag = self.tracer, self.flag
         while flag is not True:
-            mark = tracer.facts.mark()
-            tracer.facts.learn(flag, True)
+            mark = tracer.path.facts.mark()
+            tracer.path.facts.learn(flag, True)
             self._take(self._block("then"), arm)
-            tracer.facts.forget(mark)
-            tracer.facts.learn(flag, False)
+            tracer.path.facts.forget(mark)
+            tracer.path.facts.learn(flag, False)
             block = self._block("test")
             outcome = tracer.run(block, partial(self._test, remaining, default))
             flag, arm = (True, None) if outcome is LEFT else outcome
         block.role = "else"
         if arm is not None:
             self._take(block, arm)
-        tracer.facts.forget(self.start.facts)
-        tracer.heap.undo(self.start.heap)
-        tracer.heap.attach(self.private_writes)
+        tracer.path.facts.forget(self.start.facts)
+        tracer.path.heap.undo(self.start.heap)
+        tracer.path.heap.attach(self.private_writes)
         if len(self.edges) == 1:
-            tracer.facts.learn(self.flag, self.edges[0].block is self.op.blocks[0])
+            tracer.path.facts.learn(self.flag, self.edges[0].block is self.op.blocks[0])
         return merge(self.op, self.edges, self.start.serial)
 
     def _test(self, remaining: Iterator[tuple[Thunk, Thunk]], default: Thunk) -> tuple[Any, Thunk]:
         flag, arm = _next_arm(remaining, default)
         if flag is not True:
-            self.tracer.block.results = [self.tracer.value(flag)]
+            self.tracer.builder.block.results = [self.tracer.builder.value(flag)]
         return flag, arm
 
     def _block(self, role: str) -> Block:
         tracer = self.tracer
-        name = tracer.graph.names.claim(f"{self.name}/{'then' if role == 'then' else 'else'}")
-        self.op.blocks.append(block := Block(tracer.graph, self.op, role, name))
+        name = tracer.builder.graph.names.claim(
+            f"{self.name}/{'then' if role == 'then' else 'else'}"
+        )
+        self.op.blocks.append(block := Block(tracer.builder.graph, self.op, role, name))
         return block
 
     def _take(self, block: Block, arm: Thunk) -> None:
-        heap, entered = self.tracer.heap, self.tracer.checkpoint()
+        heap, entered = self.tracer.path.heap, self.tracer.checkpoint()
         value = self.tracer.run(block, lambda: settle(arm()))
         if value is not LEFT:
             block.results = []
@@ -98,8 +100,8 @@ class _Ladder:
 def construct_name(keyword: str, by_hand: str) -> str:
     """A unique name for a branch or loop: after its line, unless the graph is built by hand."""
     tracer, source = current(), current_source()
-    name = by_hand if tracer.by_hand or source is None else f"{keyword}_{source.line}"
-    return tracer.graph.names.claim(tracer.scope + name)
+    name = by_hand if tracer.policy.literal or source is None else f"{keyword}_{source.line}"
+    return tracer.builder.claim(name)
 
 
 def bail_where(flag: Any, reason: str, hints: Iterable[Any] = ()) -> Operation | None:
@@ -109,8 +111,8 @@ def bail_where(flag: Any, reason: str, hints: Iterable[Any] = ()) -> Operation |
         raise Unstageable(reason, hints)
     if flag is False:
         return None
-    op = tracer.stop("Bail", Cause(reason, current_source(), hints=frozenset(hints)), flag)
-    tracer.facts.learn(flag, False)
+    op = tracer.builder.stop("Bail", Cause(reason, current_source(), hints=frozenset(hints)), flag)
+    tracer.path.facts.learn(flag, False)
     return op
 
 
@@ -131,13 +133,13 @@ def _split_at(position: int, function: Callable[..., Any], args: tuple[Any, ...]
     def assuming(flag: Any, option: Any) -> Any:
         for other, _ in value.cases:
             if type(other) is Symbol:
-                current().facts.learn(other, other is flag)
+                current().path.facts.learn(other, other is flag)
         return given(option)
 
     value = usable(args[position])
     if type(value) is not Choice:
         return given(value)
-    current().step()
+    current().budget.step()
     cases: dict[Thunk, Any] = {partial(assuming, *case): case[0] for case in value.cases}
     *arms, last = [(partial(logic.known, flag), arm) for arm, flag in cases.items()]
     return ladder(arms, last[1], cases)

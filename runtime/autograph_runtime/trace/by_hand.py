@@ -25,11 +25,11 @@ def _checked(name: Any) -> str:
 def placeholder(dtype: type, name: str | None = None) -> Any:
     """An input of the current graph: one `bool`, `int` or `float` for each element."""
     tracer = active.get()
-    if tracer is None or not tracer.by_hand or tracer.block.op is not None:
+    if tracer is None or not tracer.policy.literal or tracer.builder.block.op is not None:
         raise InvalidContextError("a placeholder belongs at the top of a `with Graph():` block")
     if dtype not in (bool, int, float):
         raise TypeError(f"a placeholder's type is bool, int or float, not {dtype!r}")
-    return tracer.input(_checked("Placeholder" if name is None else name), dtype, "varying")
+    return tracer.builder.input(_checked("Placeholder" if name is None else name), dtype, "varying")
 
 
 def identity(value: Any, name: str | None = None) -> Any:
@@ -39,12 +39,12 @@ def identity(value: Any, name: str | None = None) -> Any:
         return value
 
     def copy(scalar: Any) -> Any:
-        claimed = "" if name is None else tracer.graph.names.claim(tracer.scope + _checked(name))
-        return tracer.emit("Identity", [scalar], type_of(scalar), name=claimed)
+        claimed = "" if name is None else tracer.builder.claim(_checked(name))
+        return tracer.builder.emit("Identity", [scalar], type_of(scalar), name=claimed)
 
     if is_number(value):
         return copy(value)
-    if not is_tuple(value) and not isinstance(value, MODELS) or not tracer.by_hand:
+    if not is_tuple(value) and not isinstance(value, MODELS) or not tracer.policy.literal:
         return value
     shape = shape_of([value], lambda part: not is_tuple(part) and not isinstance(part, MODELS))
     scalars = shape.flatten(value)
@@ -63,23 +63,23 @@ def name_scope(
     if chosen is None:
         raise ValueError("name_scope needs a name or a default_name")
     graph, tracer = _graph_of(values), active.get()
-    if graph is not None and (tracer is None or tracer.graph is not graph):
+    if graph is not None and (tracer is None or tracer.builder.graph is not graph):
         with graph, name_scope(chosen) as scope:
             yield scope
     elif tracer is None:
         yield ""
     else:
-        saved, tracer.scope = tracer.scope, _enter(tracer, chosen)
+        saved, tracer.builder.scope = tracer.builder.scope, _enter(tracer, chosen)
         try:
-            yield tracer.scope
+            yield tracer.builder.scope
         finally:
-            tracer.scope = saved
+            tracer.builder.scope = saved
 
 
 def _enter(tracer: Tracer, name: str) -> str:
     if name == "" or _checked(name).endswith("/"):
         return name
-    return tracer.graph.names.claim(tracer.scope + name) + "/"
+    return tracer.builder.claim(name) + "/"
 
 
 def _graph_of(values: Iterable[Any]) -> Graph | None:
@@ -104,12 +104,12 @@ def control_dependencies(ops: Iterable[Any] | None) -> Iterator[None]:
         op = item.op if isinstance(item, Value) else item
         if not isinstance(op, Operation):
             raise TypeError(f"a control input is an Operation or a value, not {type(op).__name__}")
-        if op.block is not None and not tracer.block.sees(op.block):
-            raise misplaced(op, "control_dependencies", tracer.graph)
+        if op.block is not None and not tracer.builder.block.sees(op.block):
+            raise misplaced(op, "control_dependencies", tracer.builder.graph)
         added.append(op)
-    saved = tracer.control_inputs
-    tracer.control_inputs = () if ops is None else tuple(dict.fromkeys([*saved, *added]))
+    saved = tracer.builder.control_inputs
+    tracer.builder.control_inputs = () if ops is None else tuple(dict.fromkeys([*saved, *added]))
     try:
         yield
     finally:
-        tracer.control_inputs = saved
+        tracer.builder.control_inputs = saved

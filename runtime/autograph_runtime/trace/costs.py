@@ -38,12 +38,12 @@ def require_affordable(function: Any, args: Sequence[Any], on_samples: bool = Fa
         return
     tracer, name = current(), getattr(function, "__name__", "a function")
     hint = Reached(current_source(), name, int(math.log10(min(max(work, _CHEAP), 1e300))))
-    if hint not in tracer.hints and not tracer.by_hand and not _all_lanes_get_here():
+    if not tracer.provides_for(hint) and not _all_lanes_get_here():
         raise Unstageable(f"{name} may be costly, and no element has needed it yet", [hint])
 
 
 def _all_lanes_get_here() -> bool:
-    block = current().block
+    block = current().builder.block
     stops = (op for op in block.walk() if op.type in ("Raise", "Assert", "Bail"))
     return block.op is None and next(stops, None) is None
 

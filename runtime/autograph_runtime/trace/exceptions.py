@@ -1,26 +1,18 @@
 """Exceptions of the user's program: control flow under a matching handler, a bail otherwise."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import partial
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NoReturn
 
 from autograph_runtime.ir import Cause
 from autograph_runtime.trace.branches import cond, split
-from autograph_runtime.trace.escapes import Exit, escapable
+from autograph_runtime.trace.escapes import escapable
+from autograph_runtime.trace.path import Exit, Handler
 from autograph_runtime.trace.plain import is_static
 from autograph_runtime.trace.signals import Leave, current_source
 from autograph_runtime.trace.tracer import current
 from autograph_runtime.trace.values import Mutable, Struct, type_of
-
-
-class Handler(NamedTuple):
-    """An enclosing `try`. One with no `exit` is a barrier: exceptions that reach it bail."""
-
-    classes: tuple[type, ...]
-    exit: Exit | None
-    has_finally: bool = False
-
 
 BARRIER = Handler((), None)
 
@@ -28,11 +20,16 @@ BARRIER = Handler((), None)
 @contextmanager
 def handled_by(handlers: tuple[Handler, ...]) -> Iterator[None]:
     tracer = current()
-    saved, tracer.handlers = tracer.handlers, handlers
+    saved, tracer.path.handlers = tracer.path.handlers, handlers
     try:
         yield
     finally:
-        tracer.handlers = saved
+        tracer.path.handlers = saved
+
+
+def barred() -> AbstractContextManager[None]:
+    """A region whose exceptions no enclosing `try` can be traced to catch, so that they bail."""
+    return handled_by((*current().path.handlers, BARRIER))
 
 
 def attempt(body: Callable[[], Any], classes: tuple[type, ...], has_finally: bool = False) -> Any:
@@ -42,7 +39,7 @@ def attempt(body: Callable[[], Any], classes: tuple[type, ...], has_finally: boo
     """
 
     def guarded(exit: Exit) -> None:
-        with handled_by((*current().handlers, Handler(classes, exit, has_finally))):
+        with handled_by((*current().path.handlers, Handler(classes, exit, has_finally))):
             body()
 
     return escapable("try", guarded)
@@ -51,7 +48,7 @@ def attempt(body: Callable[[], Any], classes: tuple[type, ...], has_finally: boo
 def catcher(cls: type) -> Exit | None:
     """Where an exception of this class goes next, if a handler is going to catch it."""
     first = None
-    for handler in reversed(current().handlers):
+    for handler in reversed(current().path.handlers):
         if handler.exit is None:
             break
         if issubclass(cls, handler.classes):
@@ -63,7 +60,7 @@ def catcher(cls: type) -> Exit | None:
 
 def escapes_untouched(cls: type) -> bool:
     """Whether an exception of this class ends the element, with no code run on its way out."""
-    return not any(h.has_finally or issubclass(cls, h.classes) for h in current().handlers)
+    return not any(h.has_finally or issubclass(cls, h.classes) for h in current().path.handlers)
 
 
 def opaque(cls: type[BaseException]) -> Struct:
@@ -82,11 +79,15 @@ def _throw(error: Any) -> NoReturn:
     if (exit := catcher(cls)) is not None:
         exit(error)
     tracer = current()
-    if tracer.by_hand and tracer.block.op is None and isinstance(error, BaseException):
+    if (
+        not tracer.policy.replays
+        and tracer.builder.block.op is None
+        and isinstance(error, BaseException)
+    ):
         raise error
     certain: Any = cls if escapes_untouched(cls) else None
     cause = Cause(f"{cls.__name__} is raised", current_source(), certain)
-    tracer.stop("Raise", cause, error=partial(_real, error))
+    tracer.builder.stop("Raise", cause, error=partial(_real, error))
     raise Leave
 
 

@@ -4,8 +4,14 @@ from collections.abc import Hashable, Iterator
 from typing import Any
 
 from autograph_runtime.ir import Constant, Value
+from autograph_runtime.trace.hints import Specialize, Unroll
 from autograph_runtime.trace.signals import Unstageable
-from autograph_runtime.trace.values import Choice, Struct, is_tuple
+
+
+class Composite:
+    """A stand-in whose `parts` may be symbolic."""
+
+    parts: tuple[Any, ...]
 
 
 def forced(reason: str, *needed: Any) -> Unstageable:
@@ -26,9 +32,9 @@ def static_hints(*needed: Any) -> frozenset[Hashable]:
         if op.type == "Placeholder":
             if op.attrs["mode"] != "uniform":
                 return frozenset()
-            hints.add(("static", op.attrs["label"]))
+            hints |= {Specialize(op.attrs["label"]), ("static", op.attrs["label"])}
         elif op.type == "While" and value.block is not op.block:
-            hints |= {("unroll", op.source), *static_hints(op.inputs[0])}
+            hints |= {Unroll(op.source), *static_hints(op.inputs[0])}
             position = next(i for i, p in enumerate(value.block.parameters) if p is value)
             pending.append(op.inputs[position])
         else:
@@ -40,10 +46,8 @@ def static_hints(*needed: Any) -> frozenset[Hashable]:
 def _values_in(item: Any) -> Iterator[Value]:
     if isinstance(item, Value):
         yield item
-    elif isinstance(item, Choice):
-        yield from _values_in(item.cases)
-    elif isinstance(item, Struct):
-        yield from _values_in(item.parts)
-    elif is_tuple(item):
-        for part in item:
+    elif isinstance(item, tuple):
+        for part in tuple.__iter__(item):
             yield from _values_in(part)
+    elif isinstance(item, Composite):
+        yield from _values_in(item.parts)

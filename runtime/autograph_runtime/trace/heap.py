@@ -10,7 +10,7 @@ from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.values import Mutable
 
 T = TypeVar("T")
-Slot = tuple[Mutable, Hashable]
+Field = tuple[Mutable, Hashable]
 
 
 class Cell(Mutable):
@@ -32,7 +32,7 @@ class Cell(Mutable):
 
 class Heap:
     def __init__(self) -> None:
-        self._journal: list[tuple[Slot, Any]] = []  # each write, with the value before it
+        self._journal: list[tuple[Field, Any]] = []  # each write, with the value before it
         self._cells: dict[int, Cell] = {}
         self._made: dict[int, object] = {}
         self._last_writes: dict[Mutable, int] = {}
@@ -68,10 +68,10 @@ class Heap:
     def mark(self) -> int:
         return len(self._journal)
 
-    def changes(self, mark: int, older_than: float = float("inf")) -> dict[Slot, Any]:
-        """The present value of each slot written since `mark`."""
-        slots = (slot for slot, _ in self._journal[mark:] if slot[0].serial < older_than)
-        return {slot: slot[0].get(slot[1]) for slot in slots}
+    def changes(self, mark: int, older_than: float = float("inf")) -> dict[Field, Any]:
+        """The present value of each field written since `mark`."""
+        fields = (field for field, _ in self._journal[mark:] if field[0].serial < older_than)
+        return {field: field[0].get(field[1]) for field in fields}
 
     def undo(self, mark: int, older_than: float = float("inf")) -> None:
         """Take back the writes since `mark`. Younger objects keep theirs, and their journal."""
@@ -81,10 +81,10 @@ class Heap:
             if holder.serial < older_than:
                 holder.put(key, value)
 
-    def detach(self, mark: int) -> list[tuple[Slot, Any]]:
+    def detach(self, mark: int) -> list[tuple[Field, Any]]:
         """Take the writes since `mark` out of the journal, and leave them made."""
         entries, self._journal[mark:] = self._journal[mark:], []
         return entries
 
-    def attach(self, entries: list[tuple[Slot, Any]]) -> None:
+    def attach(self, entries: list[tuple[Field, Any]]) -> None:
         self._journal += entries

@@ -5,7 +5,7 @@ from typing import Any
 
 from autograph_runtime.ir import Block, Constant, Kind, Operation, Value
 from autograph_runtime.ir.nodes import clock
-from autograph_runtime.trace.heap import Slot
+from autograph_runtime.trace.heap import Field
 from autograph_runtime.trace.values import Symbol
 
 
@@ -15,7 +15,7 @@ class Edge:
 
     block: Block
     value: Any
-    changes: dict[Slot, Any]
+    changes: dict[Field, Any]
     exit: Operation | None = None
     flag: Any = None  # true for exactly the lanes that take this path, if there is such a value
     serial: int = field(default_factory=clock.__next__)

@@ -12,7 +12,7 @@ from autograph_runtime.trace.values import Symbol, same, type_of
 
 def known(flag: Any) -> Any:
     """`flag`, or its truth if the path being traced decides it."""
-    truth = current().facts.truth(flag) if type(flag) is Symbol else None
+    truth = current().path.facts.truth(flag) if type(flag) is Symbol else None
     return flag if truth is None else truth
 
 
@@ -21,7 +21,7 @@ def negate(flag: Any) -> Any:
         return not flag
     if flag.op.type == "Not" and type_of(inner := flag.op.inputs[0]) is bool:
         return inner
-    return current().emit("Not", [flag], bool, primitive=find("Not", Kind.BOOL))
+    return current().builder.emit("Not", [flag], bool, primitive=find("Not", Kind.BOOL))
 
 
 def _combine(name: str, decisive: bool, flags: tuple[Any, ...]) -> Any:
@@ -31,7 +31,7 @@ def _combine(name: str, decisive: bool, flags: tuple[Any, ...]) -> Any:
     symbols = [flag for flag in flags if type(flag) is Symbol]
     if not symbols:
         return not decisive
-    return reduce(lambda a, b: tracer.emit(name, [a, b], bool, primitive=row), symbols)
+    return reduce(lambda a, b: tracer.builder.emit(name, [a, b], bool, primitive=row), symbols)
 
 
 def both(*flags: Any) -> Any:
@@ -41,7 +41,7 @@ def both(*flags: Any) -> Any:
 def either(*flags: Any) -> Any:
     union = _combine("Or", True, flags)
     if type(union) is Symbol and len(members := [f for f in flags if type(f) is Symbol]) > 1:
-        current().facts.define_union(union, members)
+        current().path.facts.define_union(union, members)
     return union
 
 
@@ -51,7 +51,7 @@ def select(flag: Any, yes: Any, no: Any) -> Any:
         return yes
     if flag is False or yes is UNSET:
         return no
-    chosen = current().emit("Select", [flag, yes, no], type_of(yes))
+    chosen = current().builder.emit("Select", [flag, yes, no], type_of(yes))
     chosen.sample = sample_of(yes)
     return chosen
 
@@ -66,4 +66,6 @@ def to_float(number: Any) -> Any:
         return number if isinstance(number, float) else float(number)
     if number.kind is Kind.FLOAT:
         return number
-    return current().emit("ToFloat", [number], float, primitive=find("ToFloat", number.kind))
+    return current().builder.emit(
+        "ToFloat", [number], float, primitive=find("ToFloat", number.kind)
+    )

@@ -6,19 +6,23 @@ from typing import Any
 from autograph_runtime.ir import Block, Operation
 from autograph_runtime.trace import logic
 from autograph_runtime.trace.branches import cond, construct_name
-from autograph_runtime.trace.escapes import Exit, escapable
+from autograph_runtime.trace.escapes import escapable
 from autograph_runtime.trace.forcing import static_hints
-from autograph_runtime.trace.heap import Slot
+from autograph_runtime.trace.heap import Field
+from autograph_runtime.trace.hints import Turns, Unroll
 from autograph_runtime.trace.merging import settle
+from autograph_runtime.trace.path import Exit
 from autograph_runtime.trace.shapes import Shape, older_than, shape_of
 from autograph_runtime.trace.signals import Leave, Unstageable, current_source
-from autograph_runtime.trace.tracer import BUDGET, LEFT, current
-from autograph_runtime.trace.values import Symbol, is_number, type_of
+from autograph_runtime.trace.tracer import LEFT, current
+from autograph_runtime.trace.value_types import any_like
+from autograph_runtime.trace.values import Symbol, any_of, is_number, type_of
 
 State = tuple[Any, ...]
 Turn = Callable[[State], tuple[Any, State]]  # runs the body, then gives the next test's flag
 
-_ROUNDS = 6  # tries at a shape that covers the state of every turn
+_ROUNDS = 8  # tries at a shape that covers the state of every turn
+_FEW_CONSTANTS = 4  # values of a variable, such as strings, that are kept as a choice
 _SHORT = 8  # turns that are not worth a While, if their tests are static
 _UNROLLED_SIZE = 400  # operations that unrolling may add before a While is tried
 _LIMITS = (4, 8, 16, 64, 256)  # turns unrolled where there is no static bound; hints step up
@@ -27,7 +31,7 @@ _LIMITS = (4, 8, 16, 64, 256)  # turns unrolled where there is no static bound; 
 def loop(go: Any, turn: Turn, state: State, bound: int | None = None, roll: bool = True) -> State:
     """Take turns while `go` holds. `bound` limits their number; without `roll`, it is unrolled."""
     tracer, source = current(), current_source()
-    roll = roll and ("unroll", source) not in tracer.hints
+    roll = roll and Unroll(source) not in tracer.assumptions.hints
     turns, size = 0, 0.0
     while (go := logic.known(go)) is True:
         ahead = turns if bound is None else bound - turns
@@ -35,20 +39,20 @@ def loop(go: Any, turn: Turn, state: State, bound: int | None = None, roll: bool
             if (final := _Roller(go, turn, state).trace()) is not None:
                 return final
             roll = False
-        tracer.step()
-        start, spent = tracer.checkpoint(), tracer.spent
+        tracer.budget.step()
+        start, spent = tracer.checkpoint(), tracer.budget.spent
         next_go, next_state = turn(state)
-        if roll and type(logic.known(next_go)) is Symbol and not tracer.by_hand:
+        if roll and type(logic.known(next_go)) is Symbol and not tracer.policy.literal:
             tracer.rollback(start)
             break
-        emitted = len(tracer.block.operations) > start.operations
-        size += tracer.spent - spent if emitted else 0.1
+        emitted = len(tracer.builder.block.operations) > start.operations
+        size += tracer.budget.spent - spent if emitted else 0.1
         go, state, turns = next_go, next_state, turns + 1
     if go is False:
         return state
     if roll and (final := _Roller(go, turn, state).trace()) is not None:
         return final
-    if tracer.by_hand:
+    if not tracer.policy.replays:
         raise Unstageable("a loop's state must settle on one form, but it changes on every turn")
     final = escapable("unrolled", lambda exit: _unroll(go, turn, state, bound, exit))
     assert final is not None
@@ -58,7 +62,7 @@ def loop(go: Any, turn: Turn, state: State, bound: int | None = None, roll: bool
 def _unroll(go: Any, turn: Turn, state: State, bound: int | None, exit: Exit) -> State:
     """Trace turn after turn for the lanes that go on, so that what is static for them stays so."""
     tracer, source = current(), current_source()
-    limits = [n for n in _LIMITS if n == _LIMITS[0] or ("turns", source, n) in tracer.hints]
+    limits = [n for n in _LIMITS if n == _LIMITS[0] or Turns(source, n) in tracer.assumptions.hints]
     hints: set[Hashable] = set()
     for _ in range(limits[-1] if bound is None else bound + 1):
         if go is False:
@@ -66,25 +70,25 @@ def _unroll(go: Any, turn: Turn, state: State, bound: int | None, exit: Exit) ->
         if not hints and type(go) is Symbol:
             hints |= static_hints(go)
         cond(go, lambda: None, lambda: exit(state))  # noqa: B023
-        if tracer.spent > BUDGET // 2:
+        if tracer.budget.spent > tracer.budget.limit / 2:
             break
         go, state = turn(state)
         go = logic.known(go)
     else:
-        hints |= {("turns", source, n) for n in _LIMITS[len(limits) :][:1]}
+        hints |= {Turns(source, n) for n in _LIMITS[len(limits) :][:1]}
     cond(go, lambda: None, lambda: exit(state))
     raise Unstageable("a loop that has to be unrolled takes too many turns", hints)
 
 
 class _Roller:
-    """Finds, by fixpoint, the shapes of a loop's state and of the slots that its body writes."""
+    """Finds, by fixpoint, the shapes of a loop's state and of the fields that its body writes."""
 
     def __init__(self, go: Any, turn: Turn, state: State) -> None:
         self.tracer = current()
         self.go, self.turn, self.width = go, turn, len(state)
         self.start = self.tracer.checkpoint()
         self.lasting = older_than(self.start.serial)
-        self.slots: list[Slot] = []
+        self.fields: list[Field] = []
         self.seen = [[settle(item)] for item in state]  # each position's values, the first on entry
 
     def trace(self) -> State | None:
@@ -109,7 +113,7 @@ class _Roller:
         guessed = [i for i, (item,) in enumerate(self.seen) if type(item) is int]
         for values in self.seen:
             if is_number(values[0]):
-                values.append(Symbol(Operation("Guess", (), None), type_of(values[0])))
+                values.append(any_of(type_of(values[0])))
         return guessed
 
     def _shapes(self) -> list[Shape]:
@@ -117,11 +121,11 @@ class _Roller:
 
     def _attempt(self, shapes: list[Shape]) -> tuple[Operation, Any]:
         tracer = self.tracer
-        tracer.step()
+        tracer.budget.step()
         name = construct_name("while", "while")
-        op = tracer.operation("While", [self.go], name=name)
+        op = tracer.builder.operation("While", [self.go], name=name)
         op.inputs += flatten(shapes, [values[0] for values in self.seen], name)
-        op.blocks.append(block := Block(tracer.graph, op, "body", f"{name}/body"))
+        op.blocks.append(block := Block(tracer.builder.graph, op, "body", f"{name}/body"))
         block.parameters = [Symbol(op, cls, block) for cls in [bool, *_types(shapes)]]
 
         def body() -> tuple[Any, State]:
@@ -133,38 +137,43 @@ class _Roller:
     def _install(self, shapes: list[Shape], scalars: list[Any]) -> State:
         remaining = iter(scalars)
         values = [shape.build(remaining) for shape in shapes]
-        for (holder, key), value in zip(self.slots, values[self.width :], strict=True):
-            self.tracer.heap.write(holder, key, value)
+        for (holder, key), value in zip(self.fields, values[self.width :], strict=True):
+            self.tracer.path.heap.write(holder, key, value)
         return tuple(values[: self.width])
 
     def _observe(self, state: State, guessed: list[int]) -> None:
-        heap = self.tracer.heap
+        heap = self.tracer.path.heap
         changes = heap.changes(self.start.heap, self.start.serial)
         heap.undo(self.start.heap, self.start.serial)
         for holder, key in changes:
-            if (holder, key) not in self.slots:
-                self.slots.append((holder, key))
+            if (holder, key) not in self.fields:
+                self.fields.append((holder, key))
                 self.seen.append([holder.get(key)])
-        self.latest = [*state, *(changes[slot] for slot in self.slots)]
+        self.latest = [*state, *(changes[field] for field in self.fields)]
         for position, value in enumerate(self.latest):
             if position in guessed and type_of(value) is not int:
                 # As in `total = 0`: kept static, the int is known to be exact as a float.
                 self.seen[position][1:] = [value] if type_of(value) is float else []
             else:
                 self.seen[position].append(value)
+                if len(self.seen[position]) > _FEW_CONSTANTS:
+                    self.seen[position] += any_like(value)
 
     def _finish(self, op: Operation, shapes: list[Shape], outcome: Any) -> State:
         tracer, (block,) = self.tracer, op.blocks
-        tracer.heap.undo(self.start.heap, self.start.serial)
-        tracer.facts.forget(self.start.facts)
+        tracer.path.heap.undo(self.start.heap, self.start.serial)
+        tracer.path.facts.forget(self.start.facts)
         if outcome is not LEFT:
             block.results = tracer.run(
                 block,
-                lambda: [tracer.value(outcome[0], op.name), *flatten(shapes, self.latest, op.name)],
+                lambda: [
+                    tracer.builder.value(outcome[0], op.name),
+                    *flatten(shapes, self.latest, op.name),
+                ],
             )
             if block.results is LEFT:
                 block.results = None
-        outputs = tracer.place(op, [parameter.type for parameter in block.parameters])
+        outputs = tracer.builder.place(op, [parameter.type for parameter in block.parameters])
         if self.go is True and (outcome is LEFT or outcome[0] is True):
             raise Leave
         return self._install(shapes, outputs[1:])
@@ -178,4 +187,6 @@ def flatten(shapes: list[Shape], values: list[Any], user: str) -> list[Any]:
     """The graph values that stand for `values` in the current block."""
     tracer = current()
     scalars = [s for shape, item in zip(shapes, values, strict=True) for s in shape.flatten(item)]
-    return [tracer.value(s, user, cls) for s, cls in zip(scalars, _types(shapes), strict=True)]
+    return [
+        tracer.builder.value(s, user, cls) for s, cls in zip(scalars, _types(shapes), strict=True)
+    ]

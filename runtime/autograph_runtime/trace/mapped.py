@@ -12,16 +12,16 @@ from autograph_runtime.ir import Kind
 from autograph_runtime.ir.kinds import NUMBER_KINDS
 from autograph_runtime.ir.primitives.checks import MAY_FAIL
 from autograph_runtime.thread_warnings import warnings_here
-from autograph_runtime.trace import exceptions, settings
+from autograph_runtime.trace import exceptions, settings, value_types
 from autograph_runtime.trace.branches import split
 from autograph_runtime.trace.costs import require_affordable
 from autograph_runtime.trace.forcing import forced
 from autograph_runtime.trace.logic import sample_of
-from autograph_runtime.trace.plain import Builder, Surprise, Template, Undecided, is_atom_type
+from autograph_runtime.trace.plain import Filler, Surprise, Template, Undecided, is_atom_type
 from autograph_runtime.trace.settings import require_silent_underflow
 from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.tracer import current
-from autograph_runtime.trace.values import ITEMS, Complex, Mutable, Symbol, is_number, is_tuple
+from autograph_runtime.trace.values import ITEMS, Compound, Mutable, Symbol, is_number, is_tuple
 
 _SAMPLES: dict[Kind, tuple[Any, ...]] = {
     Kind.BOOL: (True, False, True, False),
@@ -57,12 +57,12 @@ def mapped(
     """`pure_call`, given an `example` of the result's form, or told that it cannot fail."""
     template = Template(resolved)
     try:
-        builders = [template.builder(arg) for arg in (*args, *kwargs.values())]
+        fillers = [template.filler(arg) for arg in (*args, *kwargs.values())]
     except Undecided as undecided:
         choice = undecided.choice
         again = partial(mapped, function, args, kwargs, example=example, total=total)
         return split(lambda one: again(resolved={**(resolved or {}), id(choice): one}), choice)
-    per_lane, inputs = _bind(function, list(kwargs), builders), template.symbols
+    per_lane, inputs = _bind(function, list(kwargs), fillers), template.symbols
     name = getattr(function, "__qualname__", None) or getattr(function, "__name__", "a function")
     if template.classes and not total and not any(function is known for known in _TAKE_CLASSES):
         raise Unstageable(f"{name} is given the class {template.classes[0].__name__}")
@@ -70,15 +70,15 @@ def mapped(
     if uses_numpy := template.uses_numpy or _is_numpys(function):
         require_silent_underflow()
     if not inputs:
-        given = [build(()) for build in builders]
+        given = [fill(()) for fill in fillers]
         require_affordable(function, given)
         if uses_numpy and settings.names_the_clock(given):
             raise Unstageable(f"{name} may read the clock")
         return _adopt(_as_printed(_run(per_lane), uses_numpy), template)
     if example is None:
-        require_affordable(function, _on_samples(builders, inputs), on_samples=True)
+        require_affordable(function, _on_samples(fillers, inputs), on_samples=True)
     if uses_numpy:
-        if settings.names_the_clock(_on_samples(builders, inputs)):
+        if settings.names_the_clock(_on_samples(fillers, inputs)):
             raise Unstageable(f"{name} may read the clock")
         per_lane = partial(_refusing_warnings, per_lane)
     elif not kwargs and all(type(arg) in (Symbol, str) or is_number(arg) for arg in args):
@@ -94,11 +94,11 @@ def _is_numpys(function: Any) -> bool:
     return isinstance(function, np.ufunc) or module.partition(".")[0] == "numpy"
 
 
-def _on_samples(builders: list[Builder], symbols: list[Symbol]) -> list[Any]:
+def _on_samples(fillers: list[Filler], symbols: list[Symbol]) -> list[Any]:
     """The arguments, with something like the costliest sample in place of each symbol."""
     samples = [_samples(symbol)[symbol.kind is Kind.INT] for symbol in symbols]
     try:
-        return [build(samples) for build in builders]
+        return [fill(samples) for fill in fillers]
     except (Surprise, ValueError, TypeError):
         return []
 
@@ -109,12 +109,12 @@ def _as_printed(result: Any, uses_numpy: bool) -> Any:
     return result
 
 
-def _bind(function: Function, keywords: list[str], builders: list[Builder]) -> Function:
+def _bind(function: Function, keywords: list[str], fillers: list[Filler]) -> Function:
     """`function` with one parameter for each symbol among its arguments."""
-    count = len(builders) - len(keywords)
+    count = len(fillers) - len(keywords)
 
     def call(*items: Any) -> Any:
-        values = [build(items) for build in builders]
+        values = [fill(items) for fill in fillers]
         if keywords:
             return function(*values[:count], **dict(zip(keywords, values[count:], strict=True)))
         return function(*values)
@@ -158,7 +158,7 @@ def _adopt(result: Any, template: Template) -> Any:
         for original, _ in template.originals.values():
             if type(original) is Mutable and getattr(result, "base", None) is not None:
                 original.frozen = True  # the view would not see it change
-        return current().heap.adopt(result)
+        return current().path.heap.adopt(result)
     items = tuple(result.items() if type(result) is dict else result)
     adopted = tuple(_adopt(item, template) for item in items)
     return Mutable(type(result), {ITEMS: adopted})
@@ -191,8 +191,8 @@ def _probe(per_lane: Function, symbols: list[Any], name: str) -> Any:
 
 def _leaves(example: Any) -> list[Any] | None:
     """The scalars in a result, or None if it cannot be stored as columns."""
-    if type(example) in (complex, np.complex128):
-        return [float(example.real), float(example.imag)]
+    if (numbers := value_types.as_numbers(example)) is not None:
+        return list(numbers.parts)
     if is_tuple(example):
         parts = [_leaves(part) for part in example]
         return None if None in parts else [leaf for part in parts for leaf in part or ()]
@@ -200,12 +200,14 @@ def _leaves(example: Any) -> list[Any] | None:
 
 
 def _form(value: Any) -> Any:
+    if (numbers := value_types.as_numbers(value)) is not None:
+        return type(value), numbers.label
     return (type(value), *map(_form, value)) if is_tuple(value) else type(value)
 
 
 def _rebuild(example: Any, scalars: Iterator[Any]) -> Any:
-    if type(example) in (complex, np.complex128):
-        return Complex(type(example), next(scalars), next(scalars))
+    if (numbers := value_types.as_numbers(example)) is not None:
+        return Compound(type(example), *(next(scalars) for _ in numbers.parts), label=numbers.label)
     if is_tuple(example):
         return tuple.__new__(type(example), [_rebuild(part, scalars) for part in example])
     scalar = next(scalars)
@@ -219,14 +221,16 @@ def _emit(per_lane: Function, symbols: list[Symbol], example: Any, name: str, to
         raise forced(f"{name} gives a {type(example).__name__} that varies", *symbols)
     if leaves[0] is not example:
         per_lane = partial(_flattened, per_lane, _form(example))
-    classes = [] if total else [cls for handler in tracer.handlers for cls in handler.classes]
+    classes = [] if total else [cls for handler in tracer.path.handlers for cls in handler.classes]
     types = [type(leaf) for leaf in leaves]
-    if _possible(classes) or (tracer.mask and tracer.handlers and not total):
+    if _possible(classes) or (tracer.assumptions.mask and tracer.path.handlers and not total):
         per_lane = partial(_catching, per_lane, _possible(classes), leaves)
         types.append(int)
     attrs = {"function": per_lane, "label": name}
-    op = tracer.operation("Mapped", symbols, checks=() if total else (MAY_FAIL,), attrs=attrs)
-    outputs = tracer.place(op, types)
+    op = tracer.builder.operation(
+        "Mapped", symbols, checks=() if total else (MAY_FAIL,), attrs=attrs
+    )
+    outputs = tracer.builder.place(op, types)
     if len(outputs) > len(leaves):
         for position, cls in enumerate(_possible(classes), 1):
             exceptions.throw_where(outputs[-1] == position, cls)

@@ -34,16 +34,16 @@ def settle(value: Any) -> Any:
 def merge(op: Operation, edges: list[Edge], started: int) -> Any:
     """Place a Cond or Scope, and return the value that its edges bring. Their writes are undone."""
     tracer = current()
-    tracer.place(op)
-    tracer.joins.edges[op] = edges
+    tracer.builder.place(op)
+    tracer.builder.joins.edges[op] = edges
     if not edges:
         raise Leave
-    slots = [*{slot: None for edge in edges for slot in edge.changes}]
-    rows = [(edge.value, *(_written(edge, *slot) for slot in slots)) for edge in edges]
-    lasting = partial(_needs_no_output, older_than(started)) if tracer.by_hand else always
+    fields = [*{field: None for edge in edges for field in edge.changes}]
+    rows = [(edge.value, *(_written(edge, *field) for field in fields)) for edge in edges]
+    lasting = partial(_needs_no_output, older_than(started)) if tracer.policy.literal else always
     shapes = [shape_of(column, lasting) for column in zip(*rows, strict=True)]
     types = [cls for shape in shapes for cls in shape.types]
-    tracer.spent += len(types) * len(edges) // 4  # wide merges cost more than they emit
+    tracer.budget.spent += len(types) * len(edges) // 4  # wide merges cost more than they emit
 
     def flatten(row: tuple[Any, ...]) -> list[Any]:
         return [s for shape, item in zip(shapes, row, strict=True) for s in shape.flatten(item)]
@@ -59,8 +59,8 @@ def merge(op: Operation, edges: list[Edge], started: int) -> Any:
 
     scalars = iter([*map(output, types, zip(*flat, strict=True))])
     value, *contents = [shape.build(scalars) for shape in shapes]
-    for (holder, key), content in zip(slots, contents, strict=True):
-        tracer.heap.write(holder, key, content)
+    for (holder, key), content in zip(fields, contents, strict=True):
+        tracer.path.heap.write(holder, key, content)
     return value
 
 
@@ -78,8 +78,8 @@ def _written(edge: Edge, holder: Any, key: Any) -> Any:
 def _at(edge: Edge, code: Callable[[Any], list[Any]], argument: Any) -> list[Any]:
     """Run `code` at the end of a path that has already been traced."""
     tracer = current()
-    saved, tracer.block = tracer.block, edge.block
-    tracer.lenient = not tracer.by_hand
+    saved, tracer.builder.block = tracer.builder.block, edge.block
+    tracer.builder.merging = True
     if edge.exit:
         edge.block.operations.pop()
     try:
@@ -87,13 +87,13 @@ def _at(edge: Edge, code: Callable[[Any], list[Any]], argument: Any) -> list[Any
     finally:
         if edge.exit:
             edge.block.operations.append(edge.exit)
-        tracer.block, tracer.lenient = saved, False
+        tracer.builder.block, tracer.builder.merging = saved, False
 
 
 def _output(op: Operation, edges: list[Edge], cls: type, column: tuple[Any, ...]) -> Any:
     tracer = current()
     given = [scalar for scalar in column if scalar is not UNSET] or [UNSET]
-    if not tracer.by_hand:
+    if not tracer.policy.literal:
         if all(same(scalar, given[0]) for scalar in given):
             return given[0]
         if op.type == "Cond" and len(op.blocks) == 2 and all(type(s) is bool for s in column):
@@ -102,6 +102,8 @@ def _output(op: Operation, edges: list[Edge], cls: type, column: tuple[Any, ...]
         if all(type(s) is bool for s in given) and all(e.flag is not None for e in edges):
             return logic.either(*(e.flag for e, s in zip(edges, column, strict=True) if s is True))
     for edge, scalar in zip(edges, column, strict=True):
-        edge.add_result(_at(edge, lambda item: [tracer.value(item, op.name, cls)], scalar)[0])
+        edge.add_result(
+            _at(edge, lambda item: [tracer.builder.value(item, op.name, cls)], scalar)[0]
+        )
     op.outputs.append(output := Symbol(op, cls))
     return output

@@ -11,13 +11,14 @@ from typing import Any
 
 import numpy as np
 
+from autograph_runtime.trace import value_types
 from autograph_runtime.trace.settings import is_fixed_zone
 from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.tracer import current
 from autograph_runtime.trace.values import (
     ITEMS,
     Choice,
-    Complex,
+    Compound,
     Mutable,
     Poison,
     Struct,
@@ -37,7 +38,7 @@ _CONSTRUCTORS = ("__init__", "__new__", "__new_member__", "__annotate_func__")
 _IMMUTABLE_CLASS = 1 << 8  # Py_TPFLAGS_IMMUTABLETYPE
 _CONTAINERS = (tuple, list, dict, set, frozenset)
 
-Builder = Callable[[Sequence[Any]], Any]
+Filler = Callable[[Sequence[Any]], Any]
 
 
 class Surprise(Exception):
@@ -101,7 +102,7 @@ class Template:
         self.classes: list[type] = []  # whose constructors or class methods are not known
         self._resolved = resolved or {}
 
-    def builder(self, value: Any) -> Builder:
+    def filler(self, value: Any) -> Filler:
         """A function from one item for each of `symbols` to the real data."""
         while id(value) in self._resolved:
             value = self._resolved[id(value)]
@@ -111,17 +112,20 @@ class Template:
         if type(value) in (Choice, Poison):
             raise Undecided(value)
         if is_tuple(value):
-            cls, parts = type(value), [*map(self.builder, value)]
+            cls, parts = type(value), [*map(self.filler, value)]
             if _has_users_hooks(cls):
                 raise _not_plain(value)
             return lambda items: tuple.__new__(cls, [part(items) for part in parts])
-        if type(value) is Complex or (type(value) is Struct and value.type in (range, slice)):
-            arguments = self.builder(value.parts)
+        if type(value) is Compound:
+            numbers = self.filler(value.parts)
+            return lambda items: value_types.unpacked(value, numbers(items))
+        if type(value) is Struct and value.type in (range, slice):
+            arguments = self.filler(value.parts)
             return lambda items: value.type(*arguments(items))
         if type(value) is Mutable and value.type in (list, dict, np.ndarray):
-            return partial(self._copy, value, self.builder(value.get(ITEMS)))
+            return partial(self._copy, value, self.filler(value.get(ITEMS)))
         if type(value) is ZeroDim:
-            scalar = self.builder(value.parts[0])
+            scalar = self.filler(value.parts[0])
             return lambda items: _read_only(np.array(scalar(items)))
         self._guard(value)
         if type(value) is np.ndarray:
@@ -130,14 +134,14 @@ class Template:
             return lambda items: view
         return lambda items: value
 
-    def _copy(self, original: Mutable, contents: Builder, items: Sequence[Any]) -> Any:
+    def _copy(self, original: Mutable, contents: Filler, items: Sequence[Any]) -> Any:
         found = contents(items)
         copy = _read_only(np.array(found)) if original.type is np.ndarray else original.type(found)
         if not items:
             self.originals[id(copy)] = original, copy
         return copy
 
-    def _hole(self, symbol: Symbol) -> Builder:
+    def _hole(self, symbol: Symbol) -> Filler:
         if not is_atom_type(symbol.type):
             raise _not_plain(symbol)
         position, cls = len(self.symbols), symbol.type
@@ -162,7 +166,7 @@ class Template:
             raise _not_plain(value)
         self.outside.add(id(value))
         if not isinstance(value, tuple | frozenset):
-            current().guards.watch_contents(value)
+            current().assumptions.guards.watch_contents(value)
         if not is_array:
             for item in value.items() if cls is dict else value:
                 self._guard(item)

@@ -17,13 +17,13 @@ _CLOCK_WORDS = frozenset(["now", "today", b"now", b"today"])
 
 def require_silent_underflow() -> None:
     """NumPy's other floating-point errors are checked for, but this one is too common."""
-    if current().read(np, "underflow", lambda: np.geterr()["under"]) != "ignore":
+    if current().assumptions.read(np, "underflow", lambda: np.geterr()["under"]) != "ignore":
         raise Unstageable("NumPy has been set to report underflow")
 
 
 def watch_print_options() -> None:
     """For text that is made from NumPy's arrays or scalars."""
-    options = dict(current().read(np, "print options", _print_options))
+    options = dict(current().assumptions.read(np, "print options", _print_options))
     if options.get("formatter") or options.get("override_repr"):
         raise Unstageable("NumPy has been set to print with a function of the user's")
 
@@ -34,7 +34,7 @@ def _print_options() -> tuple[Any, ...]:
 
 def watch_locale(function: Any) -> None:
     if getattr(function, "__name__", None) in _READ_THE_LOCALE:
-        current().read(locale, "locale", partial(locale.setlocale, locale.LC_ALL))
+        current().assumptions.read(locale, "locale", partial(locale.setlocale, locale.LC_ALL))
 
 
 def names_the_clock(values: Iterable[Any]) -> bool:

@@ -9,11 +9,12 @@ import enum
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any
 
-from autograph_runtime.trace import logic
+from autograph_runtime.execute.value_types import VALUE_TYPES
+from autograph_runtime.trace import logic, value_types
 from autograph_runtime.trace.active import UNSET
 from autograph_runtime.trace.values import (
     Choice,
-    Complex,
+    Compound,
     Mutable,
     Poison,
     Struct,
@@ -57,7 +58,7 @@ def shape_of(values: Sequence[Any], lasting: Lasting = always) -> "Shape":
     """The shape that covers `values`. A `lasting` one may stand for itself if it is alone."""
     values = [value for value in values if value is not UNSET] or [UNSET]
     if all(same(value, values[0]) for value in values) and lasting(values[0]):
-        return Constant(values[0])
+        return Same(values[0])
     return Union(values, lasting)
 
 
@@ -76,7 +77,7 @@ class Shape:
         raise NotImplementedError
 
 
-class Constant(Shape):
+class Same(Shape):
     def __init__(self, value: Any) -> None:
         self.value, self.types, self.signature = value, [], id(value)
 
@@ -130,17 +131,24 @@ class Parts(Shape):
             return copy
         if is_tuple(self.example):
             return tuple.__new__(cls, parts)
-        if cls is complex:
-            return Complex(cls, *parts)
         return type(self.example)(cls, *parts, label=self.example.label)
 
 
 def _parts(value: Any) -> Sequence[Any]:
     if isinstance(value, Mutable):
         return tuple(value.fields.values())
-    if type(value) is complex:
-        return value.real, value.imag
     return value.parts if isinstance(value, Struct) else value
+
+
+class Compounds(Parts):
+    """Instances of one value type. The constants among them are packed on the path that has them."""
+
+    def __init__(self, values: Sequence[Any], lasting: Lasting) -> None:
+        outlines = [v if type(v) is Compound else value_types.outline(v) for v in values]
+        super().__init__(outlines, lasting)
+
+    def _flatten(self, value: Any) -> list[Any]:
+        return super()._flatten(value if type(value) is Compound else value_types.packed(value))
 
 
 class Union(Shape):
@@ -150,6 +158,7 @@ class Union(Shape):
         self.lasting = lasting
         alternatives = [option for value in values for _, option in _cases(value)]
         self.columns = {option.type for option in alternatives if type(option) is Symbol}
+        self.compounds = {option.type for option in alternatives if type(option) is Compound}
         self.crowded = False
         groups = self._group(alternatives)
         if len(groups) > MAX_ALTERNATIVES:
@@ -159,7 +168,7 @@ class Union(Shape):
             form: self._variant(form, group) for form, group in [*groups.items()][:MAX_ALTERNATIVES]
         }
         if len(groups) > MAX_ALTERNATIVES:
-            self.variants[Poison] = Constant(_TOO_MANY)
+            self.variants[Poison] = Same(_TOO_MANY)
         self.flagged = len(self.variants) > 1
         self.numeric = self.flagged and all(form in _NUMBERS for form in self.variants)
         self.exact = self.numeric and all(map(_converts_exactly, values))
@@ -180,27 +189,33 @@ class Union(Shape):
         if type(value) is Symbol or is_number(value) or cls is Poison:
             return cls
         if issubclass(cls, _COLUMNS) and type(value) is cls:
-            if self.crowded or cls in self.columns:
+            if cls in self.columns or (self.crowded and cls not in VALUE_TYPES):
                 return cls
-        if cls is complex:
-            return Parts, complex
+        if self._packs(value) and (outline := value_types.outline(value)) is not None:
+            value = outline
         if is_tuple(value):
             return Parts, cls, len(value)
         if isinstance(value, Struct):
             return Parts, type(value), cls, value.label, len(value.parts)
         if isinstance(value, Mutable) and (self.crowded or not self.lasting(value)):
             return (Parts, cls, *value.fields) if type(value) is Mutable else Poison
-        return (Constant, value) if cls in (str, bytes, int, range) else (Constant, id(value))
+        return (Same, value) if cls in (str, bytes, int, range) else (Same, id(value))
+
+    def _packs(self, value: Any) -> bool:
+        """Whether a constant, if it is of a value type, has to become machine numbers."""
+        return type(value) in self.compounds or (self.crowded and type(value) in VALUE_TYPES)
 
     def _variant(self, form: Any, group: list[Any]) -> Shape:
         first = group[0]
         if form is Poison:
-            return Constant(first if type(first) is Poison else _ITERATOR)
+            return Same(first if type(first) is Poison else _ITERATOR)
         if all(same(option, first) for option in group) and self.lasting(first):
-            return Constant(first)
+            return Same(first)
         if isinstance(form, type):
             return Scalar(first)
-        return Parts(group, self.lasting) if form[0] is Parts else Constant(first)
+        if form[0] is not Parts:
+            return Same(first)
+        return (Compounds if form[1] is Compound else Parts)(group, self.lasting)
 
     def _flatten(self, value: Any) -> list[Any]:
         cases: dict[Hashable, list[tuple[Any, Any]]] = {form: [] for form in self.variants}

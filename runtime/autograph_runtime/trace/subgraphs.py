@@ -1,29 +1,22 @@
 """Calls. Most are traced inline; one that recurses under a varying test becomes a Call."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
-from autograph_runtime.ir import Block, Operation
-from autograph_runtime.trace.exceptions import BARRIER, handled_by
+from autograph_runtime.ir import Block
+from autograph_runtime.trace.exceptions import barred
 from autograph_runtime.trace.loops import flatten
 from autograph_runtime.trace.merging import settle
+from autograph_runtime.trace.path import Activation
 from autograph_runtime.trace.shapes import Shape, older_than, shape_of
 from autograph_runtime.trace.signals import Leave, Unstageable
 from autograph_runtime.trace.tracer import LEFT, current
-from autograph_runtime.trace.values import Struct, Symbol, is_number
+from autograph_runtime.trace.values import Struct, Symbol, any_of, is_number
 
 _ROUNDS = 10
 _MAX_INLINE_DEPTH = 250  # well below CPython's limit, so that replay decides on RecursionError
 
 Body = Callable[[Any], Any]
-
-
-@dataclass
-class _Frame:
-    function: object
-    block: Block
-    subgraph: "_Subgraph | None" = None
 
 
 class _Restart(BaseException):
@@ -33,33 +26,35 @@ class _Restart(BaseException):
 def call(function: object, name: str, body: Body, arguments: Any) -> Any:
     """Trace `body(arguments)` as a call of `function`, in a name scope."""
     tracer = current()
-    tracer.step()
-    if len(tracer.calls) > _MAX_INLINE_DEPTH:
+    tracer.budget.step()
+    if len(tracer.path.calls) > _MAX_INLINE_DEPTH:
         raise Unstageable(f"calls are nested more than {_MAX_INLINE_DEPTH} deep")
-    outer = next((frame for frame in reversed(tracer.calls) if frame.function is function), None)
-    if outer is not None and outer.subgraph is not None:
-        return outer.subgraph.recurse(arguments)
-    recurses = outer is not None and outer.block is not tracer.block
-    if recurses and outer is tracer.calls[-1] and function not in tracer.recursive:
-        tracer.recursive[function] = None
+    outer = next(
+        (frame for frame in reversed(tracer.path.calls) if frame.function is function), None
+    )
+    if outer is not None and outer.recurse is not None:
+        return outer.recurse(arguments)
+    recurses = outer is not None and outer.block is not tracer.builder.block
+    if recurses and outer is tracer.path.calls[-1] and function not in tracer.assumptions.recursive:
+        tracer.assumptions.recursive[function] = None
         raise _Restart
-    if recurses or (outer is None and function in tracer.recursive):
+    if recurses or (outer is None and function in tracer.assumptions.recursive):
         subgraph = _Subgraph(function, name, body, arguments)
         if subgraph.trace():
             return subgraph.place()
-    start, scope = tracer.checkpoint(), tracer.scope
+    start, scope = tracer.checkpoint(), tracer.builder.scope
     try:
-        tracer.scope = tracer.graph.names.claim(scope + name) + "/"
-        return _within(_Frame(function, tracer.block), body, arguments)
+        tracer.builder.scope = tracer.builder.graph.names.claim(scope + name) + "/"
+        return _within(Activation(function, tracer.builder.block), body, arguments)
     except _Restart:
         tracer.rollback(start)
     finally:
-        tracer.scope = scope
+        tracer.builder.scope = scope
     return call(function, name, body, arguments)
 
 
-def _within(frame: _Frame, body: Body, arguments: Any) -> Any:
-    calls = current().calls
+def _within(frame: Activation, body: Body, arguments: Any) -> Any:
+    calls = current().path.calls
     calls.append(frame)
     try:
         return body(arguments)
@@ -82,8 +77,10 @@ class _Subgraph:
         self.start = self.tracer.checkpoint()
         self.arguments: list[Any] = [arguments]
         self.results: list[Any] = []
-        if (cls := self.tracer.recursive.get(function)) is not None:  # a guess that saves a round
-            self.results.append(Symbol(Operation("Guess", (), None), cls))
+        if (
+            cls := self.tracer.assumptions.recursive.get(function)
+        ) is not None:  # a guess that saves a round
+            self.results.append(any_of(cls))
 
     def _shape(self, values: list[Any]) -> Shape:
         is_older = older_than(self.start.serial)
@@ -115,23 +112,32 @@ class _Subgraph:
         tracer = self.tracer
         self.takes = self._shape(self.arguments)
         self.gives = self._shape(self.results) if self.results else None
-        name = tracer.graph.names.claim(tracer.scope + self.name)
-        self.op = tracer.operation("Call", flatten([self.takes], self.arguments[:1], name), name)
-        self.op.blocks.append(block := Block(tracer.graph, self.op, "body", name))
+        name = tracer.builder.claim(self.name)
+        self.op = tracer.builder.operation(
+            "Call", flatten([self.takes], self.arguments[:1], name), name
+        )
+        self.op.blocks.append(block := Block(tracer.builder.graph, self.op, "body", name))
         block.parameters = [Symbol(self.op, cls, block) for cls in self.takes.types]
-        frame, given = _Frame(self.function, block, self), self.takes.build(iter(block.parameters))
-        floor, tracer.heap.floor = tracer.heap.floor, self.start.serial
+        frame, given = (
+            Activation(self.function, block, self.recurse),
+            self.takes.build(iter(block.parameters)),
+        )
+        floor, tracer.path.heap.floor = tracer.path.heap.floor, self.start.serial
         try:
-            with handled_by((*tracer.handlers, BARRIER)):
+            with barred():
                 return tracer.run(block, lambda: settle(_within(frame, self.body, given)))
         finally:
-            tracer.heap.floor = floor
-            tracer.facts.forget(self.start.facts)
+            tracer.path.heap.floor = floor
+            tracer.path.facts.forget(self.start.facts)
 
     def _close(self, result: Any) -> None:
         assert self.gives is not None
-        if self.function in self.tracer.recursive and type(result) is Symbol and is_number(result):
-            self.tracer.recursive[self.function] = result.type
+        if (
+            self.function in self.tracer.assumptions.recursive
+            and type(result) is Symbol
+            and is_number(result)
+        ):
+            self.tracer.assumptions.recursive[self.function] = result.type
         shapes, (block,) = [self.gives], self.op.blocks
         results = self.tracer.run(block, lambda: flatten(shapes, [result], self.op.name))
         block.results = None if results is LEFT else results
@@ -142,11 +148,11 @@ class _Subgraph:
             # Only the last round is kept, and it gets here only if the recursion has no end.
             raise Unstageable("a recursive function has no base case that can be traced")
         inputs = flatten([self.takes], [arguments], self.op.name)
-        op = self.tracer.operation("Recurse", inputs, attrs={"target": self.op})
-        return self.gives.build(iter(self.tracer.place(op, self.gives.types)))
+        op = self.tracer.builder.operation("Recurse", inputs, attrs={"target": self.op})
+        return self.gives.build(iter(self.tracer.builder.place(op, self.gives.types)))
 
     def place(self) -> Any:
-        outputs = self.tracer.place(self.op, self.gives.types if self.gives else ())
+        outputs = self.tracer.builder.place(self.op, self.gives.types if self.gives else ())
         if self.gives is None:
             raise Leave
         return self.gives.build(iter(outputs))

@@ -32,7 +32,7 @@ _HEAP_TYPE = 1 << 9  # Py_TPFLAGS_HEAPTYPE
 def table(items: Sequence[Any], cls: type) -> Constant:
     array = np.empty(len(items), Kind.of(cls).dtype)
     array[:] = items
-    return current().register(Constant(array, cls))
+    return current().builder.register(Constant(array, cls))
 
 
 def is_tabular(item: Any) -> bool:
@@ -54,32 +54,32 @@ def pick(items: Sequence[Any], index: Any) -> Any:
         ]
         return ladder(arms[:-1], arms[-1][1])
     # A few objects can stay themselves, as the alternatives of a choice.
-    items = [_read_only(item, instances=len(items) > MAX_ALTERNATIVES) for item in items]
+    items = [_as_copy(item, instances=len(items) > MAX_ALTERNATIVES) for item in items]
     shape = shape_of(items, lambda item: type(item) is not Mutable)
     columns = zip(*map(shape.flatten, items), strict=True)
     return shape.build(_lookup(*c, index) for c in zip(columns, shape.types, strict=True))
 
 
-def _read_only(item: Any, instances: bool, depth: int = 0) -> Any:
+def _as_copy(item: Any, instances: bool, depth: int = 0) -> Any:
     """An outside list, dict or instance as a copy, so that such rows become columns."""
     cls, tracer, deeper = (
         type(item),
         current(),
-        partial(_read_only, instances=instances, depth=depth + 1),
+        partial(_as_copy, instances=instances, depth=depth + 1),
     )
     fields: dict[Any, Any]
     if depth > _MAX_NESTING:
         return item
     if cls is list or cls is dict:
-        tracer.guards.watch_contents(item)
+        tracer.assumptions.guards.watch_contents(item)
         entries = map(deeper, item) if cls is list else ((k, deeper(v)) for k, v in item.items())
         fields = {ITEMS: tuple(entries)}
     elif instances and _is_plain_instance(item):
-        tracer.read(item, "__class__", partial(type, item))
-        namespace = tracer.read(
+        tracer.assumptions.read(item, "__class__", partial(type, item))
+        namespace = tracer.assumptions.read(
             item, "__dict__", partial(object.__getattribute__, item, "__dict__")
         )
-        tracer.guards.watch_contents(namespace)
+        tracer.assumptions.guards.watch_contents(namespace)
         fields = dict(namespace)
     else:
         return item
@@ -105,7 +105,7 @@ def _lookup(column: Sequence[Any], cls: type, index: Symbol) -> Any:
     column = [item if type(item) is cls else filler for item in column]
     if all(same(item, filler) for item in column):
         return filler
-    return current().emit("Lookup", [table(column, cls), index], cls)
+    return current().builder.emit("Lookup", [table(column, cls), index], cls)
 
 
 def searchable(items: Sequence[Any], key: Any) -> Kind | None:
@@ -126,7 +126,7 @@ def _all_near_zero(items: Sequence[Any]) -> bool:
 def search(ordered: Sequence[Any], key: Symbol, kind: Kind, side: str) -> Symbol:
     """Where `key`, of `kind`, belongs among sorted numbers. Arbitrary for NaN."""
     inputs = [table(ordered, kind.value), key]
-    return current().emit("Search", inputs, int, attrs={"side": side})
+    return current().builder.emit("Search", inputs, int, attrs={"side": side})
 
 
 def position_of(keys: Sequence[Any], key: Any) -> Any:

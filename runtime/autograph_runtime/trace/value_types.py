@@ -1,6 +1,9 @@
-"""The value types, as the tracer meets them."""
+"""Between real instances of value types and compounds of their machine numbers."""
 
+from collections.abc import Sequence
 from typing import Any
+
+import numpy as np
 
 from autograph_runtime.execute.value_types import (
     VALUE_TYPES,
@@ -9,8 +12,8 @@ from autograph_runtime.execute.value_types import (
     ValueType,
     add_value_type,
 )
-from autograph_runtime.trace.values import Complex as Compound
-from autograph_runtime.trace.values import type_of
+from autograph_runtime.trace.signals import Unstageable
+from autograph_runtime.trace.values import Compound, Symbol, any_of, type_of
 
 __all__ = ["Compound", "Memory", "Packed", "ValueType", "add_value_type", "value_type_of"]
 
@@ -18,3 +21,62 @@ __all__ = ["Compound", "Memory", "Packed", "ValueType", "add_value_type", "value
 def value_type_of(value: Any) -> ValueType | None:
     """For a real instance or a compound."""
     return VALUE_TYPES.get(type_of(value))
+
+
+class _Nowhere:
+    """A memory that holds nothing, and says that an address is some int."""
+
+    def read(self, address: int, count: int) -> np.ndarray:
+        raise Unstageable("a value that is kept in memory is passed to a function that is run")
+
+    def write(self, words: np.ndarray) -> Any:
+        return any_of(int)
+
+
+def _pack(value: Any, memory: Memory) -> Compound | None:
+    value_type = VALUE_TYPES.get(type(value))
+    found = None if value_type is None else value_type.pack(value, memory)
+    return None if found is None else Compound(type(value), *found.parts, label=found.label)
+
+
+def packed(value: Any) -> Compound | None:
+    """A constant as a compound, or None if it is of no value type or does not fit."""
+    return _pack(value, _Nowhere())
+
+
+def outline(value: Any) -> Compound | None:
+    """What `packed` would give, good for finding a shape only. It emits nothing."""
+    return _pack(value, _Nowhere())
+
+
+def any_like(value: Any) -> list[Compound]:
+    """A varying value of a constant's value type, if it has one, to widen a shape with."""
+    if (found := outline(value)) is None:
+        return []
+    return [Compound(found.type, *(any_of(type_of(p)) for p in found.parts), label=found.label)]
+
+
+def as_numbers(value: Any) -> Compound | None:
+    """`packed`, for a value that needs no memory."""
+    found = outline(value)
+    return None if found is None or Symbol in map(type, found.parts) else found
+
+
+def unpacked(compound: Compound, numbers: Sequence[Any]) -> Any:
+    """The real instance that `compound` is in a lane whose parts are `numbers`."""
+    cls = compound.type
+    return VALUE_TYPES[cls].unpack(cls, Packed(numbers, compound.label), _Nowhere())
+
+
+class _Complex(ValueType):
+    parts = (float, float)
+
+    def pack(self, value: Any, memory: Memory) -> Packed | None:
+        return Packed((float(value.real), float(value.imag)))
+
+    def unpack(self, cls: type, packed: Packed, memory: Memory) -> Any:
+        return cls(*packed.parts)
+
+
+for _cls in (complex, np.complex128):
+    VALUE_TYPES.setdefault(_cls, _Complex())

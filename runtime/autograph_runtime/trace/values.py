@@ -6,16 +6,19 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from autograph_runtime.ir import Value
+from autograph_runtime.ir import Operation, Value
 from autograph_runtime.ir.kinds import EXACT_INT, INT_MAX, INT_MIN, NUMBER_KINDS
 from autograph_runtime.ir.nodes import clock
-from autograph_runtime.trace.active import UNBOUND
+from autograph_runtime.trace.active import UNBOUND, active, outside_graph
+from autograph_runtime.trace.forcing import Composite, forced
 
 
 def _operator(symbol: str, reflected: bool = False) -> Callable[..., Any]:
     def method(*operands: Any) -> Any:
-        from autograph_runtime.trace.operators import operate
-
+        if (tracer := active.get()) is None:
+            raise outside_graph()
+        if (operate := getattr(tracer.language, "operate", None)) is None:
+            from autograph_runtime.trace.operators import operate
         return operate(symbol, *(operands[::-1] if reflected else operands))
 
     return method
@@ -27,8 +30,6 @@ def _both_ways(symbol: str) -> tuple[Callable[..., Any], Callable[..., Any]]:
 
 def _forcing(use: str) -> Callable[..., Any]:
     def method(self: Any, *_: Any) -> NoReturn:
-        from autograph_runtime.trace.forcing import forced
-
         raise forced(f"a value that varies is used {use}", self)
 
     return method
@@ -72,7 +73,12 @@ class Symbol(Symbolic, Value):
         return f"<{self.type.__name__} from {self.op.name}>"
 
 
-class Choice(Symbolic):
+def any_of(cls: type) -> Symbol:
+    """A value that is not traced yet, to widen a shape with."""
+    return Symbol(Operation("Placeholder", (), None), cls)
+
+
+class Choice(Symbolic, Composite):
     """One of a few alternatives of different forms. In each lane exactly one flag is true.
 
     A choice of numbers has `as_float`, its value as a float, which spares most arithmetic a case
@@ -82,7 +88,7 @@ class Choice(Symbolic):
     def __init__(
         self, cases: Iterable[tuple[Any, Any]], as_float: Any = None, exact: bool = False
     ) -> None:
-        self.cases = tuple(cases)  # (flag, alternative)
+        self.cases = self.parts = tuple(cases)  # (flag, alternative)
         self.as_float = as_float
         self.exact = exact
 
@@ -94,7 +100,7 @@ class Poison:
         self.reason = reason
 
 
-class Struct:
+class Struct(Composite):
     """An immutable object of class `type`, made of parts that may be symbolic.
 
     Structs merge part by part if they agree in class, `label` and length.
@@ -106,8 +112,11 @@ class Struct:
         self.label = label
 
 
-class Complex(Symbolic, Struct):
-    """Its parts are the real and the imaginary one."""
+class Compound(Symbolic, Struct):
+    """An instance of a value type, such as `complex`. Its parts are machine numbers."""
+
+
+Complex = Compound
 
 
 class ZeroDim(Struct):

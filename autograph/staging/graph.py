@@ -1,0 +1,11 @@
+"""The graph whose values follow Python's rules."""
+
+from autograph_runtime.trace import graph
+
+from autograph.staging import flow
+
+
+class Graph(graph.Graph):
+    """The operations of a traced function, or those built by hand inside `with Graph():`."""
+
+    language = flow
