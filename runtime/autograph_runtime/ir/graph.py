@@ -25,7 +25,7 @@ class Graph:
 
     def run(self, outputs: Any, feeds: Mapping[Any, Any] | None = None) -> Any:
         """Compute `outputs` from arrays fed to the placeholders, and run the checks they need."""
-        from autograph_runtime.execute.by_hand import run_graph
+        from autograph_runtime.trace.running import run_graph
 
         return run_graph(self, outputs, feeds or {})
 

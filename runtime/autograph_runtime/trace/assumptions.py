@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from typing import Any
 
-from autograph_runtime.ir import Graph, Operation
+from autograph_runtime.ir import Graph, Operation, opcodes
 from autograph_runtime.trace.guards import Guards, Reader
 from autograph_runtime.trace.hints import Specialize
 from autograph_runtime.trace.values import Symbol, is_number
@@ -37,7 +37,7 @@ class Assumptions:
     def _outside_input(self, key: tuple[int, Hashable], reader: Reader, cls: type) -> Symbol:
         if key not in self.outside_inputs:
             name, attrs = f"{key[1]}:{len(self.outside_inputs)}", {"mode": "uniform", "label": key}
-            op = Operation("Placeholder", (), self._graph.root, name=name, attrs=attrs)
+            op = Operation(opcodes.Placeholder, (), self._graph.root, name=name, attrs=attrs)
             self.outside_inputs[key] = Symbol(op, cls)
             op.outputs.append(self.outside_inputs[key])
             self.guards.add_input(key, reader, cls)

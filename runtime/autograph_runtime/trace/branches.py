@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any
 
-from autograph_runtime.ir import Block, Cause, Operation
+from autograph_runtime.ir import Block, Cause, Operation, opcodes
 from autograph_runtime.trace import logic
 from autograph_runtime.trace.joins import Edge
 from autograph_runtime.trace.merging import merge, settle
@@ -47,7 +47,7 @@ class _Ladder:
         self.flag, self.cases = flag, cases
         self.start = tracer.checkpoint()
         self.name = construct_name("if", "cond")
-        self.op = tracer.builder.operation("Cond", [flag], name=self.name)
+        self.op = tracer.builder.operation(opcodes.Cond, [flag], name=self.name)
         self.edges: list[Edge] = []
         self.private_writes: list[Any] = []  # to objects that an arm made, which need no merging
 
@@ -111,7 +111,9 @@ def bail_where(flag: Any, reason: str, hints: Iterable[Any] = ()) -> Operation |
         raise Unstageable(reason, hints)
     if flag is False:
         return None
-    op = tracer.builder.stop("Bail", Cause(reason, current_source(), hints=frozenset(hints)), flag)
+    op = tracer.builder.stop(
+        opcodes.Bail, Cause(reason, current_source(), hints=frozenset(hints)), flag
+    )
     tracer.path.facts.learn(flag, False)
     return op
 

@@ -5,11 +5,23 @@ from typing import Any
 
 import numpy as np
 
-from autograph_runtime.ir import Block, Cause, Constant, Graph, Operation, Source, Value
+from autograph_runtime.ir import (
+    Block,
+    Cause,
+    Constant,
+    Graph,
+    Kind,
+    Operation,
+    Source,
+    Value,
+    opcodes,
+)
+from autograph_runtime.ir.analysis.constants import undefined
+from autograph_runtime.ir.definition import Opcode
 from autograph_runtime.ir.nodes import misplaced
 from autograph_runtime.trace.active import UNSET
 from autograph_runtime.trace.budget import Budget
-from autograph_runtime.trace.joins import Joins, undefined
+from autograph_runtime.trace.joins import Joins
 from autograph_runtime.trace.policy import Policy
 from autograph_runtime.trace.signals import current_source
 from autograph_runtime.trace.values import Symbol, is_number
@@ -32,14 +44,14 @@ class Builder:
         return self.graph.names.claim(self.scope + name)
 
     def operation(
-        self, type: str, inputs: Iterable[Any] = (), name: str = "", **details: Any
+        self, opcode: Opcode, inputs: Iterable[Any] = (), name: str = "", **details: Any
     ) -> Operation:
         """A new operation of the current block, not yet placed in it."""
         self._budget.spent += 1
-        name = name or self.claim(type)
+        name = name or self.claim(opcode)
         values = [self.value(item, name) for item in inputs]
         source = current_source() or self.origin
-        op = Operation(type, values, self.block, name=name, source=source, **details)
+        op = Operation(opcode, values, self.block, name=name, source=source, **details)
         for control in self.control_inputs:
             if control.block is not None and not self.block.sees(control.block):
                 raise misplaced(control, name, self.graph)
@@ -53,26 +65,28 @@ class Builder:
         self.block.operations.append(op)
         return outputs
 
-    def emit(self, type: str, inputs: Iterable[Any], result: type, **details: Any) -> Symbol:
-        return self.place(self.operation(type, inputs, **details), [result])[0]
+    def emit(self, opcode: Opcode, inputs: Iterable[Any], result: type, **details: Any) -> Symbol:
+        return self.place(self.operation(opcode, inputs, **details), [result])[0]
 
-    def stop(self, type: str, cause: Cause, where: Any = True, **attrs: Any) -> Operation:
+    def stop(self, opcode: Opcode, cause: Cause, where: Any = True, **attrs: Any) -> Operation:
         """Emit an operation at which lanes bail."""
-        op = self.operation(type, [] if where is True else [where], attrs={"cause": cause, **attrs})
+        op = self.operation(
+            opcode, [] if where is True else [where], attrs={"cause": cause, **attrs}
+        )
         op.source = cause.source
         self.place(op)
         return op
 
     def input(self, label: str, cls: type, mode: str) -> Symbol:
         attrs = {"mode": mode, "label": label}
-        symbol = self.emit("Placeholder", (), cls, name=self.claim(label), attrs=attrs)
+        symbol = self.emit(opcodes.Placeholder, (), cls, name=self.claim(label), attrs=attrs)
         self.graph.inputs.append(symbol)
         return symbol
 
     def value(self, item: Any, user: str = "a result", cls: type = object) -> Value:
         """`item` as an input in the current block. UNSET gives any value of class `cls`."""
         if not isinstance(item, Value):
-            return undefined(cls) if item is UNSET else self._constant(item)
+            return undefined(Kind.of(cls)) if item is UNSET else self._constant(item)
         if item.block is self.block or item.block is self.graph.root:
             return item
         if isinstance(item, Constant) or self.block.sees(item.block):
@@ -81,7 +95,7 @@ class Builder:
             if (reached := self.joins.reach(item, self.block)) is not None:
                 return reached
             if self.merging:
-                return undefined(item.type)
+                return undefined(item.kind)
         raise misplaced(item.op, user, self.graph)
 
     def _constant(self, item: Any) -> Constant:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from autograph_runtime.errors import InvalidContextError
-from autograph_runtime.ir import Graph, Operation, Value
+from autograph_runtime.ir import Graph, Operation, Value, opcodes
 from autograph_runtime.ir.nodes import misplaced
 from autograph_runtime.trace.active import active
 from autograph_runtime.trace.shapes import shape_of
@@ -40,7 +40,7 @@ def identity(value: Any, name: str | None = None) -> Any:
 
     def copy(scalar: Any) -> Any:
         claimed = "" if name is None else tracer.builder.claim(_checked(name))
-        return tracer.builder.emit("Identity", [scalar], type_of(scalar), name=claimed)
+        return tracer.builder.emit(opcodes.Identity, [scalar], type_of(scalar), name=claimed)
 
     if is_number(value):
         return copy(value)

@@ -44,7 +44,7 @@ def require_affordable(function: Any, args: Sequence[Any], on_samples: bool = Fa
 
 def _all_lanes_get_here() -> bool:
     block = current().builder.block
-    stops = (op for op in block.walk() if op.type in ("Raise", "Assert", "Bail"))
+    stops = (op for op in block.walk() if op.type.bails)
     return block.op is None and next(stops, None) is None
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NoReturn
 
-from autograph_runtime.ir import Block
+from autograph_runtime.ir import Block, opcodes
 from autograph_runtime.trace.joins import Edge
 from autograph_runtime.trace.merging import merge, settle
 from autograph_runtime.trace.path import Exit
@@ -15,11 +15,13 @@ def escapable(name: str, body: Callable[[Exit], Any]) -> Any:
     """Trace `body(exit)`. The result is what it returns, or what a lane passed to `exit`."""
     tracer = current()
     start, scope = tracer.checkpoint(), tracer.builder.scope
-    op = tracer.builder.operation("Scope", name=tracer.builder.graph.names.claim(scope + name))
+    op = tracer.builder.operation(
+        opcodes.Scope, name=tracer.builder.graph.names.claim(scope + name)
+    )
     op.blocks.append(block := Block(tracer.builder.graph, op, "body", op.name))
 
     def exit(value: Any) -> NoReturn:
-        leaving = tracer.builder.operation("Exit", attrs={"target": op})
+        leaving = tracer.builder.operation(opcodes.Exit, attrs={"target": op})
         tracer.builder.place(leaving)
         changes = tracer.path.heap.changes(start.heap)
         tracer.path.exits.append(Edge(tracer.builder.block, settle(value), changes, leaving))

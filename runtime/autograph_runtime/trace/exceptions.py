@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from typing import Any, NoReturn
 
-from autograph_runtime.ir import Cause
+from autograph_runtime.ir import Cause, opcodes
 from autograph_runtime.trace.branches import cond, split
 from autograph_runtime.trace.escapes import escapable
 from autograph_runtime.trace.path import Exit, Handler
@@ -87,7 +87,7 @@ def _throw(error: Any) -> NoReturn:
         raise error
     certain: Any = cls if escapes_untouched(cls) else None
     cause = Cause(f"{cls.__name__} is raised", current_source(), certain)
-    tracer.builder.stop("Raise", cause, error=partial(_real, error))
+    tracer.builder.stop(opcodes.Raise, cause, error=partial(_real, error))
     raise Leave
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Sequence
 from typing import Any
 
-from autograph_runtime.ir import Constant, Value
+from autograph_runtime.ir import Constant, Value, opcodes
 
 
 class Facts:
@@ -26,7 +26,7 @@ class Facts:
 
     def truth(self, test: Value) -> bool | None:
         known: bool | None = self._known.get(test.serial)
-        if known is None and test.op.type == "Not":
+        if known is None and test.op.type is opcodes.Not:
             known = self.truth(test.op.inputs[0])
             return None if known is None else not known
         if known is None and (members := self._unions.get(test.serial)):
@@ -45,12 +45,12 @@ class Facts:
             return
         self._known[test.serial] = truth
         op = test.op
-        if op.type == "Not":
+        if op.type is opcodes.Not:
             self.learn(op.inputs[0], not truth)
-        elif op.type == ("And" if truth else "Or"):
+        elif op.type is (opcodes.And if truth else opcodes.Or):
             for operand in op.inputs:
                 self.learn(operand, truth)
-        elif op.type == "Cond" and len(op.blocks) == 2:
+        elif op.type is opcodes.Cond and len(op.blocks) == 2:
             position = next(i for i, output in enumerate(op.outputs) if output is test)
             possible = [
                 (block.role == "then", block.results[position])

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterator
 from typing import Any
 
-from autograph_runtime.ir import Constant, Value
+from autograph_runtime.ir import Constant, Value, opcodes
 from autograph_runtime.trace.hints import Specialize, Unroll
 from autograph_runtime.trace.signals import Unstageable
 
@@ -29,11 +29,11 @@ def static_hints(*needed: Any) -> frozenset[Hashable]:
             continue
         seen.add(id(value))
         op = value.op
-        if op.type == "Placeholder":
+        if op.type is opcodes.Placeholder:
             if op.attrs["mode"] != "uniform":
                 return frozenset()
             hints |= {Specialize(op.attrs["label"]), ("static", op.attrs["label"])}
-        elif op.type == "While" and value.block is not op.block:
+        elif op.type is opcodes.While and value.block is not op.block:
             hints |= {Unroll(op.source), *static_hints(op.inputs[0])}
             position = next(i for i, p in enumerate(value.block.parameters) if p is value)
             pending.append(op.inputs[position])

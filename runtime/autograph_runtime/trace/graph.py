@@ -5,10 +5,10 @@ from types import TracebackType
 from typing import Any, ClassVar, Self
 
 from autograph_runtime import ir
-from autograph_runtime.execute.by_hand import run_graph
 from autograph_runtime.ir.dot import to_dot
 from autograph_runtime.ir.text import to_text
 from autograph_runtime.trace.policy import BY_HAND
+from autograph_runtime.trace.running import run_graph
 from autograph_runtime.trace.tracer import Tracer, current
 
 

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from autograph_runtime.ir import Block, Constant, Kind, Operation, Value
+from autograph_runtime.ir import Block, Constant, Operation, Value
+from autograph_runtime.ir.analysis.constants import undefined
 from autograph_runtime.ir.nodes import clock
 from autograph_runtime.trace.heap import Field
 from autograph_runtime.trace.values import Symbol
@@ -24,11 +25,6 @@ class Edge:
         results = self.exit.inputs if self.exit else self.block.results
         assert results is not None
         results.append(value)
-
-
-def undefined(cls: type) -> Constant:
-    kind = Kind.of(cls)
-    return Constant(None if kind is Kind.OBJECT else kind.value(), cls, undefined=True)
 
 
 class Joins:
@@ -61,7 +57,7 @@ class Joins:
             if all(result is None for result in found):
                 return None
             for edge, result in zip(edges, found, strict=True):
-                edge.add_result(undefined(value.type) if result is None else result)
+                edge.add_result(undefined(value.kind) if result is None else result)
             output = self._exported[value.serial, op] = Symbol(op, value.type)
             op.outputs.append(output)
         return self._exported[value.serial, op]

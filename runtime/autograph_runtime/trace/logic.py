@@ -3,8 +3,8 @@
 from functools import reduce
 from typing import Any
 
-from autograph_runtime.ir import Kind
-from autograph_runtime.ir.primitives import find
+from autograph_runtime.ir import Kind, opcodes
+from autograph_runtime.ir.definition import Opcode
 from autograph_runtime.trace.active import UNSET
 from autograph_runtime.trace.tracer import current
 from autograph_runtime.trace.values import Symbol, same, type_of
@@ -19,27 +19,27 @@ def known(flag: Any) -> Any:
 def negate(flag: Any) -> Any:
     if type(flag) is not Symbol:
         return not flag
-    if flag.op.type == "Not" and type_of(inner := flag.op.inputs[0]) is bool:
+    if flag.op.type is opcodes.Not and type_of(inner := flag.op.inputs[0]) is bool:
         return inner
-    return current().builder.emit("Not", [flag], bool, primitive=find("Not", Kind.BOOL))
+    return current().builder.emit(opcodes.Not, [flag], bool, primitive=opcodes.Not.rows[Kind.BOOL,])
 
 
-def _combine(name: str, decisive: bool, flags: tuple[Any, ...]) -> Any:
+def _combine(opcode: Opcode, decisive: bool, flags: tuple[Any, ...]) -> Any:
     if any(flag is decisive for flag in flags):
         return decisive
-    tracer, row = current(), find(name, Kind.BOOL, Kind.BOOL)
+    tracer, row = current(), opcode.rows[Kind.BOOL, Kind.BOOL]
     symbols = [flag for flag in flags if type(flag) is Symbol]
     if not symbols:
         return not decisive
-    return reduce(lambda a, b: tracer.builder.emit(name, [a, b], bool, primitive=row), symbols)
+    return reduce(lambda a, b: tracer.builder.emit(opcode, [a, b], bool, primitive=row), symbols)
 
 
 def both(*flags: Any) -> Any:
-    return _combine("And", False, flags)
+    return _combine(opcodes.And, False, flags)
 
 
 def either(*flags: Any) -> Any:
-    union = _combine("Or", True, flags)
+    union = _combine(opcodes.Or, True, flags)
     if type(union) is Symbol and len(members := [f for f in flags if type(f) is Symbol]) > 1:
         current().path.facts.define_union(union, members)
     return union
@@ -51,7 +51,7 @@ def select(flag: Any, yes: Any, no: Any) -> Any:
         return yes
     if flag is False or yes is UNSET:
         return no
-    chosen = current().builder.emit("Select", [flag, yes, no], type_of(yes))
+    chosen = current().builder.emit(opcodes.Select, [flag, yes, no], type_of(yes))
     chosen.sample = sample_of(yes)
     return chosen
 
@@ -67,5 +67,5 @@ def to_float(number: Any) -> Any:
     if number.kind is Kind.FLOAT:
         return number
     return current().builder.emit(
-        "ToFloat", [number], float, primitive=find("ToFloat", number.kind)
+        opcodes.ToFloat, [number], float, primitive=opcodes.ToFloat.rows[number.kind,]
     )

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable
 from typing import Any
 
-from autograph_runtime.ir import Block, Operation
+from autograph_runtime.ir import Block, Operation, opcodes
 from autograph_runtime.trace import logic
 from autograph_runtime.trace.branches import cond, construct_name
 from autograph_runtime.trace.escapes import escapable
@@ -123,7 +123,7 @@ class _Roller:
         tracer = self.tracer
         tracer.budget.step()
         name = construct_name("while", "while")
-        op = tracer.builder.operation("While", [self.go], name=name)
+        op = tracer.builder.operation(opcodes.While, [self.go], name=name)
         op.inputs += flatten(shapes, [values[0] for values in self.seen], name)
         op.blocks.append(block := Block(tracer.builder.graph, op, "body", f"{name}/body"))
         block.parameters = [Symbol(op, cls, block) for cls in [bool, *_types(shapes)]]

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from autograph_runtime.ir import Kind
+from autograph_runtime.ir import Kind, opcodes
 from autograph_runtime.ir.kinds import NUMBER_KINDS
 from autograph_runtime.ir.primitives.checks import MAY_FAIL
 from autograph_runtime.thread_warnings import warnings_here
@@ -228,7 +228,7 @@ def _emit(per_lane: Function, symbols: list[Symbol], example: Any, name: str, to
         types.append(int)
     attrs = {"function": per_lane, "label": name}
     op = tracer.builder.operation(
-        "Mapped", symbols, checks=() if total else (MAY_FAIL,), attrs=attrs
+        opcodes.External, symbols, checks=() if total else (MAY_FAIL,), attrs=attrs
     )
     outputs = tracer.builder.place(op, types)
     if len(outputs) > len(leaves):

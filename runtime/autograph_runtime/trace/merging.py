@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from autograph_runtime.ir import Operation
+from autograph_runtime.ir import Operation, opcodes
 from autograph_runtime.trace import logic
 from autograph_runtime.trace.active import UNSET
 from autograph_runtime.trace.joins import Edge
@@ -96,7 +96,7 @@ def _output(op: Operation, edges: list[Edge], cls: type, column: tuple[Any, ...]
     if not tracer.policy.literal:
         if all(same(scalar, given[0]) for scalar in given):
             return given[0]
-        if op.type == "Cond" and len(op.blocks) == 2 and all(type(s) is bool for s in column):
+        if op.type is opcodes.Cond and len(op.blocks) == 2 and all(type(s) is bool for s in column):
             return op.inputs[0] if column[0] else logic.negate(op.inputs[0])
         # Reusing the flags of a case split keeps its result tied to the choice that it came from.
         if all(type(s) is bool for s in given) and all(e.flag is not None for e in edges):

@@ -134,6 +134,8 @@ class Template:
             return lambda items: view
         return lambda items: value
 
+    builder = filler
+
     def _copy(self, original: Mutable, contents: Filler, items: Sequence[Any]) -> Any:
         found = contents(items)
         copy = _read_only(np.array(found)) if original.type is np.ndarray else original.type(found)
@@ -170,6 +172,11 @@ class Template:
         if not is_array:
             for item in value.items() if cls is dict else value:
                 self._guard(item)
+
+
+def real(value: Any) -> Any:
+    """Data that holds no symbol as Python objects, guarded."""
+    return Template().filler(value)(())
 
 
 def _require_atom(item: Any) -> Any:

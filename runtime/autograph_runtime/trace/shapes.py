@@ -141,7 +141,7 @@ def _parts(value: Any) -> Sequence[Any]:
 
 
 class Compounds(Parts):
-    """Instances of one value type. The constants among them are packed on the path that has them."""
+    """Instances of one value type. A constant among them is packed on the path that has it."""
 
     def __init__(self, values: Sequence[Any], lasting: Lasting) -> None:
         outlines = [v if type(v) is Compound else value_types.outline(v) for v in values]

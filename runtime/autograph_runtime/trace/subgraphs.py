@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from autograph_runtime.ir import Block
+from autograph_runtime.ir import Block, opcodes
 from autograph_runtime.trace.exceptions import barred
 from autograph_runtime.trace.loops import flatten
 from autograph_runtime.trace.merging import settle
@@ -114,7 +114,7 @@ class _Subgraph:
         self.gives = self._shape(self.results) if self.results else None
         name = tracer.builder.claim(self.name)
         self.op = tracer.builder.operation(
-            "Call", flatten([self.takes], self.arguments[:1], name), name
+            opcodes.Call, flatten([self.takes], self.arguments[:1], name), name
         )
         self.op.blocks.append(block := Block(tracer.builder.graph, self.op, "body", name))
         block.parameters = [Symbol(self.op, cls, block) for cls in self.takes.types]
@@ -148,7 +148,7 @@ class _Subgraph:
             # Only the last round is kept, and it gets here only if the recursion has no end.
             raise Unstageable("a recursive function has no base case that can be traced")
         inputs = flatten([self.takes], [arguments], self.op.name)
-        op = self.tracer.builder.operation("Recurse", inputs, attrs={"target": self.op})
+        op = self.tracer.builder.operation(opcodes.Recurse, inputs, attrs={"target": self.op})
         return self.gives.build(iter(self.tracer.builder.place(op, self.gives.types)))
 
     def place(self) -> Any:

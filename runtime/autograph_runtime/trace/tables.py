@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from autograph_runtime.ir import Constant, Kind
+from autograph_runtime.ir import Constant, Kind, opcodes
 from autograph_runtime.trace import logic
 from autograph_runtime.trace.arithmetic import convert, primitive
 from autograph_runtime.trace.branches import ladder
@@ -105,7 +105,7 @@ def _lookup(column: Sequence[Any], cls: type, index: Symbol) -> Any:
     column = [item if type(item) is cls else filler for item in column]
     if all(same(item, filler) for item in column):
         return filler
-    return current().builder.emit("Lookup", [table(column, cls), index], cls)
+    return current().builder.emit(opcodes.Lookup, [table(column, cls), index], cls)
 
 
 def searchable(items: Sequence[Any], key: Any) -> Kind | None:
@@ -125,8 +125,8 @@ def _all_near_zero(items: Sequence[Any]) -> bool:
 
 def search(ordered: Sequence[Any], key: Symbol, kind: Kind, side: str) -> Symbol:
     """Where `key`, of `kind`, belongs among sorted numbers. Arbitrary for NaN."""
-    inputs = [table(ordered, kind.value), key]
-    return current().builder.emit("Search", inputs, int, attrs={"side": side})
+    inputs = [table(ordered, kind.python), key]
+    return current().builder.emit(opcodes.Search, inputs, int, attrs={"side": side})
 
 
 def position_of(keys: Sequence[Any], key: Any) -> Any:
@@ -141,14 +141,14 @@ def position_of(keys: Sequence[Any], key: Any) -> Any:
         found = -1
         for known in ordered:
             found = logic.select(
-                primitive("Equal", key, kind.value(known)), positions[known], found
+                primitive(opcodes.Equal, key, kind.python(known)), positions[known], found
             )
         return found
     # Leaving out the last key keeps the index in range.
     index = search(ordered[:-1], key, kind, "left")
-    nearest = pick([*map(kind.value, ordered)], index)
+    nearest = pick([*map(kind.python, ordered)], index)
     return logic.select(
-        primitive("Equal", key, nearest), pick([positions[k] for k in ordered], index), -1
+        primitive(opcodes.Equal, key, nearest), pick([positions[k] for k in ordered], index), -1
     )
 
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple
 
-from autograph_runtime.ir import Block, Graph
+from autograph_runtime.ir import Block, Graph, opcodes
 from autograph_runtime.ir.nodes import clock
 from autograph_runtime.trace.active import Marker, active, outside_graph
 from autograph_runtime.trace.assumptions import Assumptions
@@ -73,7 +73,7 @@ class Tracer:
         except Exception as error:
             if not self.policy.replays:
                 raise
-            builder.stop("Bail", cause_of(error, current_source() or builder.origin))
+            builder.stop(opcodes.Bail, cause_of(error, current_source() or builder.origin))
             return LEFT
         finally:
             builder.block, builder.scope = saved

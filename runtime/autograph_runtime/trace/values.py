@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from autograph_runtime.ir import Operation, Value
+from autograph_runtime.ir import Operation, Value, opcodes
 from autograph_runtime.ir.kinds import EXACT_INT, INT_MAX, INT_MIN, NUMBER_KINDS
 from autograph_runtime.ir.nodes import clock
 from autograph_runtime.trace.active import UNBOUND, active, outside_graph
@@ -75,7 +75,7 @@ class Symbol(Symbolic, Value):
 
 def any_of(cls: type) -> Symbol:
     """A value that is not traced yet, to widen a shape with."""
-    return Symbol(Operation("Placeholder", (), None), cls)
+    return Symbol(Operation(opcodes.Placeholder, (), None), cls)
 
 
 class Choice(Symbolic, Composite):

@@ -15,7 +15,7 @@ from autograph_runtime.execute.notes import element_note
 from autograph_runtime.execute.results import Results
 from autograph_runtime.execute.sweep import Sweep
 from autograph_runtime.execute.tile import Bails
-from autograph_runtime.ir import Block, Cause, Graph, Kind, Operation, Value
+from autograph_runtime.ir import Block, Cause, Graph, Kind, Operation, Value, opcodes
 from autograph_runtime.ir.kinds import INT_MAX
 from autograph_runtime.ir.nodes import misplaced
 from autograph_runtime.trace.active import active
@@ -39,7 +39,7 @@ def run_graph(graph: Graph, outputs: Any, feeds: Mapping[Any, Any]) -> Any:
     part = Graph()
     part.root.operations = _needed(graph.root, roots)
     part.root.results = values
-    part.inputs = [op.outputs[0] for op in part.root.operations if op.type == "Placeholder"]
+    part.inputs = [op.outputs[0] for op in part.root.operations if op.type is opcodes.Placeholder]
     fed = _Feeds(graph, part, feeds)
 
     context, executable = get_global_context(), Executable(part, layout)
@@ -95,7 +95,7 @@ class _Feeds:
         if op and "error" in op.attrs:
             error: BaseException = op.attrs["error"]()
             return error
-        if op and op.type == "Assert":
+        if op and op.type is opcodes.Assert:
             return AssertionError()
         if op and not cause.exception:
             return FallbackError(f"a graph has no original function to replay: {cause.reason}")
@@ -103,7 +103,7 @@ class _Feeds:
 
 
 def _fed_array(graph: Graph, key: Any, given: Any) -> np.ndarray:
-    if not isinstance(key, Value) or key.op.type != "Placeholder":
+    if not isinstance(key, Value) or key.op.type is not opcodes.Placeholder:
         what = key.op.name if isinstance(key, Value) else repr(key)
         raise TypeError(f"only a placeholder can be fed, not {what}")
     _check_visible(graph, key)
