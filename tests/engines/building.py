@@ -1,5 +1,6 @@
 """Graphs built operation by operation, without the tracer."""
 
+import numpy as np
 from autograph_runtime.ir import Block, Cause, Constant, Graph, Operation, Value, opcodes
 from autograph_runtime.ir.primitives import find
 from autograph_runtime.ir.primitives.checks import MAY_FAIL
@@ -58,12 +59,13 @@ class Builder:
         self.causes += 1
         self.add(name, test, attrs={"cause": Cause(f"{name} {self.causes}")})
 
-    def nest(self, op, role, build, *leading):
+    def nest(self, op, role, build, *leading, takes=()):
         outer, self.block = self.block, Block(self.graph, op, role)
         block = self.block
         op.blocks.append(block)
         if op.type in ("While", "Call"):
-            block.parameters = [Value(op, value.type, block) for value in op.inputs]
+            takes = [value.type for value in op.inputs]
+        block.parameters = [Value(op, cls, block) for cls in takes]
         results = build(*leading, *block.parameters)
         block.results = None if results is None else values(results)
         self.block = outer
@@ -99,3 +101,27 @@ class Builder:
     def recurse(self, call, *arguments):
         types = [value.type for value in call.outputs]
         return self.add("Recurse", arguments, types, attrs={"target": call}).outputs
+
+    def subgraph(self, body, takes, *gives):
+        outer, self.block = self.block, self.graph.root
+        op = self.add("Subgraph", [], gives)
+        self.nest(op, "body", body, takes=takes)
+        self.block = outer
+        return op
+
+    def invoke(self, subgraph, *arguments):
+        types = [value.type for value in subgraph.outputs]
+        return self.add("Invoke", arguments, types, attrs={"target": subgraph}).outputs
+
+    def allocate(self, size):
+        return self.add("Allocate", [size], [int]).outputs[0]
+
+    def data(self, items, cls=int):
+        return self.add("Data", [Constant(np.array(items, cls), cls)], [int]).outputs[0]
+
+    def load(self, address, offset, cls=int, **attrs):
+        return self.add("Load", [address, offset], [cls], attrs=attrs).outputs[0]
+
+    def write(self, name, *inputs, **attrs):
+        """A Store, Fill or Copy."""
+        self.add(name, inputs, attrs=attrs)

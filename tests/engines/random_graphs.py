@@ -33,14 +33,15 @@ COMMON = (
 )
 ROWS = [row for row in PRIMITIVES if row.name not in ("RoundDecimals", "FloatBits")]  # NaNs differ
 ROWS += [row for row in ROWS if row.name in f"{COMMON} Abs Max Min ToFloat".split()] * 4
+_WRITES = ["Store", "Store", "Store", "Fill", "Copy"]
 
 
 def column(items, cls):
     return np.fromiter(items, Kind.of(cls).dtype)
 
 
-def random_case(seed, lanes=48):
-    """A graph and inputs for it."""
+def random_case(seed, lanes=48, memory=False):
+    """A graph and inputs for it. With `memory` it also has arrays and sub-graphs."""
     rng = random.Random(seed)
     maker, inputs = _Maker(rng), []
 
@@ -53,9 +54,12 @@ def random_case(seed, lanes=48):
     for cls in (int, float):
         maker.known.append(maker.b.input(cls, "uniform"))
         inputs.append(sample(cls))
+    if memory:
+        maker.add_memory()
     for _ in range(rng.randint(2, 8)):
         maker.statement(3)
-    return maker.b.finish(*maker.known[-3:], *map(maker.pick, (int, float))), inputs
+    maker.known[-3:-3] = words = [maker.load(0)[0] for _ in maker.arrays]
+    return maker.b.finish(*words, *maker.known[-3:], *map(maker.pick, (int, float))), inputs
 
 
 def _fussy(number, thing):
@@ -65,7 +69,51 @@ def _fussy(number, thing):
 class _Maker:
     def __init__(self, rng):
         self.rng, self.b = rng, Builder()
-        self.known, self.scopes = [], []
+        self.known, self.scopes, self.arrays, self.subgraphs = [], [], [], []
+
+    def add_memory(self):
+        """Arrays of four words, two of which overlap, and sub-graphs that use them."""
+        b = self.b
+        for cls, attrs in ((int, {"region": "a"}), (float, {"region": "b"}), (bool, {})):
+            address = b.allocate(6)
+            b.write("Fill", address, 6, self.pick(cls), **attrs)
+            self.arrays += [(address, cls, attrs), (b.Add(address, 2), cls, {})]
+        for _ in range(2):
+            self.subgraphs.append(self.subgraph())
+
+    def subgraph(self):
+        outer, gives, count = (self.known, self.arrays), self.types(), len(self.arrays)
+
+        def body(*parameters):
+            self.arrays = [(p, *array[1:]) for p, array in zip(parameters, outer[1], strict=False)]
+            self.known = list(parameters[count:])
+            return self.block(2, lambda: [*map(self.pick, gives)])
+
+        op = self.b.subgraph(body, [int] * count + list(TAME), *gives)
+        self.known, self.arrays = outer
+        return op
+
+    def invoke(self, depth):
+        arguments = [*(array[0] for array in self.arrays), *map(self.pick, TAME)]
+        return self.b.invoke(self.rng.choice(self.subgraphs), *arguments)
+
+    def offset(self):
+        return self.b.And(self.pick(int), 3) if self.rng.random() < 0.3 else self.rng.choice([0, 2])
+
+    def load(self, depth):
+        if self.rng.random() < 0.1:
+            return [self.b.load(self.b.data([1.5, -2.0, 0.0, 7.0], float), self.offset(), float)]
+        address, cls, attrs = self.rng.choice(self.arrays)
+        return [self.b.load(address, self.offset(), cls, **attrs)]
+
+    def store(self, depth):
+        at, name = self.rng.randrange(len(self.arrays)), self.rng.choice(_WRITES)
+        address, cls, attrs = self.arrays[at]
+        if name == "Copy":
+            self.b.write(name, address, self.arrays[at ^ 1][0], self.offset(), **attrs)
+        else:
+            self.b.write(name, address, self.offset(), self.pick(cls), **attrs)
+        return []
 
     def constant(self, cls):
         return Constant(self.rng.choice((AWKWARD if self.rng.random() < 0.1 else TAME)[cls]), cls)
@@ -112,6 +160,9 @@ class _Maker:
             self.table,
             self.call,
         ]
+        makers += [self.load, self.load, self.store] * len(self.arrays) + [self.invoke] * len(
+            self.subgraphs
+        )
         if depth > 0:
             makers += [self.cond] * 5 + [self.loop] * 3 + [self.scope, self.switch, self.recursion]
         outputs = self.rng.choice(makers)(depth)

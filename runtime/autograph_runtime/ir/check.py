@@ -1,12 +1,20 @@
 """Check that a graph is well formed: scoping, kinds and arities. Tests run this after each pass."""
 
+import re
 from collections.abc import Sequence
 
 from autograph_runtime.ir import opcodes
 from autograph_runtime.ir.graph import Graph
-from autograph_runtime.ir.kinds import Kind
+from autograph_runtime.ir.kinds import LETTERS, Kind
 from autograph_runtime.ir.nodes import Block, Constant, Operation, Value
 from autograph_runtime.recursion import deep_recursion
+
+_LETTERS = {kind: letter for letter, kind in LETTERS.items()}
+_TARGETS = {
+    opcodes.Exit: opcodes.Scope,
+    opcodes.Recurse: opcodes.Call,
+    opcodes.Invoke: opcodes.Subgraph,
+}
 
 
 class MalformedGraph(AssertionError):
@@ -25,7 +33,9 @@ def _kinds(values: Sequence[Value]) -> list[Kind]:
 def _is_table(value: Value) -> bool:
     if isinstance(value, Constant):
         return value.is_table
-    return value.op.type is opcodes.Call or value.op.attrs.get("mode") == "table"
+    return (
+        value.op.type in (opcodes.Call, opcodes.Subgraph) or value.op.attrs.get("mode") == "table"
+    )
 
 
 class _Checker:
@@ -68,6 +78,9 @@ class _Checker:
 
     def nested(self, op: Operation) -> None:
         self.enclosing.append(op)
+        outside = self.visible
+        if op.type is opcodes.Subgraph:
+            self.visible = set()
         from_tests: set[int] = set()
         for block in op.blocks:
             self.require(block.op is op, op, "a block belongs to another operation")
@@ -76,14 +89,17 @@ class _Checker:
                 from_tests |= defined
             else:
                 self.visible -= defined
+        self.visible = outside
         self.visible -= from_tests
         self.enclosing.pop()
 
     def signature(self, op: Operation) -> None:
         inputs, outputs = _kinds(op.inputs), _kinds(op.outputs)
         if op.type is not opcodes.Cond:
-            blocks = int(op.type in (opcodes.While, opcodes.Scope, opcodes.Call))
+            blocks = int(op.type.steers and "target" not in op.type.attributes)
             self.require(len(op.blocks) == blocks, op, "it has the wrong number of blocks")
+        for key, item in op.attrs.items():
+            self.require(isinstance(item, op.type.attributes.get(key, ())), op, f"bad {key!r}")
         match op.type:
             case opcodes.Placeholder | opcodes.External:
                 pass
@@ -112,9 +128,19 @@ class _Checker:
             case opcodes.Scope | opcodes.Call:
                 self.match(op.blocks[0].parameters, inputs, op)
                 self.match(op.blocks[0].results, outputs, op)
-            case opcodes.Exit | opcodes.Recurse:
+            case opcodes.Subgraph:
+                self.require(not self.enclosing and not inputs, op, "it belongs in the root")
+                self.match(op.blocks[0].results, outputs, op)
+            case opcodes.Exit | opcodes.Recurse | opcodes.Invoke:
                 self.jump(op, op.attrs["target"])
-            case opcodes.Assert | opcodes.Raise | opcodes.Bail:
+            case _ if op.type.signature:
+                found = ">".join("".join(_LETTERS[k] for k in kinds) for kinds in (inputs, outputs))
+                fits = re.fullmatch(op.type.signature.replace("n", "[bif]"), found)
+                self.require(fits, op, f"found {found} where {op.type.signature} belongs")
+                if op.type is opcodes.Data:
+                    [table] = op.inputs
+                    self.require(type(table) is Constant and table.is_table, op, "it needs a table")
+            case _ if op.type.bails:
                 self.match(op.inputs, [Kind.BOOL] * (op.type is opcodes.Assert or bool(inputs)), op)
                 self.require("cause" in op.attrs and not outputs, op, "it needs just a cause")
             case _:
@@ -124,18 +150,13 @@ class _Checker:
                 self.match(op.outputs, [op.primitive.result], op)
 
     def jump(self, op: Operation, target: Operation) -> None:
-        self.require(target in self.enclosing, op, "its target does not enclose it")
-        self.require(
-            target.type == (opcodes.Scope if op.type is opcodes.Exit else opcodes.Call),
-            op,
-            "wrong target",
-        )
+        self.require(target.type is _TARGETS[op.type], op, "wrong target")
+        encloses = op.type is not opcodes.Invoke
+        self.require((target in self.enclosing) is encloses, op, "its target is misplaced")
         if op.type is opcodes.Exit:
             crossed = self.enclosing[self.enclosing.index(target) :]
-            self.require(
-                all(other.type is not opcodes.Call for other in crossed), op, "it leaves a Call"
-            )
+            self.require(opcodes.Call not in (o.type for o in crossed), op, "it leaves a Call")
             self.match(op.inputs, _kinds(target.outputs), op)
         else:
-            self.match(op.inputs, _kinds(target.inputs), op)
+            self.match(op.inputs, _kinds(target.blocks[0].parameters), op)
             self.match(op.outputs, _kinds(target.outputs), op)

@@ -8,6 +8,7 @@ import numpy as np
 
 from autograph_runtime.engines import Tile
 from autograph_runtime.engines.limits import MAX_DEPTH, too_deep
+from autograph_runtime.engines.scalar.memory import Memory
 from autograph_runtime.ir import Block, Constant, Graph, Operation, Value, opcodes
 from autograph_runtime.ir.causes import Stop
 from autograph_runtime.ir.external import call_lane
@@ -23,9 +24,10 @@ class ScalarProgram:
         return min(elements, 4096)
 
     def run(self, inputs: Sequence[Any], outputs: Sequence[np.ndarray], tile: Tile) -> None:
+        data: dict[int, int] = {}
         with deep_recursion():
             for index in range(tile.size):
-                lane = _Lane(tile, index)
+                lane = _Lane(tile, index, Memory(tile, data))
                 for value, given in zip(self.graph.inputs, inputs, strict=True):
                     varies = value.op.attrs["mode"] == "varying"
                     lane.values[value] = given.item(index) if varies else given
@@ -48,8 +50,8 @@ class _Leave(Exception):
 
 
 class _Lane:
-    def __init__(self, tile: Tile, index: int, depth: int = 0) -> None:
-        self.tile, self.index, self.depth = tile, index, depth
+    def __init__(self, tile: Tile, index: int, memory: Memory, depth: int = 0) -> None:
+        self.tile, self.index, self.memory, self.depth = tile, index, memory, depth
         self.values: dict[Value, Any] = {}
 
     def read(self, values: Sequence[Value]) -> list[Any]:
@@ -62,7 +64,7 @@ class _Lane:
     def block(self, block: Block, arguments: Sequence[Any] = ()) -> list[Any]:
         self.values.update(zip(block.parameters, arguments, strict=True))
         for op in block.operations:
-            if op.type is not opcodes.Placeholder:
+            if op.type not in (opcodes.Placeholder, opcodes.Subgraph):
                 results = self.operation(op, self.read(op.inputs))
                 self.values.update(zip(op.outputs, results, strict=True))
         assert block.results is not None, f"a lane reached the end of {block.name}"
@@ -100,16 +102,17 @@ class _Lane:
                     return leave.results
             case opcodes.Exit:
                 raise _Leave(op.attrs["target"], inputs)
-            case opcodes.Call:
-                return _Lane(self.tile, self.index, self.depth).block(op.blocks[0], inputs)
+            case opcodes.Call | opcodes.Invoke:
+                callee = _Lane(self.tile, self.index, self.memory, self.depth)
+                return callee.block(op.attrs.get("target", op).blocks[0], inputs)
             case opcodes.Recurse:
                 if self.depth >= MAX_DEPTH:
                     raise Stop(too_deep(op))
                 self.breathe()
-                callee = _Lane(self.tile, self.index, self.depth + 1)
+                callee = _Lane(self.tile, self.index, self.memory, self.depth + 1)
                 return callee.block(op.attrs["target"].blocks[0], inputs)
             case opcodes.Assert | opcodes.Raise | opcodes.Bail:
                 if not inputs or inputs[0] != (op.type is opcodes.Assert):
                     raise Stop(op.attrs["cause"])
                 return []
-        return [evaluate(op, *inputs)]
+        return [evaluate(op, *inputs)] if op.primitive else self.memory.run(op, inputs)

@@ -54,6 +54,9 @@ class _Folder(Rewriter):
                 table, index = map(known, op.inputs)
                 if table is not None and index is not None and 0 <= index < len(table):
                     return [Constant(table.item(index))]
+            case opcodes.Load if (data := op.inputs[0].op).type is opcodes.Data:
+                if data.inputs[0].kind is op.outputs[0].kind:
+                    return [self.emit(opcodes.Lookup, data.inputs[0], op.inputs[1])]
             case opcodes.Exit:
                 self.ended.add(self.block)
             case opcodes.Cond:

@@ -4,11 +4,12 @@ while t: x += a * b  ->  c = a * b
                          while t: x += c
 
 An operation with checks moves only if nothing before it in the body can stop a lane, and it then
-runs only for the lanes that enter the loop.
+runs only for the lanes that enter the loop. A load moves if the loop cannot write its word.
 """
 
 from autograph_runtime.ir import Constant, Graph, Operation, Value, opcodes
 from autograph_runtime.ir.analysis.constants import known, undefined
+from autograph_runtime.ir.analysis.regions import Writes
 from autograph_runtime.ir.analysis.uses import can_stop, is_shareable, is_total
 from autograph_runtime.transforms.optimize.edit import adopt, new_block, new_cond, substitute
 from autograph_runtime.transforms.optimize.rewriter import Replacement, Rewriter
@@ -23,13 +24,22 @@ def hoist_invariants(graph: Graph) -> None:
 class _Hoister(Rewriter):
     types = {opcodes.While}
 
+    def __init__(self) -> None:
+        super().__init__()
+        self.writes = Writes()
+
     def rewrite(self, op: Operation) -> Replacement:
         [body], go, guarded = op.blocks, op.inputs[0], dict[Value, Value]()
+        loads = {
+            inner
+            for inner in body.operations
+            if inner.type is opcodes.Load and not self.writes.disturbs(body, inner)
+        }
         pending, body.operations, reached_by_all = body.operations, [], True
         for inner in pending:
             inputs = [guarded.get(value, value) for value in inner.inputs]
             steady = all(type(v) is Constant or v.block is not body for v in inputs)
-            movable = is_shareable(inner)
+            movable = is_shareable(inner) or inner in loads
             if steady and movable and (is_total(inner) or reached_by_all and known(go)):
                 inner.inputs = inputs
                 adopt(self.block, inner)

@@ -55,7 +55,7 @@ def _sweep(block: Block, live: set[Value | Operation]) -> None:
         return [value for value, *places in rows if not live.isdisjoint(places)]
 
     block.operations = [op for op in block.operations if op in live]
-    for op in block.operations:
+    for op in reversed(block.operations):  # a Subgraph changes after all that invoke it
         if not op.type.steers:
             continue
         if op.type is opcodes.Exit:
@@ -75,6 +75,6 @@ def _sweep(block: Block, live: set[Value | Operation]) -> None:
             if inner.results and inner.role != "test":
                 inner.results = kept(inner.results, *outs)
         if parameters:
-            op.inputs = kept(op.inputs, *ins)
+            op.inputs = op.inputs and kept(op.inputs, *ins)
             op.blocks[0].parameters = kept(parameters, *ins)
         op.outputs = kept(op.outputs, *outs)
