@@ -14,11 +14,16 @@ from autograph_runtime.ir.primitives.checks import MAY_FAIL
 
 Failures = dict[Cause, Any]  # the positions of the lanes that bail for each cause
 
+_MOST_RETRIES = 64
+
 
 def call_lane(op: Operation, *operands: Any) -> list[Any]:
     """The outputs for one lane. Raises `Stop` if the call fails or they do not fit."""
     if op.attrs.get("on_arrays"):
-        columns = [np.fromiter([a], v.kind.dtype) for a, v in zip(operands, op.inputs, strict=True)]
+        columns = [
+            a if at in op.attrs.get("tables", ()) else np.fromiter([a], op.inputs[at].kind.dtype)
+            for at, a in enumerate(operands)
+        ]
         outputs = [np.empty(1, value.kind.dtype) for value in op.outputs]
         for cause in _on_arrays(op, columns, outputs, 1):
             raise Stop(cause)
@@ -35,45 +40,78 @@ def call_lane(op: Operation, *operands: Any) -> list[Any]:
 
 
 def call_lanes(
-    op: Operation, operands: Sequence[np.ndarray], outputs: Sequence[np.ndarray], size: int
+    op: Operation,
+    operands: Sequence[np.ndarray],
+    outputs: Sequence[np.ndarray],
+    size: int,
+    stops: bool = False,
 ) -> Failures:
-    """Fill `outputs` for `size` live lanes. A uniform operand is an array without dimensions."""
+    """Fill `outputs` for `size` live lanes. A uniform operand is an array without dimensions.
+
+    If it `stops`, the lanes after the first that raises are neither called nor reported.
+    """
     if not size:
         return {}
-    return (_on_arrays if op.attrs.get("on_arrays") else _one_by_one)(op, operands, outputs, size)
+    if op.attrs.get("on_arrays"):
+        return _on_arrays(op, operands, outputs, size)
+    return _one_by_one(op, operands, outputs, size, stops)
 
 
 def _on_arrays(
     op: Operation, operands: Sequence[np.ndarray], outputs: Sequence[np.ndarray], size: int
 ) -> Failures:
+    """A batch whose call raises is halved, so that few lanes bail besides those that caused it."""
+    tables, failures = op.attrs.get("tables", ()), defaultdict(list)
     # NumPy takes shortcuts on an operand without a stride, so a uniform one is written out.
     columns = [a.view() if a.ndim else a.repeat(size) for a in operands]
     for column in columns:
         column.flags.writeable = False
-    with np.errstate(all="ignore"):
+    pending, retries = [(0, size)], _MOST_RETRIES
+    while pending:
+        start, end = pending.pop()
+        batch = [a if at in tables else a[start:end] for at, a in enumerate(columns)]
         try:
-            returned = op.attrs["function"](*columns)
+            with np.errstate(all="ignore"):
+                failed = _batch(op, batch, [out[start:end] for out in outputs], end - start)
         except Exception as error:
-            cause = raised(op, type(error))._replace(exception=None)  # any one lane may be why
-            return {cause: np.arange(size)}
-        parts = (returned,) if len(outputs) == 1 else returned
-        if not isinstance(parts, tuple) or len(parts) != len(outputs):
-            return {_misfit(op, returned): np.arange(size)}
-        for part, out in zip(parts, outputs, strict=True):
-            if type(part) is not np.ndarray or (part.shape, part.dtype) != (out.shape, out.dtype):
-                return {_misfit(op, part): np.arange(size)}
-        failures, failed = {}, np.zeros(size, bool)
-        for check in op.checks:
-            if check is not MAY_FAIL and (failing := check.fails(parts[0], *columns)).any():
-                failures[op.cause(check)] = (failing & ~failed).nonzero()[0]
-                failed |= failing
+            if retries and end - start > 1:
+                retries, middle = retries - 1, (start + end) // 2
+                pending += [(middle, end), (start, middle)]
+                continue
+            # What one element raises in CPython need not be what its array did.
+            failed = {raised(op, type(error))._replace(exception=None): np.arange(end - start)}
+        for cause, places in failed.items():
+            failures[cause].append(places + start)
+    return {cause: np.concatenate(places) for cause, places in failures.items()}
+
+
+def _batch(
+    op: Operation, arguments: list[np.ndarray], outputs: list[np.ndarray], size: int
+) -> Failures:
+    returned = op.attrs["function"](*arguments)
+    parts = (returned,) if len(outputs) == 1 else returned
+    if not isinstance(parts, tuple) or len(parts) != len(outputs):
+        return {_misfit(op, returned): np.arange(size)}
+    for part, out in zip(parts, outputs, strict=True):
+        if type(part) is not np.ndarray or (part.shape, part.dtype) != (out.shape, out.dtype):
+            return {_misfit(op, part): np.arange(size)}
+    columns = [a for at, a in enumerate(arguments) if at not in op.attrs.get("tables", ())]
+    failures, failed = {}, np.zeros(size, bool)
+    for check in op.checks:
+        if check is not MAY_FAIL and (failing := check.fails(parts[0], *columns) & ~failed).any():
+            failures[op.cause(check)] = failing.nonzero()[0]
+            failed |= failing
     for part, out in zip(parts, outputs, strict=True):
         out[:] = part
     return failures
 
 
 def _one_by_one(
-    op: Operation, operands: Sequence[np.ndarray], outputs: Sequence[np.ndarray], size: int
+    op: Operation,
+    operands: Sequence[np.ndarray],
+    outputs: Sequence[np.ndarray],
+    size: int,
+    stops: bool,
 ) -> Failures:
     columns: list[Iterable[Any]] = []
     for values, cls in zip(operands, op.attrs["types"], strict=True):
@@ -90,6 +128,8 @@ def _one_by_one(
         if len(returned) < size:
             failed[len(returned)] = raised(op, exception)
             returned.append(None)
+            if stops:
+                break
     if failed or not _store(op, returned, outputs):
         for place, result in enumerate(returned):
             try:

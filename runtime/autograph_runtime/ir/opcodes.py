@@ -37,6 +37,8 @@ External = Opcode(
         "label": str,
         "types": tuple,
         "on_arrays": bool,
+        "tables": tuple,
+        "cost": (int, float),
         "continuous": bool,
         "derivative": (tuple, NoneType),
     },
@@ -45,10 +47,11 @@ External = Opcode(
 )
 """`function(*inputs)`: Python without effects, for the lanes that reach it. See `external`.
 
-It is called for each lane, or if `on_arrays` with an array of lanes for each input. It returns its
-one output, or a tuple of them. A lane bails if the call raises or an output is not of its `type`.
-An operation without `checks` cannot fail. `derivative` holds, for each input, a function like
-`function` that gives the partial derivative by that input, or None where that is unknown.
+It is called for each lane, or if `on_arrays` with an array of lanes for each input; the inputs at
+the positions `tables` are then passed whole. It returns its one output, or a tuple of them. A lane
+bails if the call raises or an output is not of its `type`. An operation without `checks` cannot
+fail. `derivative` holds, for each input, a function like `function` that gives the partial
+derivative by that input, or None where that is unknown. `cost` and `continuous` are as in `Opcode`.
 """
 
 # Control flow

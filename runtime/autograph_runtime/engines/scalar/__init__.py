@@ -57,9 +57,9 @@ class _Lane:
     def read(self, values: Sequence[Value]) -> list[Any]:
         return [v.value if isinstance(v, Constant) else self.values[v] for v in values]
 
-    def breathe(self) -> None:
+    def poll(self) -> None:
         if self.tile.due():
-            self.tile.breathe(self.index)
+            self.tile.poll(self.index)
 
     def block(self, block: Block, arguments: Sequence[Any] = ()) -> list[Any]:
         self.values.update(zip(block.parameters, arguments, strict=True))
@@ -90,7 +90,7 @@ class _Lane:
                 return self.block(op.blocks[arm if taken else -1])
             case opcodes.While:
                 while inputs[0]:
-                    self.breathe()
+                    self.poll()
                     inputs = self.block(op.blocks[0], inputs)
                 return inputs
             case opcodes.Scope:
@@ -108,7 +108,7 @@ class _Lane:
             case opcodes.Recurse:
                 if self.depth >= MAX_DEPTH:
                     raise Stop(too_deep(op))
-                self.breathe()
+                self.poll()
                 callee = _Lane(self.tile, self.index, self.memory, self.depth + 1)
                 return callee.block(op.attrs["target"].blocks[0], inputs)
             case opcodes.Assert | opcodes.Raise | opcodes.Bail:

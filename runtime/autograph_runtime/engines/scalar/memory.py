@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from autograph_runtime.engines.protocol import Tile
 from autograph_runtime.ir import Kind, Operation, opcodes
 from autograph_runtime.ir.causes import Stop
 from autograph_runtime.ir.memory import LANE_WORDS, out_of_memory
@@ -12,7 +13,7 @@ from autograph_runtime.ir.memory import LANE_WORDS, out_of_memory
 class Memory:
     """One lane's use of the tile's arena. Nothing is reused, so every word outlives the lane."""
 
-    def __init__(self, tile: Any, data: dict[int, int]) -> None:
+    def __init__(self, tile: Tile, data: dict[int, int]) -> None:
         self.tile = tile
         self.data = data  # the addresses of the tile's constant tables, by their ids
         self.allocated = 0
@@ -52,11 +53,11 @@ class Memory:
         self.allocated += size
         if size < 0 or self.allocated > LANE_WORDS:
             raise Stop(out_of_memory(op))
-        return int(self.tile.arena.allocate(size))
+        return self.tile.arena.allocate(size)
 
     def words(self, address: int, size: int, kind: Kind = Kind.INT) -> np.ndarray:
         """A view of these words, or of none unless all are in the arena."""
-        words: np.ndarray = self.tile.arena.words
+        words = self.tile.arena.words
         inside = 0 <= address <= address + size <= len(words)
         found = words[address : address + size] if inside else words[:0]
         return found.view(np.float64) if kind is Kind.FLOAT else found

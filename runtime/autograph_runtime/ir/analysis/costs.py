@@ -16,8 +16,9 @@ class Costs(dict[Block, float]):
     def of(self, op: Operation) -> float:
         if op.primitive:
             return op.primitive.cost + _CHECK * len(op.checks)
-        if op.attrs.get("on_arrays"):
-            return _ON_ARRAYS
+        if op.type is opcodes.External:
+            usual = _ON_ARRAYS if op.attrs.get("on_arrays") else op.type.cost
+            return float(op.attrs.get("cost", usual))
         if op.type is opcodes.Select and op.outputs[0].kind is Kind.BOOL:
             return 0.2
         inner = [self[block] for block in op.blocks]
