@@ -6,10 +6,12 @@ from collections.abc import Callable, Iterable
 from types import MethodType
 from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar, Unpack, overload
 
-from autograph_runtime.context import Options, Settings
+from autograph_runtime.execute.options import Options, Settings
+from autograph_runtime.ir import Graph
 from autograph_runtime.trace.active import active
-from autograph_runtime.trace.layout import OBJECT_RESULTS
+from autograph_runtime.trace.hints import ObjectResults
 
+from autograph import pickling
 from autograph.calls.call import Call
 from autograph.calls.replay import hide_our_frames
 from autograph.calls.report import Report, name_of
@@ -17,9 +19,6 @@ from autograph.calls.traces import TraceCache
 from autograph.containers import PLAIN
 from autograph.conventions import Conventions
 from autograph.status import Level, Status, enter_call, innermost, leave_call
-
-if TYPE_CHECKING:
-    from autograph_runtime.ir import Graph
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -36,6 +35,7 @@ class Vectorized(Generic[P, R]):
 
     # Ours are slots, so that `functools.wraps` around this copies only the user's attributes.
     __slots__ = ("_options", "_conventions", "_cache", "_twin", "__dict__", "__weakref__")
+    _bound: tuple[Any, ...] = ()  # arguments that come before the caller's
     _vectorized = True  # how lower layers know one
     __wrapped__: Callable[P, R]
     __name__: str
@@ -49,7 +49,7 @@ class Vectorized(Generic[P, R]):
         self._conventions = conventions
         self._cache = TraceCache(function)
         if any(dtype.hasobject for dtype in conventions.otypes or ()):
-            self._cache.learn(frozenset([OBJECT_RESULTS]))
+            self._cache.learn(frozenset([ObjectResults()]))
 
     if TYPE_CHECKING:
         # The first form shows editors the parameters; the second lets arrays stand for them.
@@ -65,18 +65,26 @@ class Vectorized(Generic[P, R]):
         if level.in_call and not kwargs and PLAIN.issuperset(map(type, args)):
             if level.context.status is Status.ENABLED and not self._conventions.signature:
                 return self.__wrapped__(*args, **kwargs)  # the usual call from a replay
+        given = (*self._bound, *args, *kwargs.values())
+        classes = (*map(type, given), *kwargs, len(args))
+        if (warm := self._cache.warm.get(classes)) and (run := warm()):
+            if (result := run(given, level.context)) is not None:
+                return result
         call = self._call(args, kwargs, level)
         if call.positions:
             try:
-                return call.run()
+                result = call.run()
             except Exception as error:
                 hide_our_frames(error)
                 raise
+            if run := call.warmed(given, level):
+                self._cache.keep_warm(classes, run.traced, run)
+            return result
         # Called from this frame, which keeps tracebacks short and leaves room for recursion.
         values, kwargs = call.plain_arguments()
         token = enter_call()
         try:
-            return call.function.__wrapped__(*values, **kwargs)
+            return call.function(*values, **kwargs)
         finally:
             leave_call(token)
 
@@ -92,12 +100,9 @@ class Vectorized(Generic[P, R]):
             raise
         return call.report
 
-    def graph(self, /, *args: Any, **kwargs: Any) -> "Graph":
+    def graph(self, /, *args: Any, **kwargs: Any) -> Graph:
         """The graph that is traced for arguments like these, before optimisation."""
-        call = self._call(args, kwargs, innermost())
-        arguments, _ = call.arguments(call.samples())
-        mask = call.options.errors == "mask"
-        return self._cache.preview(arguments, mask, fresh=True).executable.graph
+        return self._call(args, kwargs, innermost()).preview().executable.graph
 
     def _call(self, args: tuple[Any, ...], kwargs: dict[str, Any], level: Level) -> Call:
         return Call(self, args, kwargs, level)
@@ -106,23 +111,12 @@ class Vectorized(Generic[P, R]):
         """Inside `with Graph():`, a call joins the graph unless it is given real arrays."""
         call = self._call(args, kwargs, innermost()._replace(in_call=True))
         if not call.positions:
-            from autograph.staging import stage as staging
-
-            return staging.call_in_graph(self.__wrapped__, *args, **kwargs)
+            return self._cache._staging.call_in_graph(self.__wrapped__, *args, **kwargs)
         token = active.set(None)
         try:
             return call.run()
         finally:
             active.reset(token)
-
-    def _excluded_positions(self, count: int, keywords: tuple[str, ...]) -> set[int]:
-        """Which of `count` positional arguments and these keywords `excluded` names."""
-        excluded, names = self._conventions.excluded, self._cache.parameters
-        chosen = {*excluded, *(name for at, name in enumerate(names) if at in excluded)}
-        given = [*names[:count], *[""] * (count - len(names)), *keywords]
-        return {
-            at for at, name in enumerate(given) if name in chosen or at < count and at in chosen
-        }
 
     def __get__(self, instance: Any, owner: type | None = None) -> "Vectorized[..., R]":
         if instance is None or not hasattr(type(self.__wrapped__), "__get__"):
@@ -135,20 +129,14 @@ class Vectorized(Generic[P, R]):
     @property
     def _portable(self) -> Any:
         if not hasattr(self, "_twin"):
-            from autograph.pickling import portable
-
-            self._twin = portable(self)
+            self._twin = pickling.portable(self)
         return self._twin
 
     def __reduce__(self) -> str | tuple[Any, ...]:
-        from autograph.pickling import reduce
-
-        return reduce(self)
+        return pickling.reduce(self)
 
     def __setstate__(self, state: Any) -> None:
-        from autograph.pickling import restore
-
-        restore(self, state)
+        pickling.restore(self, state)
 
     def __repr__(self) -> str:
         return f"<autograph of {self.__wrapped__!r}>"
@@ -157,13 +145,13 @@ class Vectorized(Generic[P, R]):
 class Method(Vectorized[..., R]):
     """A vectorized function bound to an instance, which it passes whole."""
 
-    __slots__ = ("__func__", "__self__")
+    __slots__ = ("__func__", "__self__", "_bound")
 
     def __init__(self, function: Vectorized[..., R], method: MethodType) -> None:
         vars(self).update(vars(function), __wrapped__=method)
         self.__func__, self.__self__ = function, method.__self__
         self._options, self._conventions = function._options, function._conventions
-        self._cache = function._cache
+        self._cache, self._bound = function._cache, (method.__self__,)
 
     def _call(self, args: tuple[Any, ...], kwargs: dict[str, Any], level: Level) -> Call:
         return Call(self.__func__, (self.__self__, *args), kwargs, level, bound=True)

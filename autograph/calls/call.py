@@ -1,177 +1,211 @@
 """A call of a vectorized function: which arguments are arrays, and how it is evaluated on them."""
 
 from collections.abc import Callable, Sequence
-from math import prod
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
-from autograph_runtime.context import get_global_context
-from autograph_runtime.execute.elements import Elements, broadcast
+from autograph_runtime.execute.columns import Coded, Column, Same, Skipped, Vectors, as_column
+from autograph_runtime.execute.context import get_global_context
+from autograph_runtime.execute.elements import broadcast
+from autograph_runtime.execute.options import Options
 from autograph_runtime.execute.results import Results
 
+from autograph.calls.arguments import Arguments, split
 from autograph.calls.evaluation import Evaluation
-from autograph.calls.feeds import Arguments, Categorical, Codes, Feed, Plain, Rows, array_feed
-from autograph.calls.report import Report
-from autograph.calls.shortcut import shortcut
+from autograph.calls.feeds import Categorical
+from autograph.calls.report import Report, name_of
+from autograph.calls.sources import WithSource
+from autograph.calls.traces import TraceCache, Traced
+from autograph.calls.warm import WarmCall, readers_for
 from autograph.containers import PLAIN, adapter_name, arrays, load_adapter
-from autograph.conventions import Dimensions, bind_sizes
+from autograph.containers.protocol import Label
+from autograph.conventions import Conventions, Dimensions, bind_sizes
 from autograph.status import Level, Status, enter_call, leave_call
 
-if TYPE_CHECKING:
-    from autograph.function import Vectorized
+
+class Callee(Protocol):
+    """What a call needs of the vectorized function."""
+
+    _options: Options
+    _conventions: Conventions
+    _cache: TraceCache
 
 
 class Call:
     """`values` are the arguments, the last of them under `keywords`. `positions` are the arrays'.
 
-    A container adapter replaces those with NumPy arrays and calls `evaluate`, perhaps many times,
-    later, or in another process.
+    To a container it is a `ColumnFunction`, which may be evaluated many times, later, or in
+    another process.
     """
 
     report: Report | None = None
-    cores: dict[int, Dimensions] = {}  # of the arguments that a signature makes rows of
     adapter: str | None = None
+    _evaluation: Evaluation | None = None  # of a call on plain arrays
 
     def __init__(
         self,
-        function: "Vectorized[..., Any]",
+        callee: Callee,
         args: tuple[Any, ...],
         kwargs: dict[str, Any],
         level: Level,
         bound: bool = False,
     ) -> None:
-        self.function = function
+        self.callee = callee
         self.values = [*args, *kwargs.values()]
         self.keywords = tuple(kwargs)
         self.disabled = level.context.status is Status.DISABLED
-        self.options = function._options.over(level.context.options).over(
+        self.options = callee._options.over(level.context.options).over(
             get_global_context().options
         )
-        self.positions: list[int] = []
+        self.conventions = conventions = callee._conventions
+        self.result_cores = conventions.outputs if conventions.returns_rows else ()
         candidates: Sequence[int] = range(bound, len(self.values))
-        conventions = self.conventions = function._conventions
         if conventions.excluded:
-            excluded = function._excluded_positions(len(args), self.keywords)
+            excluded = self._excluded(len(args))
             candidates = [at for at in candidates if at not in excluded]
-        if conventions.signature:
-            self.cores = conventions.cores(candidates)
-        for at in candidates:
-            cls = type(self.values[at])
-            if cls is np.ndarray:
-                self.positions.append(at)
-            elif cls not in PLAIN or at in self.cores:
-                self._sort(at)
+        cores = conventions.cores(candidates) if conventions.signature else {}
+        self.positions = [at for at in candidates if self._is_array(at, cores)]
         if not self.positions and not level.in_call:
             self.positions = [at for at in candidates if isinstance(self.values[at], list)]
             for at in self.positions:
                 self.values[at] = arrays.from_list(self.values[at])
+        self.cores: list[Dimensions] = [cores.get(at, ()) for at in self.positions]
 
-    def _sort(self, at: int) -> None:
-        """Find out what an argument of an unusual class is."""
-        value = self.values[at]
-        if adapter := adapter_name(value, self.adapter):
-            self.adapter = adapter
-        elif at in self.cores:
-            self.values[at] = np.asanyarray(value)
-        elif isinstance(value, list) and self.cores:
-            self.values[at] = arrays.from_list(value)
-        elif not isinstance(value, np.ndarray):
-            if isinstance(value, np.generic):
-                self.values[at] = arrays.scalar_item(value)
-            return
-        self.positions.append(at)
+    @property
+    def function(self) -> Callable[..., Any]:
+        return self.callee._cache.function
+
+    @property
+    def name(self) -> str:
+        return name_of(self.function)
 
     @property
     def arrays(self) -> list[Any]:
         return [self.values[at] for at in self.positions]
 
-    def with_arrays(self, columns: Sequence[Any]) -> "Call":
-        call = object.__new__(Call)
-        vars(call).update(vars(self), values=list(self.values))
-        for at, column in zip(self.positions, columns, strict=True):
-            call.values[at] = column
-        return call
-
-    def without_arrays(self) -> "Call":
-        return self.with_arrays([None] * len(self.positions))
-
-    def __getstate__(self) -> dict[str, Any]:
-        from autograph.pickling import WithSource
-
-        return {**vars(self), "values": WithSource(self.values)}  # a callback is traced too
-
     def run(self) -> Any:
-        return (
-            load_adapter(self.adapter).apply(self) if self.adapter else self.evaluate(self.arrays)
-        )
+        if self.adapter:
+            return load_adapter(self.adapter).apply(self, self.arrays)
+        return self.evaluate(self.arrays)
 
-    def samples(self) -> list[Any]:
-        return load_adapter(self.adapter).samples(self) if self.adapter else self.arrays
+    def warmed(self, given: Sequence[Any], level: Level) -> WarmCall | None:
+        """After `run`: a way to make calls like this one quickly. `given` are its arguments."""
+        options, evaluation = self.options, self._evaluation
+        if self.adapter or self.conventions.shapes_results or options.errors != "raise":
+            return None
+        if options.progress or not (evaluation and evaluation.traced and evaluation.plan):
+            return None
+        readers = readers_for(given, evaluation.arguments.columns)
+        if not readers:
+            return None
+        return WarmCall(evaluation.traced, evaluation.plan, level.context, readers)
 
-    def evaluate(self, columns: Sequence[Any], label: Callable[[int], str] | None = None) -> Any:
-        """The result for these ndarrays, masked arrays or categoricals in the arrays' places."""
-        if columns and not (self.disabled or self.report or self.conventions.shapes_results):
-            if (result := shortcut(self, columns)) is not None:
-                return result
-        arguments, sizes = self.arguments(columns)
-        conventions, shape = self.conventions, arguments.shape
-        results = Results(prod(shape), conventions.returns_rows)
-        evaluation = Evaluation(self.function._cache, arguments, self.options, results)
+    def plain_arguments(self) -> tuple[Sequence[Any], dict[str, Any]]:
+        """The `args` and `kwargs` for the original function, in a call with no arrays."""
+        return split(self.values, self.keywords)
+
+    def preview(self) -> Traced:
+        """A trace of its own, for arguments like these."""
+        columns = self.arrays
+        if self.adapter:
+            columns = load_adapter(self.adapter).samples(self, columns)
+        mask = self.options.errors == "mask"
+        return self.callee._cache.preview(self._arguments(columns)[0], mask, fresh=True)
+
+    def evaluate(self, columns: Sequence[Any], label: Label | None = None) -> Any:
+        arguments, sizes = self._arguments(columns)
+        results = Results(arguments.size, self.conventions.returns_rows)
+        evaluation = Evaluation(self.callee._cache, arguments, self.options, results)
         evaluation.label, evaluation.report = label, self.report
+        self._evaluation = None if self.adapter else evaluation
         token = enter_call()
         try:
             evaluation.run(get_global_context(), self.disabled)
         finally:
             leave_call(token)
-        result = conventions.finish(results, shape, sizes)
         if self.report:
-            self.report.elements += prod(shape)
+            self.report.elements += arguments.size
             self.report.masked += 0 if results.masked is None else int(results.masked.sum())
-        if arguments.missing or self.options.errors == "mask":
-            return arrays.masked(result, results.masked, shape)
-        return result
+        return self._finish(results, arguments, arguments.shape, sizes)
 
     def declare(self, columns: Sequence[Any]) -> Any:
-        """The result that is to be expected for columns like these, with no element evaluated."""
-        arguments, sizes = self.arguments(columns)
-        results, shape = Results(0, self.conventions.returns_rows), (0,)
-        mask = self.options.errors == "mask"
-        if layout := self.function._cache.preview(arguments, mask).executable.layout:
+        arguments, sizes = self._arguments(columns)
+        results = Results(0, self.conventions.returns_rows)
+        traced = self.callee._cache.preview(arguments, self.options.errors == "mask")
+        if layout := traced.executable.layout:
             results.declare(layout, results.root)
-        result = self.conventions.finish(results, shape, sizes)
-        return arrays.masked(result, None, shape) if arguments.missing or mask else result
+        return self._finish(results, arguments, (0,), sizes)
 
-    def arguments(self, columns: Sequence[Any]) -> tuple[Arguments, dict[str, int]]:
-        """The feeds for these columns, and the lengths of their core dimensions."""
-        data: dict[int, Any] = {}
-        masks, shapes, sizes = [], [], dict[str, int]()
-        for at, column in zip(self.positions, columns, strict=True):
-            array, core = (
-                column.codes if type(column) is Categorical else column,
-                self.cores.get(at),
+    def shape(self, columns: Sequence[Any]) -> tuple[int, ...]:
+        return self._arguments(columns)[0].shape
+
+    def for_blocks(self, alone: bool) -> "Call":
+        if self.report is not None:
+            raise TypeError(
+                "explain has to run the call: give it a computed sample, not a lazy array"
             )
+        call = object.__new__(Call)
+        values = [None if at in self.positions else v for at, v in enumerate(self.values)]
+        vars(call).update(vars(self), values=values)
+        if not alone:
+            threads = self.options.threads or 1
+            call.options = Options(progress=False, threads=threads).over(self.options)
+        return call
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "values": WithSource(self.values)}  # a callback is traced too
+
+    def _excluded(self, count: int) -> set[int]:
+        """Which of `count` positional arguments and the keywords `excluded` names."""
+        excluded, names = self.conventions.excluded, self.callee._cache.parameters
+        chosen = {*excluded, *(name for at, name in enumerate(names) if at in excluded)}
+        given = [*names[:count], *[""] * (count - len(names)), *self.keywords]
+        return {
+            at for at, name in enumerate(given) if name in chosen or at < count and at in chosen
+        }
+
+    def _is_array(self, at: int, cores: dict[int, Dimensions]) -> bool:
+        """Find out what an argument is, and convert it if it is of an unusual class."""
+        value = self.values[at]
+        if type(value) is np.ndarray or (type(value) in PLAIN and at not in cores):
+            return type(value) is np.ndarray
+        if adapter := adapter_name(value, self.adapter):
+            self.adapter = adapter
+        elif at in cores:
+            self.values[at] = np.asanyarray(value)
+        elif isinstance(value, list) and cores:
+            self.values[at] = arrays.from_list(value)
+        elif not isinstance(value, np.ndarray | Column):
+            if isinstance(value, np.generic):
+                self.values[at] = arrays.scalar_item(value)
+            return False
+        return True
+
+    def _arguments(self, given: Sequence[Any]) -> tuple[Arguments, dict[str, int]]:
+        """The arguments with these in the arrays' places, and the lengths of core dimensions."""
+        columns: dict[int, Column] = {}
+        gaps, sizes = [], dict[str, int]()
+        for at, core, array in zip(self.positions, self.cores, given, strict=True):
+            if type(array) is Categorical:
+                column = Coded(np.maximum(np.asarray(array.codes), 0), array.categories)
+                array = Skipped(column, array.codes.mask) if np.ma.isMA(array.codes) else column
+            mask = None
             if core:
                 bind_sizes(core, array.shape, sizes)
-            shapes.append(array.shape[: -len(core)] if core else array.shape)
-            if type(array) is not np.ndarray:
-                array, mask = arrays.unmasked(array, len(core or ()))
-                masks += [] if mask is None else [mask]
-            data[at] = column if type(column) is Categorical else array
-        shape = broadcast(shapes)
-        feeds: list[Feed] = []
-        for at, value in enumerate(self.values):
-            if at not in data:
-                feeds.append(Plain(value))
-            elif at in self.cores:
-                feeds.append(Rows(data[at], len(self.cores[at]), shape))
-            elif type(data[at]) is Categorical:
-                feeds.append(Codes(data[at], shape))
-            else:
-                feeds.append(array_feed(data[at], shape))
-        missing = [Elements(mask, shape) for mask in masks] if masks else ()
-        return Arguments(feeds, self.keywords, shape, missing), sizes
+            if isinstance(array, Skipped):
+                array, mask = array.values, array.missing
+            elif type(array) is not np.ndarray and isinstance(array, np.ndarray):
+                array, mask = arrays.unmasked(array, len(core))
+            gaps += [] if mask is None else [mask]
+            columns[at] = Vectors(array, len(core)) if core else as_column(array)
+        shape = broadcast([column.shape for column in columns.values()])
+        every = [columns[at] if at in columns else Same(v) for at, v in enumerate(self.values)]
+        return Arguments(every, self.keywords, shape, gaps), sizes
 
-    def plain_arguments(self) -> tuple[Sequence[Any], dict[str, Any]]:
-        """The `args` and `kwargs` for the original function, in a call with no arrays."""
-        count = len(self.values) - len(self.keywords)
-        return self.values[:count], dict(zip(self.keywords, self.values[count:], strict=True))
+    def _finish(
+        self, results: Results, arguments: Arguments, shape: tuple[int, ...], sizes: dict[str, int]
+    ) -> Any:
+        result = self.conventions.finish(results, shape, sizes)
+        if arguments.gaps or self.options.errors == "mask":
+            return arrays.masked(result, results.masked, shape)
+        return result

@@ -1,22 +1,25 @@
 """One call on arrays: programs run what they can, and what they leave is replayed or masked."""
 
 from collections.abc import Callable
-from math import prod
 from typing import Any
 
 import numpy as np
-from autograph_runtime.context import Context, Options
+from autograph_runtime.execute.context import Context
 from autograph_runtime.execute.executable import Job
+from autograph_runtime.execute.keys import key_of
 from autograph_runtime.execute.notes import element_note
+from autograph_runtime.execute.options import Options
+from autograph_runtime.execute.planner import Plan
 from autograph_runtime.execute.results import Results
 from autograph_runtime.execute.slots import Span
-from autograph_runtime.execute.sweep import Sweep, fault
+from autograph_runtime.execute.sweep import Sweep
+from autograph_runtime.execute.task import fault
 from autograph_runtime.execute.tile import Bails, Tile
 from autograph_runtime.ir import Cause
 
 from autograph.calls import replay
-from autograph.calls.feeds import MISSING, Arguments
-from autograph.calls.keys import key_of
+from autograph.calls.arguments import MISSING, Arguments
+from autograph.calls.notes import assert_note
 from autograph.calls.report import Report, name_of, warn_of_replay
 from autograph.calls.traces import TraceCache, Traced
 from autograph.containers import in_dask_worker
@@ -30,12 +33,13 @@ _WARN_FROM, _WARN_SHARE = 1000, 0.1
 
 
 class Evaluation:
-    """Fills `results`. It is the settler of its own sweeps."""
+    """Fills `results`. It handles the bails of its own sweeps."""
 
     label: Callable[[int], str] | None = None  # names a position in the caller's container
     report: Report | None = None  # made when the first element replays, if it is not given
     _progress: Any = None
-    _traced: Traced | None = None
+    traced: Traced | None = None  # the trace in use, and its program
+    plan: Plan | None = None
     _restarts = 0
     _retrace = False
 
@@ -43,10 +47,10 @@ class Evaluation:
         self, cache: TraceCache, arguments: Arguments, options: Options, results: Results
     ) -> None:
         self._cache = cache
-        self._arguments = arguments
+        self.arguments = arguments
         self._options = options
         self._results = results
-        self._size = prod(arguments.shape)
+        self._size = arguments.size
         self._masking = options.errors == "mask"
         # Kept aside until no engine can write over them.
         self._replayed: list[tuple[np.ndarray, list[Any]]] = []
@@ -65,7 +69,7 @@ class Evaluation:
             if self._progress is not None:
                 self._progress.close()
         if not self._results.root.pieces:  # no element has shown what the result is like
-            layout = self._cache.preview(self._arguments, self._masking).executable.layout
+            layout = self._cache.preview(self.arguments, self._masking).executable.layout
             if layout is not None:
                 self._results.declare(layout, self._results.root)
         if self.report and self._fallback == "warn":
@@ -76,30 +80,31 @@ class Evaluation:
         """Run one trace for as long as it holds. Return where that ended."""
         if self._restarts > _MOST_RESTARTS:
             return self._replay_from(start, RESTLESS)
-        traced = self._traced = self._cache.get(self._arguments, self._masking, self._retrace)
+        traced = self.traced = self._cache.get(self.arguments, self._masking, self._retrace)
         self._retrace = False
-        if traced.verdict and not self._masking:
-            if not self._has_news(traced.verdict):
-                return self._replay_from(start, traced.verdict)
+        if traced.hopeless and not self._masking:
+            if not self._would_go_on(traced.hopeless):
+                return self._replay_from(start, traced.hopeless)
             self._retrace = True
             return start
         try:
-            program = context.program(traced.executable, self._options)
+            program = self.plan = context.program(traced.executable, self._options)
         except Exception as error:
             return self._replay_from(start, fault(error))
-        if self.report and (remark := getattr(program, "remark", None)):
-            self.report.remarks[remark] = None
+        if self.report and program.remark:
+            self.report.remarks[program.remark] = None
         self._outside = traced.guards.inputs()
-        job = Job(traced.executable, program, self._arguments, self._results, self._outside)
+        job = Job(traced.executable, program, self.arguments, self._results, self._outside)
         threads = self._options.threads or (1 if in_dask_worker() else None)
-        return Sweep(job, self, context, threads).run(start, self._size)
+        masked = replay.MASKABLE if self._masking else ()
+        return Sweep(job, self, context, threads, masked).run(start, self._size)
 
     def _replay_from(self, start: int, cause: Cause) -> int:
-        self._traced = None
+        self.traced = None
         for first in range(start, self._size, _BATCH):
             stop = min(first + _BATCH, self._size)
-            if withheld := self._arguments.withheld(slice(first, stop)):
-                tile = Tile(first, stop, lambda tile: None)
+            if withheld := self.arguments.withheld(slice(first, stop)):
+                tile = Tile(first, stop)
                 tile.withhold(withheld)
                 tile.fail(cause)
                 self.settle(tile.bails)
@@ -109,7 +114,7 @@ class Evaluation:
         return self._size
 
     def settle(self, bails: Bails) -> int | None:
-        hinted = [int(at.min()) for at, cause in bails if self._has_news(cause)]
+        hinted = [int(at.min()) for at, cause in bails if self._would_go_on(cause)]
         end = min(hinted, default=self._size)
         pending = [(at, cause) for at, cause in bails if not self._is_masked(cause)]
         if pending:
@@ -141,17 +146,17 @@ class Evaluation:
 
     def _replay(self, positions: np.ndarray, bails: Bails) -> int | None:
         """Replay these elements. If one of them outdates the trace, return the position after."""
-        function = replay.positional(self._cache.function, self._arguments)
+        function = replay.positional(self._cache.function, self.arguments)
         if self._masking:
             function = replay.masking(function)
         if self._fallback == "error":
             function = replay.refusing(function, lambda: _cause_at(batch[len(values)], bails))
-        pause = self._trace_holds if self._traced else None
+        pause = self._trace_holds if self.traced else None
         for first in range(0, len(positions), _BATCH):
             batch = positions[first : first + _BATCH]
             values: list[Any] = []
             try:
-                holds = replay.replay(function, self._arguments, batch, values, pause)
+                holds = replay.replay(function, self.arguments, batch, values, pause)
             except Exception as error:
                 if len(values) < len(batch):
                     error.add_note(self._note(error, int(batch[len(values)])))
@@ -163,15 +168,15 @@ class Evaluation:
         return None
 
     def _trace_holds(self) -> bool:
-        assert self._traced
-        guards, before = self._traced.guards, self._outside
+        assert self.traced
+        guards, before = self.traced.guards, self._outside
         if not guards.hold():
             return False
         return not before or key_of(tuple(guards.inputs())) == key_of(tuple(before))
 
-    def _has_news(self, cause: Cause) -> bool:
+    def _would_go_on(self, cause: Cause) -> bool:
         """Whether a new trace would carry on where this one stopped."""
-        traced = self._traced
+        traced = self.traced
         return bool(traced and cause.hints - traced.hints and self._cache.learn(cause.hints))
 
     def _is_masked(self, cause: Cause) -> bool:
@@ -186,14 +191,12 @@ class Evaluation:
         return self.report
 
     def _note(self, error: Exception, position: int) -> str:
-        arguments, where = self._arguments, slice(position, position + 1)
+        arguments, where = self.arguments, slice(position, position + 1)
         names = self._cache.names(arguments)
-        values = [item for feed in arguments.feeds for item in feed.items(where)]
+        values = [item for column in arguments.columns for item in column.items(where)]
         label = self.label(position) if self.label else ""
         note = element_note(position, arguments.shape, zip(names, values, strict=True), label)
         if isinstance(error, AssertionError):
-            from autograph.calls.notes import assert_note
-
             note = f"{note}\n{assert_note(error.__traceback__)}".rstrip()
         return note
 

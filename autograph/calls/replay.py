@@ -9,7 +9,8 @@ from autograph_runtime.errors import FallbackError
 from autograph_runtime.execute.elements import Where
 from autograph_runtime.ir import Cause
 
-from autograph.calls.feeds import Arguments
+from autograph.calls.arguments import Arguments
+from autograph.calls.report import describe
 
 MASKABLE = (ArithmeticError, ValueError, LookupError, AssertionError)
 FAILED = object()  # stands for the result of an element that is masked because it raised
@@ -31,7 +32,7 @@ def replay(
     first, last = int(positions[0]), int(positions[-1])
     consecutive = last - first + 1 == len(positions)
     where: Where = slice(first, last + 1) if consecutive else positions
-    columns = [feed.items(where) for feed in arguments.feeds]
+    columns = [column.items(where) for column in arguments.columns]
     rows = iter(columns[0]) if len(columns) == 1 else zip(*columns, strict=True)
     if not columns:
         rows = iter([()] * len(positions))
@@ -65,7 +66,7 @@ def _call_each(
 
 def positional(function: Function, arguments: Arguments) -> Function:
     """`function`, taking its keyword arguments as the last positional ones."""
-    keywords, count = arguments.keywords, len(arguments.feeds) - len(arguments.keywords)
+    keywords, count = arguments.keywords, len(arguments.columns) - len(arguments.keywords)
     if not keywords:
         return function
     return lambda *row: function(*row[:count], **dict(zip(keywords, row[count:])))  # noqa: B905
@@ -87,8 +88,6 @@ def refusing(function: Function, cause: Callable[[], Cause]) -> Function:
     def call(*row: Any) -> Any:
         if function(*row) is FAILED:
             return FAILED
-        from autograph.calls.report import describe
-
         raise FallbackError(f'an element needs replay, but fallback="error"\n{describe(cause())}')
 
     return call

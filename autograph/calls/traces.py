@@ -6,46 +6,64 @@ import weakref
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
 from autograph_runtime.execute.executable import Executable
-from autograph_runtime.execute.small import SmallRunner
-from autograph_runtime.ir import Cause
+from autograph_runtime.execute.keys import borrows, key_of
+from autograph_runtime.execute.layout import Fixed, Layout, Varying
+from autograph_runtime.ir import Cause, opcodes
+from autograph_runtime.trace.hints import Specialize
 
-from autograph.calls.feeds import Arguments, Plain
-from autograph.calls.keys import borrows, key_of
+from autograph.calls.arguments import Arguments, split
 from autograph.status import ControlStatusCtx, Status, control_status_ctx
 
-if TYPE_CHECKING:
-    from autograph.staging.stage import Trace
-
 MOST_TRACES = 32  # on a shelf
+_EXITS = (opcodes.Bail, opcodes.Raise, opcodes.Assert)
 _MOST_HINTS = 256
 _MOST_CHANGES = 1024
+
+
+class Key(NamedTuple):
+    """Equal for calls that can share a trace."""
+
+    mask: bool
+    keywords: tuple[str, ...]
+    layouts: tuple[Layout, ...]
+
+    @staticmethod
+    def of(arguments: Arguments, mask: bool) -> "Key":
+        return Key(mask, arguments.keywords, tuple(c.layout for c in arguments.columns))
+
+    def borrows(self) -> bool:
+        """Whether it holds an object that its owner may expect to be freed."""
+        nodes = [node for layout in self.layouts for node in layout.walk()]
+        keys = [node.key for node in nodes if isinstance(node, Fixed)]
+        classes = [key_of(node.type) for node in nodes if isinstance(node, Varying)]
+        return borrows((*keys, *classes))
 
 
 class Traced:
     """A trace, ready to run."""
 
-    def __init__(self, trace: "Trace", names: list[str], hints: frozenset[Hashable]) -> None:
+    def __init__(self, trace: Any, hints: frozenset[Hashable]) -> None:
         self.executable = Executable(trace.graph, trace.layout)
-        self.small = SmallRunner(self.executable)
+        self.warm: dict[Hashable, Any] = {}  # keeps alive the warm calls that use it
         self.guards = trace.guards
         self.hints = hints
-        self.specialized = [(names.index(n), key_of(v)) for n, v in trace.specialized.items()]
-        self.verdict: Cause | None = None  # why every element replays, if that is known already
+        self.specialized = [(at, key_of(v)) for at, v in trace.specialized.items()]
+        self.hopeless: Cause | None = None  # why every element replays, if that is known already
         if trace.layout is None:
-            exits = [op for op in trace.graph.operations if op.type in ("Bail", "Raise", "Assert")]
-            if len(exits) == 1 and exits[0].type == "Bail":
-                self.verdict = exits[0].attrs["cause"]
+            exits = [op for op in trace.graph.operations if op.type in _EXITS]
+            if len(exits) == 1 and exits[0].type is opcodes.Bail:
+                self.hopeless = exits[0].attrs["cause"]
 
     def static_hints(self) -> frozenset[Hashable]:
-        bails = [op for op in self.executable.graph.operations if op.type == "Bail"]
+        bails = [op for op in self.executable.graph.operations if op.type is opcodes.Bail]
         hints = {hint for op in bails for hint in op.attrs["cause"].hints}
-        return frozenset(hint for hint in hints if type(hint) is tuple and hint[0] == "static")
+        return frozenset(hint for hint in hints if type(hint) is Specialize)
 
     def suits(self, values: Sequence[Any]) -> bool:
-        """Whether the plain arguments among `values` are those that it was specialised on."""
+        """Whether these uniform inputs are the ones that it was specialised on."""
         for position, key in self.specialized:
             if key_of(values[position]) != key:
                 return False
@@ -84,16 +102,18 @@ class _Shelf:
 
 class TraceCache:
     def __init__(self, function: Callable[..., Any]) -> None:
+        from autograph.staging import stage as staging
+
+        self._staging = staging
         self.function = function
         self.hints: frozenset[Hashable] = frozenset()
+        self.warm: dict[Hashable, Callable[[], Any]] = {}
         self._shelf = _Shelf()
         self._loans: Callable[[], _Shelf | None] = lambda: None
 
     def get(self, arguments: Arguments, mask: bool, fresh: bool = False) -> Traced:
-        key = (mask, arguments.keywords, *[feed.key for feed in arguments.feeds])
-        values = [feed.value if isinstance(feed, Plain) else None for feed in arguments.feeds]
-        shelf = self._shelf
-        if key not in shelf.traces and borrows(key):
+        key, values, shelf = Key.of(arguments, mask), arguments.uniforms, self._shelf
+        if key not in shelf.traces and key.borrows():
             shelf = self._loan_shelf()
         traced = None if fresh else shelf.find(key, values)
         if traced is None:
@@ -101,15 +121,11 @@ class TraceCache:
             shelf.add(key, values, traced)
         return traced
 
-    def peek(self, key: Hashable, values: Sequence[Any]) -> Traced | None:
-        """What `get` would return without tracing, for the key that it would make."""
-        found = self._shelf.traces.get(key)
-        if found is None and (loans := self._loans()):
-            found = loans.traces.get(key)
-        for traced in found or ():
-            if traced.suits(values):
-                return traced if traced.guards.hold() else None
-        return None
+    def keep_warm(self, classes: Hashable, traced: Traced, call: Any) -> None:
+        """File a warm call under its arguments' classes, for as long as its trace is kept."""
+        if len(self.warm) > MOST_TRACES:
+            self.warm = {}
+        traced.warm[classes], self.warm[classes] = call, weakref.ref(call)
 
     def preview(self, arguments: Arguments, mask: bool, fresh: bool = False) -> Traced:
         """A trace that has followed the hints which running it would be sure to give.
@@ -130,16 +146,19 @@ class TraceCache:
         volatile: frozenset[Hashable] = frozenset(),
         mask: bool = False,
     ) -> Traced:
-        from autograph.staging.stage import stage
-
-        names = self.names(arguments)
-        specs = [feed.spec(name) for feed, name in zip(arguments.feeds, names, strict=True)]
-        args, kwargs = arguments.split(specs)
+        pairs = zip(self.names(arguments), arguments.columns, strict=True)
+        args, kwargs = split([(name, c.layout) for name, c in pairs], arguments.keywords)
         with ControlStatusCtx(Status.ENABLED, control_status_ctx().options):
-            trace = stage(
-                self.function, tuple(args), kwargs, hints=hints, volatile=volatile, mask=mask
+            trace = self._staging.stage(
+                self.function,
+                args,
+                kwargs,
+                arguments.uniforms,
+                hints=hints,
+                volatile=volatile,
+                mask=mask,
             )
-        return Traced(trace, names, hints)
+        return Traced(trace, hints)
 
     def learn(self, hints: frozenset[Hashable]) -> bool:
         """Use these hints in later traces, unless there are too many."""
@@ -160,7 +179,7 @@ class TraceCache:
     def names(self, arguments: Arguments) -> list[str]:
         """A distinct name for each argument: its parameter's, where there is one."""
         keywords = arguments.keywords
-        count = len(arguments.feeds) - len(keywords)
+        count = len(arguments.columns) - len(keywords)
         names = self.parameters[:count] + [f"arg{i}" for i in range(len(self.parameters), count)]
         return [*(f"{name}_" if name in keywords else name for name in names), *keywords]
 

@@ -6,9 +6,11 @@ import inspect
 from collections.abc import Iterable
 from typing import Any
 
-from autograph_runtime.engines import compile_program
-from autograph_runtime.ir import Cause, Graph
-from autograph_runtime.trace.inputs import Pair, Varying
+import numpy as np
+from autograph_runtime.execute.columns import as_column
+from autograph_runtime.execute.layout import Fixed, Layout
+from autograph_runtime.execute.planner import make_plan
+from autograph_runtime.ir import Cause, Graph, opcodes
 from autograph_runtime.transforms.optimize import optimize
 
 from autograph.calls.report import Line
@@ -24,7 +26,7 @@ def graph(arguments: argparse.Namespace) -> str:
     """Print the traced graph."""
     traced = _trace(arguments)
     if arguments.program:
-        program: Any = compile_program(traced, "numpy", strict_math=False)
+        program: Any = make_plan(traced, "numpy", strict_math=False).program
         return f"{program.source.rstrip()}\n"
     return traced.to_dot() if arguments.dot else f"{traced}\n"
 
@@ -34,7 +36,7 @@ def explain(arguments: argparse.Namespace) -> str:
     traced = _trace(arguments)
     reachable = optimize(traced, strict_math=False).operations
     kept = {op.attrs.get("cause") for op in reachable}
-    bails = [op.attrs["cause"] for op in traced.operations if op.type == "Bail"]
+    bails = [op.attrs["cause"] for op in traced.operations if op.type is opcodes.Bail]
     certain = [cause for cause in bails if cause in kept and not cause.hints]
     checks = [op.cause(c) for op in reachable if op.primitive for c in op.checks if not c.patch]
     by_value = [cause for cause in checks if cause.exception is None]
@@ -67,18 +69,18 @@ def _trace(arguments: argparse.Namespace) -> Graph:
     except (TypeError, ValueError) as error:
         raise CommandError(f"--args does not fit {arguments.target.name}: {error}") from None
     names = [*signature.parameters, *["arg"] * len(call.args)]
-    args = [_argument(name, node) for name, node in zip(names, call.args, strict=False)]
-    kwargs = {name: _argument(name, node) for name, node in keywords.items()}
+    args = [(name, _layout(node)) for name, node in zip(names, call.args, strict=False)]
+    kwargs = {name: (name, _layout(node)) for name, node in keywords.items()}
     with ControlStatusCtx(Status.ENABLED):
         return staging.stage(function, args, kwargs).graph
 
 
-def _argument(name: str, node: ast.expr) -> Any:
+def _layout(node: ast.expr) -> Layout:
     """A type stands for an array of it, and a literal for itself."""
     if isinstance(node, ast.Name) and node.id in _TYPES:
-        return Pair(name) if node.id == "complex" else Varying(name, _TYPES[node.id], "text")
+        return as_column(np.zeros(0, _TYPES[node.id])).layout
     try:
-        return ast.literal_eval(node)
+        return Fixed(ast.literal_eval(node))
     except (ValueError, TypeError):
         message = f"{ast.unparse(node)} in --args is not a literal or one of {', '.join(_TYPES)}"
         raise CommandError(message) from None

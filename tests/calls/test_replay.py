@@ -10,7 +10,7 @@ import warnings
 import numpy as np
 import pytest
 from autograph_runtime.engines.numpy import NumpyProgram
-from autograph_runtime.execute import tile
+from autograph_runtime.execute import task, tile
 from calls.support import assert_array, note_of
 
 from autograph import Assert, AutographError, FallbackError, FallbackWarning, autograph
@@ -189,9 +189,9 @@ def test_a_change_that_a_later_replay_undoes_is_still_seen(tiling):
 
 @pytest.mark.parametrize("seed", range(40))
 def test_any_schedule_gives_the_loops_results_and_effects(seed, tiles, monkeypatch):
-    """Every turn of a loop breathes, so early bails are probed for whenever they can be."""
-    monkeypatch.setattr(tile, "BREATH", 0)
-    monkeypatch.setattr(tile, "PATIENCE", 0)
+    """Every turn of a loop polls, so early bails are probed for whenever they can be."""
+    monkeypatch.setattr(tile, "POLL_INTERVAL", 0)
+    monkeypatch.setattr(task, "PATIENCE", 0)
     rng = np.random.default_rng(seed)
     state, log = types.SimpleNamespace(bonus=0), []
 

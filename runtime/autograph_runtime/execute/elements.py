@@ -1,13 +1,11 @@
 """The elements of a broadcast array, in C order, without ever copying the whole of it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-Where = slice | np.ndarray  # a run of elements, or their ascending positions
-
-_CHUNK = 1 << 15
+Where = slice | np.ndarray  # a run of elements, or their positions
 
 
 class Elements:
@@ -46,11 +44,8 @@ def broadcast(shapes: Sequence[tuple[int, ...]]) -> tuple[int, ...]:
         raise ValueError(f"arrays of shapes {listed} cannot be broadcast together") from None
 
 
-def chunks(array: np.ndarray) -> Iterator[np.ndarray]:
-    """Every element of `array`, a few thousand at a time."""
-    elements = Elements(array, array.shape)
-    for start in range(0, array.size, _CHUNK):
-        yield elements.take(slice(start, min(start + _CHUNK, array.size)))
+def count(where: Where) -> int:
+    return where.stop - where.start if isinstance(where, slice) else len(where)
 
 
 def contiguous(array: np.ndarray, dtype: np.dtype[Any]) -> np.ndarray:

@@ -1,7 +1,6 @@
 """A graph that is ready to be run, and one call of it."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, Protocol
 from weakref import WeakKeyDictionary
 
@@ -9,15 +8,15 @@ import numpy as np
 
 from autograph_runtime.engines import Program
 from autograph_runtime.execute.elements import Where
+from autograph_runtime.execute.layout import Layout
 from autograph_runtime.execute.planner import Plan
 from autograph_runtime.execute.results import CLASSES, Results
 from autograph_runtime.execute.slots import Piece, Span
 from autograph_runtime.execute.tile import Tile
 from autograph_runtime.ir import Cause, Graph
-from autograph_runtime.trace.layout import Column, Either, Layout, Numbers, Record
 
 
-class Source(Protocol):
+class InputSource(Protocol):
     """Where the inputs of a graph come from."""
 
     def inputs(self, where: Where) -> list[Any]:
@@ -35,13 +34,6 @@ class Executable:
         self.layout = layout
         self.dtypes = [value.kind.dtype for value in graph.root.results or ()]
         self.programs: WeakKeyDictionary[object, dict[object, Plan]] = WeakKeyDictionary()
-        uses = Counter(_outputs_read(layout))
-        # These may be computed in the result's own memory, where reading may change them.
-        self.direct = {
-            output: CLASSES[dtype.kind]
-            for output, dtype in enumerate(self.dtypes)
-            if uses[output] == 1 and not dtype.hasobject
-        }
 
 
 class Job:
@@ -53,7 +45,7 @@ class Job:
         self,
         executable: Executable,
         program: Program,
-        source: Source,
+        source: InputSource,
         results: Results,
         uniforms: Sequence[Any] = (),
     ) -> None:
@@ -62,11 +54,11 @@ class Job:
         self.source = source
         self.results = results
         self._uniforms = uniforms  # inputs that follow those of the source
-        self._homes: dict[int, np.ndarray] = {}
+        self._homes: dict[int, np.ndarray] = {}  # outputs that are computed in the result itself
         if executable.layout is not None:
             taken = set()
             for output, slot in results.homes(executable.layout, results.root):
-                cls = executable.direct.get(output)
+                cls = CLASSES.get(executable.dtypes[output].kind)
                 if cls and (slot, cls is bool) not in taken:  # ints and floats share a store
                     taken.add((slot, cls is bool))
                     self._homes[output] = slot.store(cls)
@@ -99,17 +91,3 @@ class Job:
             self.program.run(inputs, packed, tile)
             for output, values in zip(outputs, packed, strict=True):
                 output[lanes] = values
-
-
-def _outputs_read(layout: Layout | None) -> Iterator[int]:
-    if isinstance(layout, Column):
-        yield layout.output
-    elif isinstance(layout, Numbers):
-        yield from layout
-    elif isinstance(layout, Either):
-        yield layout.tag
-        for alternative in layout.alternatives:
-            yield from _outputs_read(alternative)
-    elif isinstance(layout, Record):
-        for part in layout.parts:
-            yield from _outputs_read(part)

@@ -7,8 +7,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from autograph_runtime.trace.layout import Record
-
 
 class Form(NamedTuple):
     """A class and the keys of its parts: a range of positions, dict keys or attribute names."""
@@ -64,10 +62,6 @@ def form_of(value: Any) -> Form:
         return Form(type(value), tuple(value))
     fields = [field.name for field in dataclasses.fields(value) if hasattr(value, field.name)]
     return Form(type(value), tuple(dict.fromkeys([*fields, *getattr(value, "__dict__", ())])))
-
-
-def record_form(record: Record) -> Form:
-    return Form(record.type, range(len(record.parts)) if record.keys is None else record.keys)
 
 
 def leaves(result: Any, path: tuple[Any, ...] = ()) -> list[tuple[tuple[Any, ...], Any]]:

@@ -7,12 +7,21 @@ from typing import Any
 
 import numpy as np
 
-from autograph_runtime.execute.forms import Form, form_of, is_container, record_form
+from autograph_runtime.execute.forms import Form, form_of, is_container
+from autograph_runtime.execute.layout import (
+    Either,
+    Encoded,
+    Fixed,
+    IntOrFloat,
+    Layout,
+    Record,
+    Varying,
+)
 from autograph_runtime.execute.slots import DTYPES, NUMBERS, Piece, Slot, Span
+from autograph_runtime.execute.value_types import NO_MEMORY, VALUE_TYPES, Memory, Packed
 from autograph_runtime.ir.kinds import EXACT_INT
-from autograph_runtime.trace.layout import Column, Either, Fixed, Layout, Numbers, Record
 
-CLASSES: dict[str, type] = {"b": bool, "i": int, "f": float}
+CLASSES: dict[str, type] = {"b": bool, "i": int, "f": float, "c": complex}
 _MOST_OUTLINES = 4  # beyond them the result is an object array, so splitting only costs memory
 
 
@@ -43,42 +52,51 @@ class Results:
     def masked(self) -> np.ndarray | None:
         return self._masked
 
-    def homes(self, layout: Layout, slot: Slot) -> Iterator[tuple[int, Slot]]:
+    def homes(self, layout: Layout, slot: Slot, first: int = 0) -> Iterator[tuple[int, Slot]]:
         """The outputs that `layout` stores as they are, and the slot of each."""
-        if isinstance(layout, Column | Numbers):
-            yield layout.output if isinstance(layout, Column) else layout.payload, slot
-        elif isinstance(layout, Either):
-            for alternative in layout.alternatives:
-                yield from self.homes(alternative, slot)
-        elif isinstance(layout, Record) and layout.type is not complex:
-            for part, inner in zip(layout.parts, slot.parts(record_form(layout)), strict=True):
-                yield from self.homes(part, inner)
+        if isinstance(layout, Varying | IntOrFloat):
+            yield first + layout.width - 1, slot
+        elif isinstance(layout, Either | Record):
+            parts = [*layout.share(range(first, first + layout.width))]
+            slots = slot.parts(layout.form) if isinstance(layout, Record) else [slot] * len(parts)
+            for (part, outputs), inner in [*zip(parts, slots, strict=True)][
+                type(layout) is Either :
+            ]:
+                yield from self.homes(part, inner, outputs[0]) if outputs else ()
 
     def read(
-        self, layout: Layout, outputs: Sequence[np.ndarray], slot: Slot, span: Span
+        self,
+        layout: Layout,
+        outputs: Sequence[np.ndarray],
+        slot: Slot,
+        span: Span,
+        memory: Memory = NO_MEMORY,
     ) -> list[Piece]:
         """Store the results that a tile's outputs hold for the elements of `span`."""
-        if isinstance(layout, Column):
-            values = outputs[layout.output]
-            if values.dtype.hasobject:
-                chosen = values if span.mask is None else values[span.mask]
-                return self.take(chosen.tolist(), slot, span)
-            return [_stored(slot, CLASSES[values.dtype.kind], values, span)]
-        if isinstance(layout, Numbers):
-            return _read_numbers(outputs[layout.is_int], outputs[layout.payload], slot, span)
-        if isinstance(layout, Fixed):
-            return self._read_fixed(layout.value, slot, span)
-        if isinstance(layout, Either):
-            pieces = []
-            for tag, alternative in enumerate(layout.alternatives):
-                if taking := span.within(outputs[layout.tag] == tag):
-                    pieces += self.read(alternative, outputs, slot, taking)
-            return pieces
-        if layout.type is complex:
-            return [_stored(slot, complex, _complex(layout, outputs, span), span)]
-        pieces = [slot.piece(form := record_form(layout), span, object)]
-        for part, inner in zip(layout.parts, slot.parts(form), strict=True):
-            pieces += self.read(part, outputs, inner, span)
+        pieces = []
+        match layout:
+            case Varying() if outputs[0].dtype.hasobject:
+                return self.take(span.select(outputs[0]).tolist(), slot, span)
+            case Varying():
+                return [_stored(slot, CLASSES[outputs[0].dtype.kind], outputs[0], span)]
+            case IntOrFloat():
+                return _read_numbers(outputs[0], outputs[1], slot, span)
+            case Fixed():
+                return self._read_fixed(layout.value, slot, span)
+            case Encoded(cls, label):
+                packed = Packed([span.select(output) for output in outputs], label)
+                values = VALUE_TYPES[cls].unpack_column(cls, packed, memory)
+                if values.dtype.kind in CLASSES:
+                    return [_listed(slot, CLASSES[values.dtype.kind], values, span)]
+                return self.take(values.tolist(), slot, span)
+            case Either():
+                for tag, (option, own) in enumerate(layout.share(outputs), -1):
+                    if tag >= 0 and (taking := span.within(outputs[0] == tag)):
+                        pieces += self.read(option, own, slot, taking, memory)
+            case Record(form):
+                pieces.append(slot.piece(form, span, object))
+                for (part, own), inner in zip(layout.share(outputs), slot.parts(form), strict=True):
+                    pieces += self.read(part, own, inner, span, memory)
         return pieces
 
     def take(self, values: Sequence[Any], slot: Slot, span: Span) -> list[Piece]:
@@ -118,9 +136,9 @@ class Results:
                 self.declare(alternative, slot)
         elif isinstance(layout, Fixed):
             self.keep(self._read_fixed(layout.value, slot, nothing))
-        elif isinstance(layout, Record) and layout.type is not complex:
-            self.keep([slot.piece(form := record_form(layout), nothing, object)])
-            for part, inner in zip(layout.parts, slot.parts(form), strict=True):
+        elif isinstance(layout, Record):
+            self.keep([slot.piece(layout.form, nothing, object)])
+            for part, inner in zip(layout.parts, slot.parts(layout.form), strict=True):
                 self.declare(part, inner)
         else:
             self.keep([slot.piece(_class_of(layout), nothing)])
@@ -180,13 +198,15 @@ def _wraps_python(value: Any) -> bool:
     return scalar and value.dtype.kind in "biufcUT" and value.dtype.char not in "gG"
 
 
-def _array(values: Sequence[Any], cls: type) -> np.ndarray:
+def _array(values: Sequence[Any] | np.ndarray, cls: type) -> np.ndarray:
+    if isinstance(values, np.ndarray):
+        return values
     if cls is str:
         return np.array(values, np.dtypes.StringDType())
     return np.fromiter(values, DTYPES[cls], len(values))
 
 
-def _listed(slot: Slot, cls: type, values: Sequence[Any], span: Span) -> Piece:
+def _listed(slot: Slot, cls: type, values: Sequence[Any] | np.ndarray, span: Span) -> Piece:
     array, store = _array(values, cls), slot.store(cls)
     with slot.lock:
         store[span.where()] = array
@@ -238,26 +258,21 @@ def _take_numbers(values: Sequence[Any], slot: Slot, span: Span) -> list[Piece] 
     return [slot.piece(cls, part, float) for cls, part in parts if part]
 
 
-def _complex(record: Record, outputs: Sequence[np.ndarray], span: Span) -> np.ndarray:
-    values = np.empty(span.stop - span.start, complex)
-    for half, part in zip((values.real, values.imag), record.parts, strict=True):
-        assert isinstance(part, Column | Fixed)
-        half[:] = outputs[part.output] if isinstance(part, Column) else part.value
-    return values
-
-
 def _class_of(layout: Layout) -> type:
     """The store for most values of this layout. A container counts as a tuple."""
-    if isinstance(layout, Numbers):
-        return float
-    if isinstance(layout, Either):
-        return _class_of(_likely(layout)[0])
-    cls = type(layout.value) if isinstance(layout, Fixed) else layout.type
+    match layout:
+        case Either():
+            return _class_of(_likely(layout)[0])
+        case Varying(cls) | Encoded(cls) | Record(Form(cls)):
+            pass
+        case Fixed():
+            cls = type(layout.value)
+        case _:
+            return float
     if issubclass(cls, np.number | np.bool_):
         return type(cls(0).item()) if np.dtype(cls).char not in "gG" else object
-    if isinstance(layout, Column):
-        return cls if cls in DTYPES else object
-    return cls if cls in DTYPES else tuple if is_container(cls) or cls is np.ndarray else object
+    splits = not isinstance(layout, Varying) and (is_container(cls) or cls is np.ndarray)
+    return cls if cls in DTYPES else tuple if splits else object
 
 
 def _likely(layout: Either) -> list[Layout]:

@@ -47,6 +47,10 @@ class Span(NamedTuple):
         count = np.count_nonzero(both)
         return Span(self.start, self.stop, None if count == len(both) else both) if count else None
 
+    def select(self, values: np.ndarray) -> np.ndarray:
+        """Its elements, out of an array that covers its whole range."""
+        return values if self.mask is None else values[self.mask]
+
     def positions(self) -> np.ndarray:
         if self.mask is None:
             return np.arange(self.start, self.stop)

@@ -3,7 +3,8 @@
 Programs have no effects, so a lost bet costs only time: the caller starts again with a sweep.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import count
 from operator import itemgetter
 from time import monotonic
 from typing import Any
@@ -13,12 +14,12 @@ import numpy as np
 from autograph_runtime.engines import Program
 from autograph_runtime.engines.arena import Arena
 from autograph_runtime.execute.executable import Executable
-from autograph_runtime.execute.forms import is_container, record_form
+from autograph_runtime.execute.forms import is_container
+from autograph_runtime.execute.layout import Layout, Record, Varying
 from autograph_runtime.execute.results import Results
 from autograph_runtime.execute.slots import Span
 from autograph_runtime.execute.tile import POLL_INTERVAL
-from autograph_runtime.ir import Cause, Operation
-from autograph_runtime.trace.layout import Column, Layout, Record
+from autograph_runtime.ir import Cause, Kind, Operation
 
 Reader = Callable[[Sequence[np.ndarray]], Any]
 
@@ -71,7 +72,7 @@ class SmallRunner:
     def __init__(self, executable: Executable) -> None:
         self._layout = executable.layout
         self._dtypes = executable.dtypes
-        self._read = self._layout and _reader(self._layout, executable)
+        self._read = self._layout and _reader(self._layout, count())
         self._resting = 0
 
     def run(
@@ -94,13 +95,13 @@ class SmallRunner:
         return results.finish(results.root, shape)
 
 
-def _reader(layout: Layout, executable: Executable) -> Reader | None:
+def _reader(layout: Layout, outputs: Iterator[int]) -> Reader | None:
     """How to get the result, if the outputs are its arrays as they stand."""
-    if isinstance(layout, Column) and layout.output in executable.direct:
-        return itemgetter(layout.output)
-    if isinstance(layout, Record) and is_container(layout.type):
-        parts = [read for part in layout.parts if (read := _reader(part, executable))]
+    if isinstance(layout, Varying) and Kind.of(layout.type) is not Kind.OBJECT:
+        return itemgetter(next(outputs))
+    if isinstance(layout, Record) and is_container(layout.form.type):
+        parts = [read for part in layout.parts if (read := _reader(part, outputs))]
         if len(parts) == len(layout.parts):
-            hold = tuple if layout.type is tuple else record_form(layout).hold
-            return lambda outputs: hold([read(outputs) for read in parts])
+            hold = tuple if layout.form.type is tuple else layout.form.hold
+            return lambda arrays: hold([read(arrays) for read in parts])
     return None

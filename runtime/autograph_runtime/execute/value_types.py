@@ -19,6 +19,17 @@ class Memory(Protocol):
         """Store these int64 words, and return their address."""
 
 
+class _NoMemory:
+    def read(self, address: int, count: int) -> np.ndarray:
+        raise TypeError("a value that lives in memory is used outside a tile")
+
+    def write(self, words: np.ndarray) -> Any:
+        return self.read(0, 0)
+
+
+NO_MEMORY: Memory = _NoMemory()
+
+
 class Packed(NamedTuple):
     """The numbers of a value, or a column of each. `label` is what is static, such as a zone."""
 

@@ -8,28 +8,30 @@ from typing import Any
 
 import numpy as np
 
-from autograph_runtime.execute.forms import is_container
-from autograph_runtime.ir import Graph, Kind, Operation, Value
+from autograph_runtime.execute.forms import Form, is_container
+from autograph_runtime.execute.layout import (
+    Either,
+    Encoded,
+    Fixed,
+    IntOrFloat,
+    Layout,
+    Record,
+    Varying,
+)
+from autograph_runtime.execute.value_types import VALUE_TYPES
+from autograph_runtime.ir import Graph, Kind, Operation, Value, opcodes
 from autograph_runtime.trace import logic
 from autograph_runtime.trace.active import UNBOUND, UNSET, Marker, active
 from autograph_runtime.trace.arithmetic import convert, primitive
 from autograph_runtime.trace.branches import split, usable
-from autograph_runtime.trace.layout import (
-    OBJECT_RESULTS,
-    Column,
-    Either,
-    Fixed,
-    Layout,
-    Numbers,
-    Record,
-)
+from autograph_runtime.trace.hints import ComplexPower, ObjectResults
 from autograph_runtime.trace.plain import is_static
 from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.tracer import current
+from autograph_runtime.trace.value_types import Compound
 from autograph_runtime.trace.values import (
     ITEMS,
     Choice,
-    Complex,
     Mutable,
     Struct,
     Symbol,
@@ -43,25 +45,26 @@ _UNRETURNABLE = (Struct, Mutable, Marker, MethodType)
 
 
 def describe(graph: Graph, value: Any) -> tuple[Layout, list[Value]]:
-    """The layout of `value`, and the values that its output positions refer to."""
-    if active.get() is None or current().graph is not graph:
+    """The layout of `value`, and the outputs that it uses."""
+    if active.get() is None or current().builder.graph is not graph:
         with graph:
             return describe(graph, value)
     outputs: list[Any] = []
     snapshot = (snapshots := _Snapshots()).of(value)
-    keep_types = OBJECT_RESULTS in current().hints or any(map(_hides_a_path, graph.operations))
+    as_objects = ObjectResults() in current().assumptions.hints
+    keep_types = as_objects or any(map(_hides_a_path, graph.operations))
     layout = _layout(snapshot, outputs, widen=not keep_types)
-    if snapshots.loses_identity and (OBJECT_RESULTS in current().hints or _is_rebuilt(layout)):
+    if snapshots.loses_identity and (as_objects or _is_rebuilt(layout)):
         raise Unstageable("the result holds an object that is shared")
-    return layout, [current().value(output) for output in outputs]
+    return layout, [current().builder.value(output) for output in outputs]
 
 
 def _hides_a_path(op: Operation) -> bool:
     """Whether lanes that bail here could return anything at all, and so need an object array."""
-    if op.type != "Bail":
+    if op.type is not opcodes.Bail:
         return False
     hints = op.attrs["cause"].hints
-    return not hints or any(hint[0] != "complex" for hint in hints)
+    return not hints or any(type(hint) is not ComplexPower for hint in hints)
 
 
 class _Snapshots:
@@ -89,8 +92,8 @@ class _Snapshots:
             return self._instance(value, depth)
         if type(value) is ZeroDim:
             return value.parts[0]
-        made_here = current().heap.made(value)
-        if made_here or (isinstance(value, _UNRETURNABLE) and type(value) is not Complex):
+        made_here = current().path.heap.made(value)
+        if made_here or (isinstance(value, _UNRETURNABLE) and not isinstance(value, Compound)):
             raise Unstageable(f"the result holds a {type_of(value).__name__}")
         return value
 
@@ -140,9 +143,9 @@ def _is_rebuilt(layout: Layout) -> bool:
     """Whether it has a record that may come back as objects, and not as a container of arrays."""
     if isinstance(layout, Either):
         return any(isinstance(option, Record) for option in layout.alternatives)
-    if not isinstance(layout, Record) or layout.type is complex:
+    if not isinstance(layout, Record):
         return False
-    splits = is_container(layout.type) or layout.type is np.ndarray
+    splits = is_container(layout.form.type) or layout.form.type is np.ndarray
     return not splits or any(map(_is_rebuilt, layout.parts))
 
 
@@ -152,30 +155,37 @@ def _is_plain_class(cls: type) -> bool:
 
 
 def _layout(value: Any, outputs: list[Any], widen: bool = True) -> Layout:
-    def output(scalar: Any) -> int:
+    def output(scalar: Any) -> Layout:
         outputs.append(scalar)
-        return len(outputs) - 1
+        return Varying(type_of(scalar))
+
+    def record(cls: type, keys: Any, parts: Any) -> Layout:
+        form = Form(cls, range(len(parts)) if keys is None else keys)
+        return Record(form, tuple(_layout(part, outputs, widen) for part in parts))
 
     if type(value) is Symbol:
-        return Column(output(value), value.type)
+        return output(value)
     if is_tuple(value):
-        return Record(type(value), None, tuple(_layout(item, outputs, widen) for item in value))
+        return record(type(value), None, value)
+    if isinstance(value, Compound):
+        parts = VALUE_TYPES[value.type].keep(value.parts)
+        return Encoded(value.type, value.label, tuple(map(output, parts)))
     if isinstance(value, Struct):
-        cls = complex if type(value) is Complex else value.type
-        return Record(cls, value.label, tuple(_layout(p, outputs, widen) for p in value.parts))
+        return record(value.type, value.label, value.parts)
     if type(value) is not Choice:
         return Fixed(value)
     flags = {type_of(option): flag for flag, option in value.cases}
     if value.as_float is not None and float in flags:
         if value.exact and widen:
-            return Column(output(value.as_float), float)
+            return output(value.as_float)
         if bool not in flags:  # beside an int that float64 would round, it has to stay a bool
-            return Numbers(output(logic.negate(flags[float])), output(_payload(value)))
+            outputs += logic.negate(flags[float]), _payload(value)
+            return IntOrFloat()
     tag = value.cases[1][0] if len(value.cases) == 2 else 0
     for position, (flag, _) in enumerate(value.cases[1:] if len(value.cases) > 2 else (), 1):
         tag = logic.select(flag, position, tag)
     # Alternatives may end up in an object array, where an int has to stay an int.
-    return Either(output(tag), tuple(_layout(o, outputs, widen=False) for _, o in value.cases))
+    return Either((output(tag), *(_layout(o, outputs, widen=False) for _, o in value.cases)))
 
 
 def _payload(number: Choice) -> Any:

@@ -1,0 +1,21 @@
+"""The elements of an argument, as the tracer, an engine and the original function get them."""
+
+from autograph_runtime.execute.columns.arrays import as_column
+from autograph_runtime.execute.columns.base import Column, Gathered, Same
+from autograph_runtime.execute.columns.compounds import Compounds
+from autograph_runtime.execute.columns.gaps import Nullable, Skipped
+from autograph_runtime.execute.columns.numbers import Vectors
+from autograph_runtime.execute.columns.objects import MOST_CODES, Coded
+
+__all__ = [
+    "MOST_CODES",
+    "Coded",
+    "Column",
+    "Compounds",
+    "Gathered",
+    "Nullable",
+    "Same",
+    "Skipped",
+    "Vectors",
+    "as_column",
+]

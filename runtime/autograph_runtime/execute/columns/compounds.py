@@ -1,0 +1,45 @@
+"""Instances of a value type, held as its numbers."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+
+from autograph_runtime.execute.columns.base import Column
+from autograph_runtime.execute.elements import Elements, Where
+from autograph_runtime.execute.layout import Encoded, Layout, Varying
+from autograph_runtime.execute.value_types import NO_MEMORY, VALUE_TYPES, Memory, Packed
+from autograph_runtime.ir import Kind
+
+
+class Compounds(Column):
+    """`parts` has an array for each of the type's numbers."""
+
+    def __init__(self, type: type, parts: Sequence[np.ndarray], label: Hashable = None) -> None:
+        self.type, self.parts, self.label = type, parts, label
+        self.shape = parts[0].shape
+        self._elements = [Elements(part, part.shape) for part in parts]
+
+    @property
+    def layout(self) -> Layout:
+        return Encoded(self.type, self.label, tuple(map(Varying, VALUE_TYPES[self.type].parts)))
+
+    def inputs(self, where: Where, memory: Memory) -> Sequence[Any]:
+        parts = zip(self._elements, VALUE_TYPES[self.type].parts, strict=True)
+        return [part.cast(where, Kind.of(cls).dtype) for part, cls in parts]
+
+    def items(self, where: Where) -> list[Any]:
+        packed = Packed(self.inputs(where, NO_MEMORY), self.label)
+        return VALUE_TYPES[self.type].unpack_column(self.type, packed, NO_MEMORY).tolist()
+
+    def broadcast(self, shape: tuple[int, ...]) -> Column:
+        return Compounds(self.type, [np.broadcast_to(p, shape) for p in self.parts], self.label)
+
+
+def as_compounds(cls: type, array: np.ndarray) -> Compounds | None:
+    """The instances in `array`, if their class is a value type that can hold them all."""
+    value_type = VALUE_TYPES.get(cls)
+    packed = value_type and value_type.pack_column(array.reshape(-1), NO_MEMORY)
+    if not packed:
+        return None
+    return Compounds(cls, [part.reshape(array.shape) for part in packed.parts], packed.label)
