@@ -4,17 +4,14 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+from autograph_runtime.trace.operators import COMPARISONS
+
 from autograph.ops.dispatch import stageable
 
 Thunk = Callable[[], Any]
 
 _COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
-    "<": operator.lt,
-    "<=": operator.le,
-    "==": operator.eq,
-    "!=": operator.ne,
-    ">": operator.gt,
-    ">=": operator.ge,
+    **{symbol: row.function for symbol, row in COMPARISONS.items()},
     "is": operator.is_,
     "is not": operator.is_not,
     "in": lambda item, items: item in items,

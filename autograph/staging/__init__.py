@@ -3,21 +3,10 @@
 Nothing here has an effect outside the trace. What it cannot express raises `Unstageable`.
 """
 
+from autograph.staging import registry
 from autograph.staging.attributes import del_attr, get_attr, set_attr
 from autograph.staging.calls import call, define, enter, unsupported
-from autograph.staging.containers import (
-    collect_dict,
-    collect_list,
-    collect_set,
-    new_dict,
-    new_list,
-    new_set,
-    own_keywords,
-    spread,
-    spread_keywords,
-    spread_pairs,
-    unpack,
-)
+from autograph.staging.containers import new_list, spread, unpack
 from autograph.staging.errors import reraise, try_
 from autograph.staging.items import del_item, get_item, length, make_slice, set_item
 from autograph.staging.iteration import generator, iterate
@@ -37,7 +26,16 @@ from autograph.staging.scopes import (
     load_global,
     own_cells,
 )
-from autograph.staging.text import concat, format_value
+from autograph.staging.types.dicts import (
+    collect_dict,
+    new_dict,
+    own_keywords,
+    spread_keywords,
+    spread_pairs,
+)
+from autograph.staging.types.lists import collect_list
+from autograph.staging.types.sets import collect_set, new_set
+from autograph.staging.types.strings import concat, format_value
 
 __all__ = [
     "binary",
@@ -85,3 +83,7 @@ __all__ = [
     "unpack",
     "unsupported",
 ]
+
+registry.load("autograph.staging.libraries")
+registry.load("autograph.staging.types")
+registry.load_when_imported("autograph.staging.optional")

@@ -18,27 +18,25 @@ from typing import Any
 
 import numpy as np
 from autograph_runtime.trace import exceptions
-from autograph_runtime.trace.active import UNBOUND, Marker
+from autograph_runtime.trace.active import UNBOUND
 from autograph_runtime.trace.branches import cond, only, split, where
 from autograph_runtime.trace.mapped import pure_call
 from autograph_runtime.trace.plain import is_atom_type
 from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.tracer import current
 from autograph_runtime.trace.values import (
-    MODELS,
-    Complex,
     Mutable,
     Struct,
     Symbol,
-    is_tuple,
     type_of,
 )
 
-from autograph.staging import arrays, calls, scopes, wrappers
+from autograph.staging import calls, registry
+from autograph.staging.lookup import MISSING, class_attribute, read_entry, special
 
-_IMMUTABLE_TYPE = 1 << 8  # Py_TPFLAGS_IMMUTABLETYPE
-_METHODS = (FunctionType, MethodDescriptorType, WrapperDescriptorType)
+_BUILT_IN_METHODS = (MethodDescriptorType, WrapperDescriptorType)
 _STORED = (MemberDescriptorType, GetSetDescriptorType)
+_PLAIN_DATA = ("__name__", "__qualname__", "args")
 _TupleField = type(collections.namedtuple("_", "field").field)  # type: ignore[attr-defined]
 
 Thunk = Callable[[], Any]
@@ -48,42 +46,10 @@ class Super(Struct):
     """`super(label, parts[0])`."""
 
 
-def class_attribute(cls: type, name: str, after: type | None = None) -> Any:
-    """What `name` is in the first class of `cls`'s MRO that has it, or MISSING."""
-    bases = cls.__mro__
-    if not cls.__flags__ & _IMMUTABLE_TYPE:
-        current().read(cls, ("mro",), partial(getattr, cls, "__mro__"))
-    for base in bases[bases.index(after) + 1 :] if after else bases:
-        namespace = vars(base)
-        if base.__flags__ & _IMMUTABLE_TYPE:
-            found = namespace.get(name, scopes.MISSING)
-        else:
-            found = scopes.read_entry(namespace, name, base)
-        if found is not scopes.MISSING:
-            return found
-    return scopes.MISSING
-
-
-def watch_class(value: Any) -> None:
-    """Guard the class of an outside instance, which an assignment to `__class__` can change."""
-    if not type(value).__flags__ & _IMMUTABLE_TYPE and not isinstance(value, (*MODELS, Marker)):
-        if not is_tuple(value):
-            current().read(value, "__class__", partial(type, value))
-
-
-def special(value: Any, name: str) -> Any:
-    """The method that the interpreter would use for an operator, unbound, or None."""
-    if type(value) is Symbol and value.type is object:
-        raise Unstageable("the class of an object that varies is not known")
-    watch_class(value)
-    found = class_attribute(type_of(value), name)
-    return None if found is scopes.MISSING else found
-
-
 def users_method(value: Any, name: str) -> Any:
     """`special`, bound, if it is not one of a built-in class."""
     found = special(value, name)
-    if found is None or type(found) in (WrapperDescriptorType, MethodDescriptorType):
+    if found is None or type(found) in _BUILT_IN_METHODS:
         return None
     return _bind(found, value, type_of(value))
 
@@ -97,8 +63,10 @@ def get_attr(value: Any, name: str, missing: Thunk = _no_attribute) -> Any:
 
 
 def _get_attr(value: Any, name: str, missing: Thunk) -> Any:
+    if (found := registry.type_for(value).attribute(value, name)) is not NotImplemented:
+        return found
     if type(value) is ModuleType:
-        if (found := scopes.read_entry(vars(value), name)) is not scopes.MISSING:
+        if (found := read_entry(vars(value), name)) is not MISSING:
             return found
         if "__getattr__" in vars(value):
             raise Unstageable(f"{value.__name__}.{name} is computed on first use")
@@ -108,9 +76,7 @@ def _get_attr(value: Any, name: str, missing: Thunk) -> Any:
         cls = instance if is_class else type_of(instance)
         found = class_attribute(cls, name, after=value.label)
         return (
-            missing()
-            if found is scopes.MISSING
-            else _bind(found, _CLASS if is_class else instance, cls)
+            missing() if found is MISSING else _bind(found, _CLASS if is_class else instance, cls)
         )
     elif type(value) is Symbol and not is_atom_type(value.type):
         raise Unstageable(f"an attribute is read from a {value.type.__name__} that varies")
@@ -135,26 +101,26 @@ def generic_get_attr(value: Any, name: str, missing: Thunk = _no_attribute) -> A
     shared = class_attribute(cls, name)
     if type(value) is Mutable and _is_field(shared):
         return _field(value, name, missing)
-    if shared is not scopes.MISSING and _is_data_descriptor(shared):
+    if shared is not MISSING and _is_data_descriptor(shared):
         if missing is not _no_attribute and type(shared) not in _STORED:
             return _or_else(partial(_bind, shared, value, cls), missing)
         return _bind(shared, value, cls, missing)
 
     def inherited() -> Any:
-        return missing() if shared is scopes.MISSING else _bind(shared, value, cls)
+        return missing() if shared is MISSING else _bind(shared, value, cls)
 
     if type(value) is Mutable:
         return _field(value, name, inherited)
     if issubclass(type(value), type):
         own = class_attribute(value, name)
-        return inherited() if own is scopes.MISSING else _bind(own, _CLASS, value)
+        return inherited() if own is MISSING else _bind(own, _CLASS, value)
     own = _instance_entry(value, name)
-    return inherited() if own is scopes.MISSING else own
+    return inherited() if own is MISSING else own
 
 
 def _or_else(read: Thunk, missing: Thunk) -> Any:
     """`read()`, or `missing()` where that raises AttributeError."""
-    box, heap = Mutable(object, {}), current().heap
+    box, heap = Mutable(object, {}), current().path.heap
     error = exceptions.attempt(lambda: heap.write(box, "value", read()), (AttributeError,))
     present = partial(only, box.get("value"), lambda option: option is not UNBOUND)
     return cond(where(error, lambda option: option is None), present, missing)
@@ -179,11 +145,13 @@ def _field(instance: Mutable, name: str, missing: Thunk) -> Any:
 def _instance_entry(value: Any, name: str) -> Any:
     cls, tracer = type_of(value), current()
     if not cls.__dictoffset__:
-        return scopes.MISSING
-    if cls is not type(value) or tracer.heap.made(value):
+        return MISSING
+    if cls is not type(value) or tracer.path.heap.made(value):
         raise Unstageable(f"the attribute {name} of this {cls.__name__} is not known")
-    namespace = tracer.read(value, "__dict__", partial(object.__getattribute__, value, "__dict__"))
-    return scopes.read_entry(namespace, name)
+    namespace = tracer.assumptions.read(
+        value, "__dict__", partial(object.__getattribute__, value, "__dict__")
+    )
+    return read_entry(namespace, name)
 
 
 def _bind(attribute: Any, instance: Any, cls: type, missing: Thunk = _no_attribute) -> Any:
@@ -197,7 +165,7 @@ def _bind(attribute: Any, instance: Any, cls: type, missing: Thunk = _no_attribu
         return MethodType(attribute, cls)
     if kind is BuiltinFunctionType or not hasattr(kind, "__get__"):
         return attribute
-    if kind in _METHODS or wrappers.is_wrapper(attribute):
+    if kind in _BUILT_IN_METHODS or registry.type_for(attribute).binds:
         return attribute if instance is _CLASS else MethodType(attribute, instance)
     if type(getter := class_attribute(kind, "__get__")) is FunctionType:
         return calls.call(getter, attribute, None if instance is _CLASS else instance, cls)
@@ -215,23 +183,15 @@ def _bind(attribute: Any, instance: Any, cls: type, missing: Thunk = _no_attribu
 def _stored(descriptor: Any, instance: Any, missing: Thunk) -> Any:
     """An attribute that a class written in C, or one with slots, provides."""
     cls, name = type_of(instance), descriptor.__name__
-    if type(instance) is Complex and name in ("real", "imag"):
-        return instance.parts[name == "imag"]
     if type(instance) is Symbol and cls in (int, float, np.float64) and name == "real":
         return instance
-    if cls is np.ndarray:
-        return arrays.attribute(instance, name)
     if cls is type(instance) and not is_atom_type(cls) or issubclass(cls, type):
-        is_plain_data = type(descriptor) is MemberDescriptorType or name in (
-            "__name__",
-            "__qualname__",
-            "args",
-        )
-        if is_plain_data and not current().heap.made(instance):
-            value = current().read(
+        is_plain_data = type(descriptor) is MemberDescriptorType or name in _PLAIN_DATA
+        if is_plain_data and not current().path.heap.made(instance):
+            value = current().assumptions.read(
                 instance, name, partial(_stored_or_missing, descriptor, instance)
             )
-            return missing() if value is scopes.MISSING else value
+            return missing() if value is MISSING else value
         raise Unstageable(f"the attribute {name} of a {cls.__name__} is not known")
     return pure_call(getattr, (instance, name))
 
@@ -240,7 +200,7 @@ def _stored_or_missing(descriptor: Any, instance: Any) -> Any:
     try:
         return descriptor.__get__(instance)
     except AttributeError:
-        return scopes.MISSING
+        return MISSING
 
 
 def set_attr(target: Any, name: str, value: Any) -> None:
@@ -281,4 +241,4 @@ def _write(target: Any, name: str, shared: Any, value: Any) -> None:
     has_room = _is_field(shared) or (cls.__dictoffset__ and not _is_data_descriptor(shared))
     if type(target) is not Mutable or not has_room:
         raise Unstageable(f"the attribute {name} of an outside {cls.__name__} is changed")
-    current().heap.write(target, name, value)
+    current().path.heap.write(target, name, value)

@@ -1,4 +1,4 @@
-"""Tuples, lists, dicts and sets as wholes: making them, reading their items, and changing them."""
+"""What tuples, lists, dicts and sets share: their items as a tuple, and changes to that."""
 
 from collections.abc import Callable
 from functools import partial
@@ -13,9 +13,7 @@ from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.tracer import current
 from autograph_runtime.trace.values import ITEMS, Choice, Mutable, is_number, type_of
 
-from autograph.staging import attributes, iteration, mappings, operators
-
-MAX_ITEMS = 100_000
+from autograph.staging import attributes, iteration
 
 Items = tuple[Any, ...]
 
@@ -24,40 +22,12 @@ def new_list(*items: Any) -> Mutable:
     return Mutable(list, {ITEMS: items})
 
 
-def new_set(*items: Any) -> Mutable:
-    return collect_set(items)
-
-
-def new_dict(*pairs: Any) -> Mutable:
-    return collect_dict(pairs)
-
-
-def own_keywords(keywords: dict[str, Any]) -> Mutable:
-    return Mutable(dict, {ITEMS: tuple(keywords.items())})
-
-
-def collect_list(iterable: Any) -> Mutable:
-    return Mutable(list, {ITEMS: all_items(iterable)})
-
-
-def collect_set(iterable: Any) -> Mutable:
-    result = Mutable(set, {ITEMS: ()})
-    iteration.for_each(iterable, lambda item: mappings.store(result, item, None))
-    return result
-
-
-def collect_dict(pairs: Any) -> Mutable:
-    result = Mutable(dict, {ITEMS: ()})
-    iteration.for_each(pairs, lambda pair: mappings.store(result, *unpack(pair, 2)))
-    return result
-
-
 def contents(sequence: Any) -> Any:
     """The items of a tuple or list as they are now: a tuple, or a choice of tuples."""
     if type(sequence) is Mutable:
         return sequence.get(ITEMS)
     if isinstance(sequence, list):
-        current().guards.watch_contents(sequence)
+        current().assumptions.guards.watch_contents(sequence)
         return tuple(list.__iter__(sequence))
     return sequence if type(sequence) is tuple else tuple(tuple.__iter__(sequence))
 
@@ -72,16 +42,7 @@ def is_sequence(value: Any) -> bool:
 
 def all_items(iterable: Any) -> Any:
     """`tuple(iterable)`: a tuple, or a choice of tuples."""
-
-    def gather(one: Any) -> Any:
-        return (
-            contents(one) if is_sequence(one) else iteration.fold(one, append, ((),), roll=False)[0]
-        )
-
-    def append(item: Any, state: Items) -> Items:
-        return (split(lambda items: (*items, item), state[0]),)
-
-    return split(gather, iterable)
+    return split(lambda one: contents(one) if is_sequence(one) else iteration.gather(one), iterable)
 
 
 def with_items(function: Callable[[Items], Any], iterable: Any) -> Any:
@@ -96,20 +57,6 @@ def spread(iterable: Any) -> Items:
     if type(items) is Choice:
         raise forced("* spreads a number of items that varies", items)
     return tuple(items)
-
-
-def spread_pairs(mapping: Any) -> Items:
-    pairs = usable(split(mappings.pairs, mapping))
-    if type(pairs) is Choice:
-        raise forced("** spreads a number of items that varies", pairs)
-    return tuple(pairs)
-
-
-def spread_keywords(mapping: Any) -> dict[str, Any]:
-    pairs = spread_pairs(mapping)
-    if not all(type(key) is str for key, _ in pairs):
-        raise forced("** spreads keys that vary", pairs)
-    return dict(pairs)
 
 
 def unpack(value: Any, count: int, star: int | None = None) -> Any:
@@ -133,7 +80,7 @@ def rewrite(container: Any, change: Callable[[Items], tuple[Items, Any]]) -> Any
 
     def apply(items: Items) -> Any:
         changed, result = change(items)
-        current().heap.write(container, ITEMS, changed)
+        current().path.heap.write(container, ITEMS, changed)
         return result
 
     require_own(container)
@@ -153,31 +100,12 @@ def static_int(value: Any, use: str) -> int:
     return number
 
 
-def repeated(items: Items, count: Any) -> Items:
-    count = static_int(count, "the length of a new sequence")
-    if len(items) * count > MAX_ITEMS:
-        raise Unstageable(f"a sequence has more than {MAX_ITEMS:,} items")
-    return items * count
+def size(container: Any) -> Any:
+    if type(container) is Mutable:
+        return split(len, container.get(ITEMS))
+    return current().assumptions.read(container, ("len",), partial(len, container))
 
 
-def operator(symbol: str, left: Any, right: Any) -> Any:
-    """An operator on tuples or lists, or NotImplemented."""
-    a, b = (_family(operand) for operand in (left, right))
-    if symbol == "*" and bool(a) != bool(b):
-        sequence, count = (left, right) if a else (right, left)
-        return _as(a or b, split(lambda items: repeated(items, count), contents(sequence)))
-    if a is None or a is not b:
-        return NotImplemented
-    if symbol == "+":
-        return _as(a, split(tuple.__add__, contents(left), contents(right)))
-    if symbol in ("==", "!=", "<", "<=", ">", ">="):
-        return split(partial(operators.lexicographic, symbol), contents(left), contents(right))
-    return NotImplemented
-
-
-def _family(value: Any) -> type | None:
-    return tuple if isinstance(value, tuple) else list if type_of(value) is list else None
-
-
-def _as(cls: Any, items: Any) -> Any:
-    return items if cls is tuple else Mutable(list, {ITEMS: items})
+def clear(container: Any, /) -> None:
+    require_own(container)
+    current().path.heap.write(container, ITEMS, ())

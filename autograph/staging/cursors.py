@@ -1,7 +1,6 @@
 """Iterables seen as functions of a position, which may be symbolic."""
 
 from collections.abc import Callable, Sequence
-from operator import getitem
 from typing import Any
 
 from autograph_runtime.ir.kinds import INT_MAX
@@ -9,8 +8,7 @@ from autograph_runtime.trace import logic, tables
 from autograph_runtime.trace.active import UNSET
 from autograph_runtime.trace.arithmetic import unchecked
 from autograph_runtime.trace.branches import cond, split
-from autograph_runtime.trace.mapped import mapped
-from autograph_runtime.trace.values import Choice, Symbol
+from autograph_runtime.trace.values import Choice
 
 
 class Cursor:
@@ -52,11 +50,6 @@ class Listed(Cursor):
 
     def __init__(self, items: Callable[[], Any]) -> None:
         self._items = items
-
-    @staticmethod
-    def of_text(text: Symbol) -> Cursor:
-        size = mapped(len, [text], example=0, total=True)
-        return Computed(size, lambda index: mapped(getitem, (text, index), example="a"))
 
     def _options(self) -> list[tuple[Any, ...]]:
         items = self._items()

@@ -19,7 +19,11 @@ Thunk = Callable[[], Any]
 def _is_observed() -> bool:
     """Whether more matters of an exception than that the lane bails."""
     tracer = current()
-    return bool(tracer.handlers or tracer.mask or (tracer.by_hand and tracer.calls))
+    return bool(
+        tracer.path.handlers
+        or tracer.assumptions.mask
+        or (not tracer.policy.replays and tracer.path.calls)
+    )
 
 
 def _given(value: Any) -> Any:
@@ -39,23 +43,30 @@ def Assert(condition: Any, message: Any = None) -> Operation | None:
 
     if holds is True:
         return None
-    if holds is False and tracer.by_hand and tracer.block.op is None and not tracer.calls:
+    if (
+        holds is False
+        and not tracer.policy.replays
+        and tracer.builder.block.op is None
+        and not tracer.path.calls
+    ):
         raise error_by_hand()
     if exceptions.catcher(AssertionError) or (
-        _is_observed() and callable(message) and (tracer.mask or tracer.by_hand)
+        _is_observed()
+        and callable(message)
+        and (tracer.assumptions.mask or not tracer.policy.replays)
     ):
         cond(holds, lambda: None, lambda: exceptions.throw(error()))
         return None
     certain = not callable(message) and exceptions.escapes_untouched(AssertionError)
     cause = Cause("an assertion failed", current_source(), AssertionError if certain else None)
-    op = tracer.operation("Assert", [holds], attrs={"cause": cause})
-    tracer.place(op)
-    if tracer.by_hand:
+    op = tracer.builder.operation("Assert", [holds], attrs={"cause": cause})
+    tracer.builder.place(op)
+    if not tracer.policy.replays:
         op.attrs["error"] = error_by_hand
     elif holds is False:
         raise Leave
     else:
-        tracer.facts.learn(holds, True)
+        tracer.path.facts.learn(holds, True)
     return op
 
 
@@ -63,10 +74,10 @@ def Raise(exception: Any) -> Operation:
     tracer = current()
     if _is_observed():
         split(_throw, _given(exception))
-    op = tracer.stop("Raise", Cause("an exception is raised", current_source()))
-    if tracer.by_hand:
+    op = tracer.builder.stop("Raise", Cause("an exception is raised", current_source()))
+    if not tracer.policy.replays:
         op.attrs["error"] = exception if callable(exception) else lambda: exception
-        if tracer.block.op is None:
+        if tracer.builder.block.op is None:
             return op
     raise Leave
 
@@ -75,7 +86,7 @@ def raise_from(exception: Any, cause: Any) -> Any:
     is_valid = where(cause, lambda c: c is None or issubclass(type_of(c), BaseException))
     if _is_observed() and is_valid is not True:
         raise Unstageable("an exception's cause is not an exception")
-    return Raise(lambda: exception) if current().by_hand else Raise(exception)
+    return Raise(lambda: exception) if not current().policy.replays else Raise(exception)
 
 
 def _throw(exception: Any) -> NoReturn:
@@ -87,7 +98,7 @@ def _throw(exception: Any) -> NoReturn:
 
 
 def reraise() -> NoReturn:
-    if (error := current().handling) is None:
+    if (error := current().path.handling) is None:
         raise Unstageable("a bare raise has no exception to raise")
     exceptions.throw(error)
 
@@ -109,7 +120,7 @@ def _is_error(outcome: Any) -> bool:
 
 
 def _try_except(body: Thunk, handlers: Sequence[Any], orelse: Thunk | None) -> None:
-    with exceptions.handled_by((*current().handlers, exceptions.BARRIER)):
+    with exceptions.barred():
         classes = [_classes(BaseException if names is None else names()) for names, _ in handlers]
     error = exceptions.attempt(body, tuple(cls for group in classes for cls in group))
 
@@ -138,8 +149,8 @@ def _classes(given: Any) -> tuple[type, ...]:
 
 def _while_handling(error: Any, code: Thunk) -> None:
     tracer = current()
-    saved, tracer.handling = tracer.handling, error
+    saved, tracer.path.handling = tracer.path.handling, error
     try:
         code()
     finally:
-        tracer.handling = saved
+        tracer.path.handling = saved

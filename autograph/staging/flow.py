@@ -9,10 +9,10 @@ from autograph_runtime.trace import branches, logic, loops
 from autograph.ops.control import next_state
 from autograph.staging import calls, containers, errors, iteration, operators
 from autograph.staging.calls import invoke
-from autograph.staging.operators import truth
+from autograph.staging.operators import operate, truth
 from autograph.staging.scopes import assign, bound
 
-__all__ = ["Assert", "Raise", "assign", "bound", "raise_from"]
+__all__ = ["Assert", "Raise", "assign", "bound", "operate", "raise_from"]
 
 Function = Callable[..., Any]
 

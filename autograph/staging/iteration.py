@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import numpy as np
 from autograph_runtime.trace import arithmetic, exceptions, logic, loops
 from autograph_runtime.trace.active import UNSET
 from autograph_runtime.trace.branches import cond, split, usable
@@ -12,10 +11,11 @@ from autograph_runtime.trace.escapes import Exit, escapable
 from autograph_runtime.trace.forcing import forced
 from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.tracer import current
-from autograph_runtime.trace.values import Choice, Mutable, Poison, Struct, same, type_of
+from autograph_runtime.trace.values import Mutable, Poison, type_of
 
-from autograph.staging import arrays, attributes, calls, containers, mappings
-from autograph.staging.cursors import Cursor, Listed, Ranged, Shifted
+from autograph.staging import attributes, calls
+from autograph.staging.cursors import Cursor, Listed, Shifted
+from autograph.staging.lookup import staged_type
 
 State = loops.State
 Body = Callable[[Any, State], State]
@@ -36,12 +36,8 @@ class Iterator(Mutable):
     def take(self) -> Any:
         """Its position. Until that is written back, nothing else may use the iterator."""
         position = usable(self.get("position"))
-        current().heap.write(self, "position", _SPENT)
+        current().path.heap.write(self, "position", _SPENT)
         return position
-
-
-class View(Struct):
-    """The keys, values or items (its label) of a dict."""
 
 
 def generator(function: Callable[..., Any], *args: Any) -> Iterator:
@@ -52,82 +48,54 @@ def iterate(iterable: Any) -> Any:
     """`iter(iterable)`."""
 
     def start(one: Any) -> Any:
-        one = _by_method(one)
-        return one if type(one) is Iterator else Iterator(type(iter(())), cursor(one))
+        one = _open(one)
+        return one if type(one) is Iterator else Iterator(type(iter(())), one)
 
     return split(start, iterable)
 
 
-def _by_method(iterable: Any) -> Any:
-    if isinstance(iterable, Iterator | View) or not (
-        method := attributes.users_method(iterable, "__iter__")
-    ):
+def _open(iterable: Any) -> Any:
+    """An iterator, or a cursor from the start."""
+    if type(iterable) is Iterator:
         return iterable
+    if (found := staged_type(iterable, "__iter__").cursor(iterable)) is not NotImplemented:
+        return found
+    if not (method := attributes.users_method(iterable, "__iter__")):
+        raise forced(f"a {type_of(iterable).__name__} is iterated over", iterable)
     if type(iterator := calls.call(method)) is not Iterator:
         raise Unstageable("__iter__ returns something other than a generator or built-in iterator")
     return iterator
 
 
-def range_cursor(numbers: Any) -> Ranged:
-    static = type(numbers) is range
-    return Ranged(*((numbers.start, numbers.stop, numbers.step) if static else numbers.parts))
-
-
 def cursor(iterable: Any) -> Cursor:
     """A cursor over what is left of `iterable`, which it uses up if that is an iterator."""
-    iterable = _by_method(usable(iterable))
-    cls = type_of(iterable)
-    if type(iterable) is Iterator:
-        if isinstance(iterable.source, Cursor):
-            return Shifted(iterable.source, iterable.take())
-        return _run_ahead(iterable)
-    if cls is range:
-        return range_cursor(iterable)
-    if containers.is_sequence(iterable):
-        return Listed(partial(containers.contents, iterable))
-    if cls is np.ndarray:
-        return arrays.cursor(iterable)
-    if type(iterable) in (str, bytes):
-        return Listed(partial(tuple, iterable))
-    if cls is str:
-        return Listed.of_text(iterable)
-    if type(iterable) is View:
-        return _view_cursor(iterable.parts[0], iterable.label)
-    if mappings.is_mapping(iterable) or type(iterable) in (set, frozenset):
-        return _view_cursor(iterable, "keys")
-    raise forced(f"a {cls.__name__} is iterated over", iterable)
+    if isinstance(found := _open(usable(iterable)), Cursor):
+        return found
+    if isinstance(found.source, Cursor):
+        return Shifted(found.source, found.take())
+    return _run_ahead(found)
 
 
-def _view_cursor(mapping: Any, view: str) -> Cursor:
-    def project(pairs: Any) -> Any:
-        return pairs if view == "items" else tuple(pair[view == "values"] for pair in pairs)
+def gather(iterable: Any) -> Any:
+    """The items, one by one, in a tuple or a choice of tuples."""
 
-    first = mappings.pairs(mapping)
+    def append(item: Any, state: State) -> State:
+        return (split(lambda items: (*items, item), state[0]),)
 
-    def items() -> Any:
-        pairs = mappings.pairs(mapping)
-        if pairs is not first and not _same_keys(first, pairs):
-            raise Unstageable("a dict's keys may change while it is iterated over")
-        return split(project, pairs)
-
-    return Listed(items)
-
-
-def _same_keys(before: Any, now: Any) -> bool:
-    if type(before) is not tuple or type(now) is not tuple or len(before) != len(now):
-        return False
-    return all(same(old[0], new[0]) for old, new in zip(before, now, strict=True))
+    return fold(iterable, append, ((),), roll=False)[0]
 
 
 def _run_ahead(iterator: Iterator) -> Cursor:
     """All of a generator's items at once, which is the same unless it raises or anything writes."""
     tracer = current()
     start = tracer.checkpoint()
-    with exceptions.handled_by((exceptions.Handler((BaseException,), None),)):
-        items = containers.all_items(iterator)
+    with exceptions.barred():
+        items = gather(iterator)
 
     def unchanged() -> Any:
-        if any(type(holder) is not Iterator for holder in tracer.heap.written_since(start.serial)):
+        if any(
+            type(holder) is not Iterator for holder in tracer.path.heap.written_since(start.serial)
+        ):
             raise Unstageable("something is changed while a generator is zipped with other items")
         return items
 
@@ -139,17 +107,14 @@ def fold(iterable: Any, body: Body, state: State, stop: Stop = None, roll: bool 
     """Run `body` for each item, until `stop` holds after a turn."""
 
     def over(one: Any) -> State:
-        one = _by_method(one)
-        if type(one) is View and type(one.parts[0]) is Choice:
-            return split(lambda owner: over(View(one.type, owner, label=one.label)), *one.parts)
-        if type(one) is not Iterator:
-            return _pull(cursor(one), 0, body, state, stop, roll)[1:]
+        if isinstance(one := _open(one), Cursor):
+            return _pull(one, 0, body, state, stop, roll)[1:]
         if not isinstance(one.source, Cursor):
             one.take()
             return _push(one.source, body, state, stop)
         position, *final = _pull(one.source, one.take(), body, state, stop, roll)
         ended = Poison("an iterator is used after its end")
-        current().heap.write(one, "position", ended if stop is None else position)
+        current().path.heap.write(one, "position", ended if stop is None else position)
         return tuple(final)
 
     result: State = split(over, iterable)
@@ -172,11 +137,11 @@ def _push(producer: Producer, body: Body, state: State, stop: Stop) -> State:
     tracer, box = current(), Mutable(tuple, {"state": state})
 
     def consume(exit: Exit) -> None:
-        handlers = tracer.handlers
+        handlers = tracer.path.handlers
 
         def emit(item: Any) -> None:
             with exceptions.handled_by(handlers):
-                tracer.heap.write(box, "state", state := body(item, box.get("state")))
+                tracer.path.heap.write(box, "state", state := body(item, box.get("state")))
                 if stop is not None:
                     cond(stop(state), partial(exit, None))
 

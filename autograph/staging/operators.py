@@ -2,17 +2,20 @@
 
 import datetime
 import enum
+import sys
 from collections.abc import Callable
 from functools import partial
+from operator import contains as _contains
 from typing import Any
 
 import numpy as np
+from autograph_runtime.ir import Kind
 from autograph_runtime.trace import arithmetic, logic
 from autograph_runtime.trace.active import Marker
-from autograph_runtime.trace.branches import bail_where, cond, ladder, only, split, where
+from autograph_runtime.trace.branches import bail_where, cond, only, split, usable, where
 from autograph_runtime.trace.forcing import forced
 from autograph_runtime.trace.mapped import pure_call
-from autograph_runtime.trace.operators import as_floats, scalar_operator
+from autograph_runtime.trace.operators import BINARY, COMPARISONS, UNARY, function_of
 from autograph_runtime.trace.plain import is_atom_type, is_static
 from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.values import (
@@ -21,37 +24,16 @@ from autograph_runtime.trace.values import (
     Struct,
     Symbol,
     is_number,
+    is_small_int,
     type_of,
-    unboxed,
 )
 
-from autograph.staging import arrays, attributes, calls, containers, items
+from autograph.staging import attributes, calls, items, iteration, registry
+from autograph.staging.lookup import special, staged_type
+from autograph.staging.protocol import symbolic_numbers
 
-_METHODS = {
-    "+": "add",
-    "-": "sub",
-    "*": "mul",
-    "/": "truediv",
-    "//": "floordiv",
-    "%": "mod",
-    "**": "pow",
-    "@": "matmul",
-    "&": "and",
-    "|": "or",
-    "^": "xor",
-    "<<": "lshift",
-    ">>": "rshift",
-}
-_COMPARISONS = {
-    "==": ("eq", "eq"),
-    "!=": ("ne", "ne"),
-    "<": ("lt", "gt"),
-    "<=": ("le", "ge"),
-    ">": ("gt", "lt"),
-    ">=": ("ge", "le"),
-}
+_WIDENING = ("+", "-", "*", "/", "//", "%", "**")  # an int beside a float is converted first
 _HASH_AS_EQUAL = (type(None), bool, int, float, str, bytes, np.int64, np.float64, datetime.date)
-_UNARY = {"-": "__neg__", "+": "__pos__", "~": "__invert__", "abs": "__abs__"}
 
 
 def truth(value: Any) -> Any:
@@ -67,7 +49,6 @@ def truth(value: Any) -> Any:
 
 
 def _truth(value: Any) -> Any:
-    value = unboxed(value)
     cls = type_of(value)
     if type(value) is Marker:
         raise Unstageable("a variable is tested before it has a value")
@@ -75,69 +56,110 @@ def _truth(value: Any) -> Any:
         raise Unstageable("NotImplemented is tested, which warns or raises")
     if type(value) is Symbol and is_number(value):
         return arithmetic.truth(value)
+    if (flag := registry.type_for(value).truth(value)) is not NotImplemented:
+        return flag
     if method := attributes.users_method(value, "__bool__"):
         if where(result := calls.call(method), lambda r: type_of(r) is bool) is not True:
             raise Unstageable("__bool__ does not return a bool")
         return result
-    if is_atom_type(cls) or (attributes.special(value, "__bool__") and cls is not range):
+    if is_atom_type(cls) or special(value, "__bool__"):
         return pure_call(bool, [value])
-    return binary("!=", items.length(value), 0) if attributes.special(value, "__len__") else True
+    return binary("!=", items.length(value), 0) if special(value, "__len__") else True
+
+
+def operate(symbol: str, *operands: Any) -> Any:
+    return binary(symbol, *operands) if len(operands) == 2 else unary(symbol, *operands)
 
 
 def unary(symbol: str, value: Any) -> Any:
     def apply(one: Any) -> Any:
-        if not is_atom_type(type_of(one)) and (
-            method := attributes.users_method(one, _UNARY[symbol])
-        ):
-            return calls.call(method)
-        return (
-            arrays.operator(symbol, one)
-            if type_of(one) is np.ndarray
-            else scalar_operator(symbol, one)
-        )
+        if symbol == "~" and type_of(one) is bool and sys.version_info >= (3, 12):
+            raise Unstageable("~ on a bool warns")
+        if (result := registry.type_for(one).unary(symbol, one)) is not NotImplemented:
+            return result
+        method = _method(one, UNARY[symbol].method)
+        return method() if method else _on_scalars(symbol, one)
 
     return split(apply, value)
 
 
 def binary(symbol: str, left: Any, right: Any) -> Any:
     if is_number(left) and is_number(right):
-        symbolic = type(left) is Symbol or type(right) is Symbol
-        result = arithmetic.binary(symbol, left, right) if symbolic else NotImplemented
-        return scalar_operator(symbol, left, right) if result is NotImplemented else result
-    return split(partial(_binary, symbol), *as_floats(symbol, (left, right)))
+        return _on_scalars(symbol, left, right)
+    if type(left) is Choice or type(right) is Choice:
+        a, b = usable(left), usable(right)
+        left, right = (x.as_float if _may_widen(symbol, x, y) else x for x, y in ((a, b), (b, a)))
+    return split(partial(_binary, symbol), left, right)
+
+
+def _may_widen(symbol: str, value: Any, other: Any) -> bool:
+    """Whether an int-or-float may be taken as its float value, since the result cannot tell."""
+    if not _is_numeric_choice(value):
+        return False
+    is_float = type(other) is not Choice and type_of(other) is float
+    if is_float and symbol in _WIDENING:
+        return True
+    if symbol != "/" and symbol not in COMPARISONS:
+        return False
+    other_exact = other.exact if _is_numeric_choice(other) else is_float or is_small_int(other)
+    near_zero = type(other) in (int, float) and abs(other) < 2**53
+    return bool((value.exact and other_exact) or (near_zero and symbol != "/"))
+
+
+def _is_numeric_choice(value: Any) -> bool:
+    return type(value) is Choice and value.as_float is not None
+
+
+def _on_scalars(symbol: str, *operands: Any) -> Any:
+    """An operator whose operands are not choices, and run none of the user's code."""
+    result = NotImplemented
+    if symbolic_numbers(*operands):
+        result = (arithmetic.binary if len(operands) == 2 else arithmetic.unary)(symbol, *operands)
+    if result is NotImplemented:
+        return pure_call(function_of(symbol, len(operands)), operands)
+    return result
+
+
+def _narrowed(symbol: str, operands: tuple[Any, ...]) -> tuple[Any, ...]:
+    """Turn a huge int that meets a float into the float that Python would make of it."""
+    if symbol in _WIDENING and any(type(x) is Symbol and x.kind is Kind.FLOAT for x in operands):
+        return tuple(float(x) if type(x) is int and abs(x) < 2**1023 else x for x in operands)
+    return operands
 
 
 def _binary(symbol: str, left: Any, right: Any) -> Any:
-    a, b = type_of(left), type_of(right)
+    a, b, row = type_of(left), type_of(right), BINARY[symbol]
+    attempts = [(left, row.method, right)]
+    if a is not b or symbol in COMPARISONS:
+        attempts.append((right, row.reflected, left))
+    # A staged type stands in for its own class's methods, but not for those of the other operand.
+    strangers = [x for x in attempts if registry.type_for(x[0]) is registry.PLAIN]
+    if not any(_method(owner, name) for owner, name, _ in strangers):
+        for owner, name in (left, row.method), (right, row.reflected):
+            result = staged_type(owner, f"__{name}__").binary(symbol, left, right)
+            if result is not NotImplemented:
+                return result
     if is_atom_type(a) and is_atom_type(b):
-        return scalar_operator(symbol, left, right)
-    forward, reflected = _COMPARISONS.get(symbol) or (_METHODS[symbol], "r" + _METHODS[symbol])
-    attempts = [(left, forward, right)]
-    if a is not b or symbol in _COMPARISONS:
-        attempts.append((right, reflected, left))
+        return _on_scalars(symbol, *_narrowed(symbol, (left, right)))
     if any(_method(owner, name) for owner, name, _ in attempts):
-        overrides = attributes.special(right, f"__{reflected}__") is not attributes.special(
-            left, f"__{reflected}__"
+        overrides = special(right, f"__{row.reflected}__") is not special(
+            left, f"__{row.reflected}__"
         )
-        if a is not b and issubclass(b, a) and (overrides or symbol in _COMPARISONS):
+        if a is not b and issubclass(b, a) and (overrides or symbol in COMPARISONS):
             attempts.reverse()
         return _by_methods(symbol, attempts, left, right)
-    if np.ndarray in (a, b):
-        return arrays.operator(symbol, left, right)
-    if (result := containers.operator(symbol, left, right)) is not NotImplemented:
-        return result
     if symbol in ("==", "!=") and _compares_by_identity(left, right):
         return compare("is" if symbol == "==" else "is not", left, right)
-    return scalar_operator(symbol, left, right)
+    return _on_scalars(symbol, left, right)
 
 
-def _method(owner: Any, name: str) -> Callable[[Any], Any] | None:
+def _method(owner: Any, name: str) -> Callable[..., Any] | None:
     """The operator method that the user's class gives `owner`."""
-    if is_atom_type(type_of(owner)) or type_of(owner) is np.ndarray:
+    if is_atom_type(type_of(owner)):
         return None
     if method := attributes.users_method(owner, f"__{name}__"):
         return partial(calls.call, method)
-    if name == "ne" and attributes.special(owner, "__ne__") is object.__ne__:
+    if name == "ne" and special(owner, "__ne__") is object.__ne__:
         equals = _method(owner, "eq")
         return equals and (lambda other: split(_inverse, equals(other)))
     return None
@@ -160,12 +182,17 @@ def _by_methods(symbol: str, attempts: list[tuple[Any, str, Any]], left: Any, ri
         if not _declines(owner, name, other):
             raise Unstageable(f"{symbol} on a {type_of(owner).__name__} is not known")
         return rest()
-    return _unless_declined(method(other), rest)
+    return unless_declined(method(other), rest)
+
+
+def unless_declined(result: Any, otherwise: Callable[[], Any]) -> Any:
+    declined = where(result, lambda option: option is NotImplemented)
+    return cond(declined, otherwise, partial(only, result, lambda x: x is not NotImplemented))
 
 
 def _declines(owner: Any, name: str, other: Any) -> bool:
     """Whether a built-in operator method is sure to return NotImplemented for `other`."""
-    method = attributes.special(owner, f"__{name}__")
+    method = special(owner, f"__{name}__")
     if method is None or getattr(method, "__objclass__", None) is object:
         return True
     is_users = all(base.__module__ != "builtins" for base in type_of(other).__mro__[:-1])
@@ -177,7 +204,7 @@ def _declines(owner: Any, name: str, other: Any) -> bool:
 
 def _compares_by_identity(left: Any, right: Any) -> bool:
     def is_plain(value: Any) -> bool:
-        return type(value) is not Symbol and attributes.special(value, "__eq__") is object.__eq__
+        return type(value) is not Symbol and special(value, "__eq__") is object.__eq__
 
     def is_aloof(value: Any) -> bool:
         return type_of(value) in (bool, int, float, str, tuple, list, dict, type(None))
@@ -190,47 +217,50 @@ def _compares_by_identity(left: Any, right: Any) -> bool:
 
 
 def inplace(symbol: str, left: Any, right: Any) -> Any:
+    name = f"__i{BINARY[symbol].method}__"
+
     def apply(target: Any) -> Any:
-        name = f"__i{_METHODS[symbol]}__"
-        if type_of(target) is np.ndarray:
-            return arrays.inplace(symbol, target, right)
-        if attributes.special(target, name) is None:
+        if special(target, name) is None:
             return binary(symbol, target, right)
-        if not (method := attributes.users_method(target, name)):
-            return split(partial(_inplace_sequence, symbol, target), right)
-        return _unless_declined(calls.call(method, right), partial(binary, symbol, target, right))
+        if method := attributes.users_method(target, name):
+            return unless_declined(
+                calls.call(method, right), partial(binary, symbol, target, right)
+            )
+        return split(partial(change, target), right)
+
+    def change(target: Any, operand: Any) -> Any:
+        if (result := registry.type_for(target).inplace(symbol, target, operand)) is NotImplemented:
+            raise Unstageable(f"{symbol}= changes a {type_of(target).__name__}")
+        return result
 
     if is_number(left) or (type(left) is Choice and left.as_float is not None):
         return binary(symbol, left, right)
     return split(apply, left)
 
 
-def _inplace_sequence(symbol: str, target: Any, operand: Any) -> Any:
-    """A list changes itself only if the operand's reflected method has declined."""
-    name = _METHODS[symbol]
-    if type_of(target) is not list:
-        raise Unstageable(f"{symbol}= changes a {type_of(target).__name__}")
-    change = partial(calls.call, attributes.special(target, f"__i{name}__"), target, operand)
-    if method := _method(operand, "r" + name):
-        return _unless_declined(method(target), change)
-    is_count = symbol == "*" and type_of(operand) in (bool, int, np.int64)
-    if is_count or attributes.special(operand, f"__r{name}__") is None:
-        return change()
-    if issubclass(type_of(operand), np.ndarray | np.generic):
-        return binary(symbol, target, operand)
-    raise Unstageable(f"{symbol}= is given a list and a {type_of(operand).__name__}")
-
-
-def _unless_declined(result: Any, otherwise: Callable[[], Any]) -> Any:
-    declined = where(result, lambda option: option is NotImplemented)
-    return cond(declined, otherwise, partial(only, result, lambda x: x is not NotImplemented))
-
-
 def compare(symbol: str, left: Any, right: Any) -> Any:
-    if symbol in _COMPARISONS:
+    if symbol in COMPARISONS:
         return binary(symbol, left, right)
-    flag = identical(left, right) if symbol.startswith("is") else items.contains(right, left)
+    flag = identical(left, right) if symbol.startswith("is") else split(_has, right, left)
     return logic.negate(flag) if "not" in symbol else flag
+
+
+def _has(container: Any, item: Any) -> Any:
+    found = staged_type(container, "__contains__").contains(container, item)
+    if found is not NotImplemented:
+        return found
+    if is_atom_type(type_of(container)):
+        return pure_call(_contains, (container, item))
+    if method := attributes.users_method(container, "__contains__"):
+        return truth(calls.call(method, item))
+    if special(container, "__contains__"):
+        return pure_call(_contains, (container, item))
+    return search(container, item)
+
+
+def search(iterable: Any, item: Any) -> Any:
+    """Whether iterating finds `item`."""
+    return iteration.search(iterable, lambda other: matches(other, item))
 
 
 def identical(left: Any, right: Any) -> Any:
@@ -252,7 +282,7 @@ def _identical(left: Any, right: Any) -> Any:
     if Symbol in (type(left), type(right)) and (
         a in (bool, np.bool_) or hasattr(a, "_member_map_")
     ):
-        return truth(scalar_operator("==", left, right))
+        return truth(_on_scalars("==", left, right))
     for value in (left, right):
         is_copy = type(value) is Mutable and value.frozen
         if is_copy or isinstance(value, Symbol | Struct) or (a is tuple and not is_static(value)):
@@ -288,16 +318,3 @@ def can_look_up(items: tuple[Any, ...], item: Any) -> bool:
 
     is_fixed = is_static(items) and all(is_plain(x) and x == x for x in items)
     return is_fixed and is_plain(item) and is_atom_type(type_of(item))
-
-
-def lexicographic(symbol: str, left: tuple[Any, ...], right: tuple[Any, ...]) -> Any:
-    """Compare two sequences by their first items that differ, or else by their lengths."""
-
-    def differ(a: Any, b: Any) -> Any:
-        return logic.negate(matches(a, b))
-
-    def decide(a: Any, b: Any) -> Any:
-        return symbol == "!=" if symbol in ("==", "!=") else binary(symbol, a, b)
-
-    arms = [(partial(differ, *p), partial(decide, *p)) for p in zip(left, right, strict=False)]
-    return ladder(arms, partial(binary, symbol, len(left), len(right)))

@@ -10,7 +10,8 @@ from autograph_runtime.trace.plain import is_static
 from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.values import type_of
 
-from autograph.staging import attributes, calls, containers, items, mappings
+from autograph.staging import attributes, calls, containers, items
+from autograph.staging.types import dicts, lists
 
 # Classes whose one positional pattern matches the subject itself.
 _MATCH_SELF = (bool, bytearray, bytes, dict, float, frozenset, int, list, set, str, tuple)
@@ -48,7 +49,7 @@ def match_keys(subject: Any, keys: tuple[Any, ...]) -> Any:
     """The values at `keys`, or None where one is missing."""
     if not is_static(keys) or len(set(keys)) != len(keys):
         raise Unstageable("a mapping pattern's keys vary or repeat")
-    return split(lambda one: _all_found(partial(mappings.lookup, one), keys, ()), subject)
+    return split(lambda one: _all_found(partial(dicts.look_up, one), keys, ()), subject)
 
 
 def _all_found(find: Any, keys: tuple[Any, ...], found: tuple[Any, ...]) -> Any:
@@ -63,7 +64,7 @@ def _all_found(find: Any, keys: tuple[Any, ...], found: tuple[Any, ...]) -> Any:
 
 
 def match_rest(subject: Any, keys: tuple[Any, ...]) -> Any:
-    rest = containers.collect_dict(split(mappings.pairs, subject))
+    rest = dicts.collect_dict(split(dicts.pairs, subject))
     for key in keys:
         items.del_item(rest, key)
     return rest
@@ -73,4 +74,4 @@ def star_items(subject: Any, start: int, after: int) -> Any:
     def middle(found: tuple[Any, ...]) -> Any:
         return found[start : len(found) - after]
 
-    return containers.collect_list(containers.with_items(middle, subject))
+    return lists.collect_list(containers.with_items(middle, subject))

@@ -4,9 +4,9 @@ TYPES      `StagedType` instances: what operators, attributes and methods do on 
 OVERLOADS  A table from a real callable to its staged form. Several files may list one callable.
 PURE       Callables that have no effect: run now on static data, and else once for each lane.
 
-A hook or an overload declines by returning NotImplemented, and an overload also by a signature
-that does not fit. The next one is tried, and at last the general rules: a method written in Python
-is traced, and a pure one is called.
+Files in `optional/` do the same. A hook or an overload declines by returning NotImplemented, and an
+overload also by a signature that does not fit. The next one is tried, and at last the general
+rules: a method written in Python is traced, and a pure one is called.
 """
 
 import functools
@@ -19,6 +19,8 @@ from autograph_runtime.trace.values import Choice, Symbol, is_number, type_of
 
 Overload = Callable[..., Any]
 Overloads = dict[Any, Overload]
+
+DECLINED: Any = object()
 
 
 class StagedType:
@@ -56,7 +58,8 @@ class StagedType:
         return NotImplemented
 
     def call(self, value: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        return NotImplemented
+        """Declines with DECLINED, since a call may well return NotImplemented."""
+        return DECLINED
 
     def length(self, value: Any) -> Any:
         return NotImplemented

@@ -1,12 +1,10 @@
 """Names: globals, closure cells, variables that may be unbound, and imports."""
 
 import importlib.util
-import math
 import sys
-import types
 from collections.abc import Callable
 from functools import partial
-from types import CellType, FunctionType, ModuleType
+from types import CellType, FunctionType
 from typing import Any
 
 from autograph_runtime.trace import exceptions
@@ -18,26 +16,7 @@ from autograph_runtime.trace.values import Choice, Poison
 
 from autograph.ops.variables import cell_of, unbound_error
 from autograph.staging import attributes
-
-MISSING: Any = object()
-_LAZY_IMPORT = getattr(types, "LazyImportType", None)  # new in 3.15
-
-
-def read_entry(namespace: Any, name: Any, holder: Any = None) -> Any:
-    """An entry of an outside dict, or MISSING, under a guard."""
-    reader = partial(dict.get, namespace) if isinstance(namespace, dict) else namespace.get
-    value = current().read(
-        namespace if holder is None else holder, name, partial(reader, name, MISSING)
-    )
-    if type(value) is _LAZY_IMPORT:
-        raise Unstageable(f"{name} is imported lazily, and importing has effects")
-    return value if namespace is vars(math) else _noted(value)
-
-
-def _noted(value: Any) -> Any:
-    if not (value is MISSING or callable(value) or type(value) is ModuleType):
-        current().data_reads += 1
-    return value
+from autograph.staging.lookup import MISSING, noted, read_entry
 
 
 def load_global(name: str) -> Any:
@@ -51,7 +30,9 @@ def load_global(name: str) -> Any:
 def load_cell(variable: FunctionType) -> Any:
     """The value of the free variable that `lambda: x` reads."""
     cell, name = cell_of(variable), variable.__code__.co_freevars[0]
-    return bound(_noted(current().read(cell, name, partial(_contents, cell))), name, free=True)
+    return bound(
+        noted(current().assumptions.read(cell, name, partial(_contents, cell))), name, free=True
+    )
 
 
 def _contents(cell: CellType) -> Any:
@@ -63,11 +44,11 @@ def _contents(cell: CellType) -> Any:
 
 def own_cells(variables: FunctionType) -> None:
     for cell in variables.__closure__ or ():
-        current().heap.own(cell)
+        current().path.heap.own(cell)
 
 
 def assign(variable: Callable[[], Any], value: Any) -> Any:
-    heap = current().heap
+    heap = current().path.heap
     if (cell := heap.cell(cell_of(variable))) is None:
         raise Unstageable("a variable of an enclosing function is assigned")
     heap.write(cell, "value", value)

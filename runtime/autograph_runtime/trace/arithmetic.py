@@ -9,40 +9,19 @@ from autograph_runtime.ir import Check, Kind, Value
 from autograph_runtime.ir.primitives import Primitive, checks, find
 from autograph_runtime.trace import exceptions, logic
 from autograph_runtime.trace.branches import bail_where, cond
+from autograph_runtime.trace.hints import ComplexPower
 from autograph_runtime.trace.mapped import mapped, require_silent_underflow
+from autograph_runtime.trace.operators import BINARY, COMPARISONS, UNARY
 from autograph_runtime.trace.signals import current_source
 from autograph_runtime.trace.tracer import current
 from autograph_runtime.trace.values import Symbol, is_number, is_small_int, type_of
 
-NAMES = {
-    "+": "Add",
-    "-": "Sub",
-    "*": "Mul",
-    "/": "Div",
-    "//": "FloorDiv",
-    "%": "Mod",
-    "**": "Pow",
-    "&": "And",
-    "|": "Or",
-    "^": "Xor",
-    "<<": "LShift",
-    ">>": "RShift",
-}
-COMPARISONS = {
-    "==": "Equal",
-    "!=": "NotEqual",
-    "<": "Less",
-    "<=": "LessEqual",
-    ">": "Greater",
-    ">=": "GreaterEqual",
-}
 NUMPY_TYPES = {Kind.BOOL: np.bool_, Kind.INT: np.int64, Kind.FLOAT: np.float64}
 _FLOAT_ROWS = {
     symbol: row
-    for symbol, name in (NAMES | COMPARISONS).items()
-    if symbol != "**" and (row := find(name, Kind.FLOAT, Kind.FLOAT))
+    for symbol, operator in BINARY.items()
+    if symbol != "**" and (row := find(operator.operation, Kind.FLOAT, Kind.FLOAT))
 }
-_UNARY = {"-": "Neg", "~": "Invert", "abs": "Abs"}
 
 
 def kind_of(number: Any) -> Kind:
@@ -70,17 +49,17 @@ def apply(
     pending = (_numpy_checks(row) if numpy else row.checks) if checked is None else checked
     # A repeat gives the same value, so that a repeated test is known to have the same outcome.
     key = (row.python, row.operands, cls, pending, *map(_identity, operands))
-    if not tracer.by_hand and (result := tracer.facts.recall(key)) is not None:
+    if tracer.policy.replays and (result := tracer.path.facts.recall(key)) is not None:
         return result
     caught: list[Check] = []
-    if tracer.handlers:
+    if tracer.path.handlers:
         caught = [c for c in pending if c.exception and exceptions.catcher(c.exception)]
         pending = tuple(_as_seen_outside(check) for check in pending if check not in caught)
         _raise_on([check for check in caught if not check.reads_result], None, operands)
-    result = tracer.emit(row.name, operands, cls, primitive=row, checks=pending)
+    result = tracer.builder.emit(row.name, operands, cls, primitive=row, checks=pending)
     if caught:
         _raise_on([check for check in caught if check.reads_result], result, operands)
-    tracer.facts.remember(key, result)
+    tracer.path.facts.remember(key, result)
     return result
 
 
@@ -122,7 +101,9 @@ def retype(number: Any, cls: type) -> Any:
     """The same number as another class of its kind: `float` for `np.float64`, say."""
     if type_of(number) is cls:
         return number
-    return current().emit("Identity", [number], cls) if type(number) is Symbol else cls(number)
+    return (
+        current().builder.emit("Identity", [number], cls) if type(number) is Symbol else cls(number)
+    )
 
 
 def truth(number: Symbol) -> Any:
@@ -138,7 +119,7 @@ def unary(symbol: str, a: Symbol) -> Any:
         a = convert(a, Kind.INT)
     if symbol == "+":
         return a
-    row = find(_UNARY[symbol], a.kind)
+    row = find(UNARY[symbol].operation, a.kind)
     return NotImplemented if row is None else apply(row, a, numpy=is_numpy(a))
 
 
@@ -148,15 +129,15 @@ def binary(symbol: str, a: Any, b: Any) -> Any:
         return apply(_FLOAT_ROWS[symbol], a, b)
     kinds, numpy = (kind_of(a), kind_of(b)), is_numpy(a, b)
     if symbol in COMPARISONS:
-        return _compare(COMPARISONS[symbol], a, b, numpy)
+        return _compare(COMPARISONS[symbol].operation, a, b, numpy)
     if symbol in "&|^" and kinds == (Kind.BOOL, Kind.BOOL):
-        return primitive(NAMES[symbol], a, b, numpy=numpy)
+        return primitive(BINARY[symbol].operation, a, b, numpy=numpy)
     if numpy and kinds == (Kind.BOOL, Kind.BOOL):
         return NotImplemented
     kind = Kind.FLOAT if Kind.FLOAT in kinds or (numpy and symbol == "/") else Kind.INT
     if symbol == "**":
         return _power(a, b, kind, numpy)
-    row = find(NAMES.get(symbol, ""), kind, kind)
+    row = find(BINARY[symbol].operation, kind, kind)
     if row is None:
         return NotImplemented
     return apply(row, convert(a, kind), convert(b, kind), numpy=numpy)
@@ -166,7 +147,7 @@ def unchecked(symbol: str, a: Any, b: Any) -> Any:
     """`+` or `*` on ints whose result is known to fit, such as positions."""
     if not is_number(a) or not is_number(b) or Symbol not in (type(a), type(b)):
         return a + b if symbol == "+" else a * b
-    return primitive(NAMES[symbol], a, b, checked=())
+    return primitive(BINARY[symbol].operation, a, b, checked=())
 
 
 def _compare(name: str, a: Any, b: Any, numpy: bool) -> Any:
@@ -196,8 +177,7 @@ def _power(a: Any, b: Any, kind: Kind, numpy: bool) -> Any:
     if numpy or whole or (type(a) is not Symbol and not a < 0):
         return real()
     # Few programs mean a complex result, and it would double all the code after it.
-    tracer, hint = current(), ("complex", current_source())
-    if hint not in tracer.hints and not tracer.by_hand:
+    if not current().provides_for(hint := ComplexPower(current_source())):
         bail_where(a < 0, "a negative number is raised to a fractional power", [hint])
         return real()
     return cond(has_complex_power(a, b), partial(_complex_power, a, b), real)

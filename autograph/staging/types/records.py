@@ -1,7 +1,6 @@
-"""Making instances, and the methods that Python generates without source."""
+"""Dataclasses and named tuples, whose methods Python generates without source."""
 
 import dataclasses
-import enum
 import inspect
 import math
 from collections.abc import Callable
@@ -9,65 +8,12 @@ from functools import partial
 from types import FunctionType
 from typing import Any
 
-from autograph_runtime.trace import exceptions, tables
-from autograph_runtime.trace.branches import bail_where, cond, split
-from autograph_runtime.trace.plain import is_static
+from autograph_runtime.trace.branches import bail_where, cond
 from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.values import Mutable, type_of
 
 from autograph.staging import attributes, calls, operators
-
-
-def construct(cls: type, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    if issubclass(cls, enum.Enum) and len(args) == 1 and not kwargs:
-        return split(partial(_member, cls), args[0])
-    if attributes.class_attribute(type(cls), "__call__") is not type.__call__:
-        raise Unstageable(f"{cls.__name__} has a metaclass that takes part in making instances")
-    new = attributes.class_attribute(cls, "__new__")
-    init = attributes.class_attribute(cls, "__init__")
-    if type(new) is staticmethod:
-        instance = calls.call(new.__func__, cls, *args, **kwargs)
-    elif new is object.__new__ and (init is not object.__init__ or not (args or kwargs)):
-        instance = allocate(cls)
-    elif issubclass(cls, BaseException) and not issubclass(cls, ELABORATE_ERRORS):
-        instance = allocate(cls, args=args)
-    else:
-        raise Unstageable(f"a {cls.__name__} is made, whose workings are not known")
-
-    def initialise(one: Any) -> None:
-        if issubclass(type_of(one), cls) and init is not object.__init__:
-            if calls.call(init, one, *args, **kwargs) is not None:
-                raise Unstageable("__init__ returns a value")
-
-    split(initialise, instance)
-    return instance
-
-
-ELABORATE_ERRORS = (OSError, UnicodeError, SyntaxError, BaseExceptionGroup)
-
-
-def allocate(cls: type, **fields: Any) -> Mutable:
-    if inspect.isabstract(cls) or hasattr(cls, "__del__"):
-        raise Unstageable(f"{cls.__name__} is abstract, or has a finaliser")
-    return Mutable(cls, dict(fields.items()))
-
-
-def _member(cls: type[enum.Enum], value: Any) -> Any:
-    if type(value) is cls:
-        return value
-    members = [*cls]
-    values = [member.value for member in members]
-    if not is_static(tuple(values)):
-        raise Unstageable(f"the values of {cls.__name__} are not plain data")
-    position = tables.position_of(values, value)
-
-    def missing() -> Any:
-        if inspect.getattr_static(cls, "_missing_") is not vars(enum.Enum)["_missing_"]:
-            raise Unstageable(f"{cls.__name__} makes members on demand")
-        exceptions.throw(exceptions.opaque(ValueError))
-
-    cond(position < 0, missing)
-    return tables.pick(members, position)
+from autograph.staging.protocol import Overloads, by_cases
 
 
 def generated_method(function: FunctionType, args: tuple[Any, ...]) -> Callable[..., Any] | None:
@@ -151,3 +97,19 @@ def _equal_fields(names: list[str], instance: Any, other: Any) -> Any:
         return equal
     rest = partial(_equal_fields, names[1:], instance, other)
     return cond(operators.truth(equal), rest, lambda: equal)
+
+
+def _replace(instance: Any, /, **changes: Any) -> Any:
+    cls = type_of(instance)
+    if not dataclasses.is_dataclass(cls) or not all(f.init for f in dataclasses.fields(cls)):
+        raise Unstageable("dataclasses.replace is given something other than a simple dataclass")
+    stored = dataclasses.fields(cls)
+    for name, field in cls.__dataclass_fields__.items():
+        if name not in changes and field._field_type.name != "_FIELD_CLASSVAR":
+            if field not in stored and field.default is dataclasses.MISSING:
+                raise Unstageable(f"dataclasses.replace is not given the InitVar {name}")
+            changes[name] = attributes.get_attr(instance, name)
+    return calls.call(cls, **changes)
+
+
+OVERLOADS: Overloads = {dataclasses.replace: by_cases(_replace)}

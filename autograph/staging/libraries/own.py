@@ -9,7 +9,7 @@ from autograph_runtime.trace.values import Mutable, Poison
 
 from autograph import ops, status
 from autograph.staging import calls, containers
-from autograph.staging.overloads.base import Overloads
+from autograph.staging.protocol import Overloads
 
 
 def _name_scope(name: Any, default_name: Any = None, values: Any = ()) -> calls.OwnManager:

@@ -4,30 +4,15 @@ import itertools
 from functools import partial
 from typing import Any
 
-import numpy as np
-from autograph_runtime.ir import Kind
-from autograph_runtime.trace import arithmetic, exceptions, logic
+from autograph_runtime.trace import exceptions, logic
 from autograph_runtime.trace.active import UNBOUND, UNSET
 from autograph_runtime.trace.branches import bail_where, cond, split
 from autograph_runtime.trace.signals import Unstageable
-from autograph_runtime.trace.values import Struct, type_of
+from autograph_runtime.trace.values import type_of
 
-from autograph.staging import attributes, calls, cursors, iteration, operators
+from autograph.staging import attributes, calls, cursors, items, iteration, operators
 from autograph.staging.iteration import Iterator
-from autograph.staging.overloads.base import Overloads, by_cases, or_pure, symbolic_numbers
-
-_INTEGERS = (bool, int, np.int64)
-
-
-def _range(*bounds: Any) -> Any:
-    if not symbolic_numbers(*bounds) or len(bounds) > 3:
-        return NotImplemented
-    if any(type_of(bound) not in _INTEGERS for bound in bounds):
-        return NotImplemented
-    ints = [arithmetic.retype(arithmetic.convert(bound, Kind.INT), int) for bound in bounds]
-    start, stop, step = (0, *ints, 1) if len(ints) == 1 else (*ints, 1)[:3]
-    exceptions.throw_where(step == 0, ValueError)
-    return Struct(range, start, stop, step)
+from autograph.staging.protocol import Overloads, by_cases
 
 
 def _is_generator(iterable: Any) -> bool:
@@ -58,7 +43,7 @@ def _zip(*iterables: Any, strict: Any = False) -> Any:
     if strict is not False:
         uneven = (part.length() != parts[0].length() for part in parts[1:])
         bail_where(logic.either(*uneven), "a strict zip is given iterables of different lengths")
-    return Iterator(zip, cursors.Joined(lambda _, *items: items, parts))
+    return Iterator(zip, cursors.Joined(lambda _, *row: row, parts))
 
 
 def _map(function: Any, /, *iterables: Any) -> Any:
@@ -155,7 +140,7 @@ def _islice(iterable: Any, stop: Any, /) -> Any:
 
 
 OVERLOADS: Overloads = {
-    range: or_pure(range, _range),
+    len: lambda value, /: items.length(value),
     enumerate: by_cases(_enumerate),
     zip: by_cases(_zip),
     map: by_cases(_map),

@@ -1,0 +1,85 @@
+"""Guarded reads of namespaces and classes. None of them runs the user's code."""
+
+import abc
+import math
+import types
+import typing
+from functools import partial
+from typing import Any
+
+from autograph_runtime.trace.active import Marker
+from autograph_runtime.trace.signals import Unstageable
+from autograph_runtime.trace.tracer import current
+from autograph_runtime.trace.values import MODELS, Symbol, is_tuple, type_of
+
+from autograph.staging import registry
+from autograph.staging.protocol import StagedType
+
+MISSING: Any = object()
+_LAZY_IMPORT = getattr(types, "LazyImportType", None)  # new in 3.15
+_IMMUTABLE_TYPE = 1 << 8  # Py_TPFLAGS_IMMUTABLETYPE
+_INSTANCE_CHECKS = (type.__instancecheck__, abc.ABCMeta.__instancecheck__)
+
+
+def read_entry(namespace: Any, name: Any, holder: Any = None) -> Any:
+    """An entry of an outside dict, or MISSING, under a guard."""
+    reader = partial(dict.get, namespace) if isinstance(namespace, dict) else namespace.get
+    value = current().assumptions.read(
+        namespace if holder is None else holder, name, partial(reader, name, MISSING)
+    )
+    if type(value) is _LAZY_IMPORT:
+        raise Unstageable(f"{name} is imported lazily, and importing has effects")
+    return value if namespace is vars(math) else noted(value)
+
+
+def noted(value: Any) -> Any:
+    """Count a read of outside data."""
+    if not (value is MISSING or callable(value) or type(value) is types.ModuleType):
+        current().assumptions.data_reads += 1
+    return value
+
+
+def class_attribute(cls: type, name: str, after: type | None = None) -> Any:
+    """What `name` is in the first class of `cls`'s MRO that has it, or MISSING."""
+    bases = cls.__mro__
+    if not cls.__flags__ & _IMMUTABLE_TYPE:
+        current().assumptions.read(cls, ("mro",), partial(getattr, cls, "__mro__"))
+    for base in bases[bases.index(after) + 1 :] if after else bases:
+        if base.__flags__ & _IMMUTABLE_TYPE:
+            found = vars(base).get(name, MISSING)
+        else:
+            found = read_entry(vars(base), name, base)
+        if found is not MISSING:
+            return found
+    return MISSING
+
+
+def special(value: Any, name: str) -> Any:
+    """The method that the interpreter would use for an operator, unbound, or None."""
+    if type(value) is Symbol and value.type is object:
+        raise Unstageable("the class of an object that varies is not known")
+    if not type(value).__flags__ & _IMMUTABLE_TYPE and not isinstance(value, (*MODELS, Marker)):
+        if not is_tuple(value):  # an assignment to `__class__` can change it
+            current().assumptions.read(value, "__class__", partial(type, value))
+    found = class_attribute(type_of(value), name)
+    return None if found is MISSING else found
+
+
+def staged_type(value: Any, name: str) -> StagedType:
+    """The staged type that provides the special method `name` for this value."""
+    if (staged := registry.type_for(value)) is not registry.PLAIN:
+        return staged
+    method = special(value, name)
+    is_built_in = type(method) in (types.WrapperDescriptorType, types.MethodDescriptorType)
+    return registry.type_for(value, method.__objclass__) if is_built_in else staged
+
+
+def require_plain_classes(classes: Any) -> None:
+    """Refuse classes for which `isinstance` depends on more than the object's class."""
+    if type(classes) is tuple or type(classes) is types.UnionType:
+        for cls in classes if type(classes) is tuple else typing.get_args(classes):
+            require_plain_classes(cls)
+    elif not isinstance(classes, type) or type(classes).__instancecheck__ not in _INSTANCE_CHECKS:
+        raise Unstageable("isinstance is given something other than ordinary classes")
+    elif isinstance(classes, abc.ABCMeta):  # the token changes with every `register`
+        current().assumptions.read(abc, "token", abc.get_cache_token)

@@ -1,0 +1,1 @@
+"""One file for each Python type. `protocol.py` says what such a file defines."""
