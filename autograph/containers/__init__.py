@@ -8,6 +8,8 @@ import importlib
 import sys
 from typing import Any
 
+from autograph.containers.protocol import Adapter
+
 PLAIN = frozenset({bool, int, float, complex, str, tuple, dict, type(None)})
 
 _ADAPTERS = {
@@ -64,40 +66,5 @@ def in_dask_worker() -> bool:
     return worker is not None and hasattr(getattr(worker, "thread_state", None), "execution_state")
 
 
-def load_adapter(name: str) -> Any:
-    return _Bridge(importlib.import_module(f"{__name__}.{name}"))
-
-
-class _Bridge:
-    """Serves a caller that passes only itself."""
-
-    def __init__(self, module: Any) -> None:
-        self._module = module
-
-    def __getattr__(self, name: str) -> Any:
-        method = getattr(self._module, name)
-        return lambda c, *arrays: method(c, *arrays) if arrays else method(_Bound(c), c.arrays)
-
-
-class _Bound:
-    def __init__(self, call: Any) -> None:
-        self._call, self.options, self.function = call, call.options, call.function.__wrapped__
-        self.name = getattr(getattr(self.function, "func", self.function), "__name__", "function")
-        self.cores = [call.cores.get(at, ()) for at in call.positions]
-        self.result_cores = call.conventions.outputs if call.conventions.returns_rows else ()
-        self.evaluate, self.declare = call.evaluate, call.declare
-
-    def __reduce__(self) -> Any:
-        return _Bound, (self._call,)
-
-    def shape(self, columns: Any) -> Any:
-        return self._call.arguments(columns)[0].shape
-
-    def for_blocks(self, alone: bool) -> Any:
-        if self._call.report is not None:
-            raise TypeError("explain has to run the call: give it a computed sample")
-        call = self._call.without_arrays()
-        if not alone:
-            threads = call.options.threads or 1
-            call.options = type(call.options)(progress=False, threads=threads).over(call.options)
-        return _Bound(call)
+def load_adapter(name: str) -> Adapter:
+    return importlib.import_module(f"{__name__}.{name}")

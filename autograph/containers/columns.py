@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from autograph_runtime.execute.columns import Coded, Skipped
 from autograph_runtime.execute.results import Results
 from autograph_runtime.execute.slots import Span
 
-from autograph.calls.feeds import Categorical
 from autograph.containers.protocol import ColumnFunction
 
 STRINGS = np.dtypes.StringDType()
@@ -36,13 +36,14 @@ def coded(codes: np.ndarray, categories: Sequence[str]) -> Any:
     """A column of strings from its codes, where -1 is missing."""
     if not categories:  # there is no element to evaluate, but the tracer should see a string
         return with_gaps(np.zeros(len(codes), STRINGS), codes < 0)
-    return Categorical(with_gaps(codes, codes < 0), tuple(categories))
+    column = Coded(np.maximum(codes, 0), categories)
+    return Skipped(column, missing) if (missing := codes < 0).any() else column
 
 
 def check_length(function: ColumnFunction, columns: Sequence[Any], length: int) -> None:
     """Refuse arrays that would broadcast a column to something that is no column."""
     for core, column in zip(function.cores, columns, strict=True):
-        shape = (column.codes if isinstance(column, Categorical) else column).shape
+        shape = column.shape
         if shape[: max(len(shape) - len(core), 0)] not in ((), (1,), (length,)):
             raise ValueError(f"an array of shape {shape} does not fit a Series of length {length}")
 

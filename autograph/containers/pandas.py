@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from autograph_runtime.execute.columns import MOST_CODES
 from autograph_runtime.execute.forms import leaves
 from autograph_runtime.execute.notes import shown
 
-from autograph.calls.feeds import MOST_CODES
 from autograph.containers.columns import STRINGS, check_length, coded, column_names, with_gaps
 from autograph.containers.protocol import ColumnFunction
 

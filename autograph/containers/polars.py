@@ -8,9 +8,9 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 import polars as pl
+from autograph_runtime.execute.columns import MOST_CODES
 from autograph_runtime.execute.forms import leaves, map_leaves
 
-from autograph.calls.feeds import MOST_CODES
 from autograph.containers.columns import check_length, coded, column_names, none_as_gaps, with_gaps
 from autograph.containers.lazy import Deferred
 from autograph.containers.protocol import ColumnFunction
