@@ -42,12 +42,17 @@ class Arena:
         self.used += count
         return self.used - count
 
-    def place(self, values: np.ndarray) -> int:
+    def write(self, values: np.ndarray) -> int:
         """The address of a copy of a flat array: ints and bools as int64, floats as their bits."""
         address = self.allocate(len(values))
         home = self.words[address : self.used]
         (home.view(np.float64) if values.dtype.kind == "f" else home)[:] = values
         return address
+
+    def read(self, address: int, count: int) -> np.ndarray:
+        return self.words[address : address + count]
+
+    place = write
 
     def release(self) -> None:
         """Pass the memory to a later tile. No view of it may be left."""

@@ -2,17 +2,16 @@
 
 import functools
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from itertools import repeat, starmap
+from collections.abc import Callable, Sequence
 from time import monotonic
 from typing import Any
 
 import numpy as np
 
 from autograph_runtime.engines import Tile
-from autograph_runtime.ir import Cause, Kind, Operation
-from autograph_runtime.ir.primitives.evaluate import Stop, is_numpy_number, raised, unpack
-from autograph_runtime.transforms.optimize.uses import is_shareable
+from autograph_runtime.ir import Cause, Operation
+from autograph_runtime.ir.analysis.uses import is_shareable
+from autograph_runtime.ir.external import call_lanes
 
 _SAMPLE = 512
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
@@ -34,37 +33,41 @@ def call_python(
     `fail` is given the places of lanes whose call fails, and must report them to `tile` at once.
     `poll` is called when the tile is due for one.
     """
+    if op.attrs.get("on_arrays"):
+        tile.before_calls()
+        for cause, places in call_lanes(op, operands, outputs, size).items():
+            fail(places, cause)
+        return
     calls, results, shares = size, outputs, None
     if shared := _share(op, operands, size):
         firsts, shares = shared
         calls, operands = len(firsts), [a[firsts] if a.ndim else a for a in operands]
         results = [np.empty(calls, out.dtype) for out in outputs]
-    failures: dict[Cause, list[int]] = defaultdict(list)
+    failures: dict[Cause, list[np.ndarray]] = defaultdict(list)
 
     def report() -> None:
         while failures:
-            cause, places = failures.popitem()
-            fail(
-                np.array(places) if shares is None else np.isin(shares, places).nonzero()[0], cause
-            )
+            cause, batches = failures.popitem()
+            places = np.concatenate(batches)
+            fail(places if shares is None else np.isin(shares, places).nonzero()[0], cause)
 
-    # The first failure may end the whole call, so it is reported before any further lane's turn.
+    # The first exception may end the whole call, so it is reported before any further lane's turn.
     start, step, unfailing = 0, _FIRST_BATCH, True
     while start < calls:
         if tile.due():
             poll()
         tile.before_calls()
-        batch, began = slice(start, min(start + step, calls)), monotonic()
-        arguments = [a[batch] if a.ndim else a for a in operands]
-        made, failed = _call(
-            op, arguments, [a[batch] for a in results], batch.stop - start, unfailing
+        stop, began = min(start + step, calls), monotonic()
+        arguments = [a[start:stop] if a.ndim else a for a in operands]
+        failed = call_lanes(
+            op, arguments, [a[start:stop] for a in results], stop - start, unfailing
         )
-        for place, cause in failed.items():
-            failures[cause].append(start + place)
-        if failed and unfailing:
+        for cause, places in failed.items():
+            failures[cause].append(start + places)
+        if unfailing and (raised := [at for cause, at in failed.items() if cause.exception]):
+            stop, unfailing = start + int(raised[0][0]) + 1, False
             report()
-            unfailing = False
-        start += made
+        start = stop
         step = min(8 * step, _LARGEST_BATCH) if monotonic() - began < _QUICK else step // 2 + 1
     report()
     tile.count_calls(op, calls)
@@ -116,56 +119,3 @@ def _hash(keys: Sequence[np.ndarray]) -> np.ndarray:
         mixed ^= mixed >> np.uint64(32)
         mixed *= _GOLDEN
     return mixed
-
-
-def _call(
-    op: Operation, operands: Sequence[Any], outputs: Sequence[np.ndarray], size: int, stops: bool
-) -> tuple[int, dict[int, Cause]]:
-    """Fill `outputs`, or if it `stops`, only as far as the first exception.
-
-    Returns the number of calls, and the cause for each place that failed.
-    """
-    columns: list[Iterable[Any]] = []
-    for values, cls in zip(operands, op.attrs["types"], strict=True):
-        column = values.tolist() if values.ndim else repeat(values.item(), size)
-        columns.append(map(cls, column) if is_numpy_number(cls) else column)
-    function, returned, failed = op.attrs["function"], list[Any](), {}
-    calls = map(function, *columns) if columns else starmap(function, repeat((), size))
-    while len(returned) < size:
-        try:
-            returned.extend(calls)
-            exception: type[Exception] = StopIteration  # what ended it, if it ended early
-        except Exception as error:
-            exception = type(error)
-        if len(returned) < size:
-            failed[len(returned)] = raised(op, exception)
-            returned.append(None)
-            if stops:
-                break
-    if failed or not _store(op, returned, outputs):
-        for place, result in enumerate(returned):
-            try:
-                if place not in failed:
-                    for out, part in zip(outputs, unpack(op, result), strict=True):
-                        out[place] = part
-            except Stop as stop:
-                failed[place] = stop.cause
-    return len(returned), failed
-
-
-def _store(op: Operation, returned: list[Any], outputs: Sequence[np.ndarray]) -> bool:
-    """Store all the results at once, if all are as expected."""
-    columns: Iterable[Any] = [returned]
-    if len(outputs) != 1:
-        if set(map(type, returned)) != {tuple} or set(map(len, returned)) != {len(outputs)}:
-            return not outputs
-        columns = zip(*returned, strict=True)
-    for column, value, out in zip(columns, op.outputs, outputs, strict=True):
-        if value.type is not object and set(map(type, column)) != {value.type}:
-            return False
-        try:
-            out[...] = np.fromiter(column, out.dtype, len(out))
-        except OverflowError:
-            assert value.kind is Kind.INT
-            return False
-    return True

@@ -9,12 +9,13 @@ from time import monotonic
 import numpy as np
 
 from autograph_runtime.engines.arena import ArenaFull
-from autograph_runtime.engines.limits import TILE_WORDS, too_large
+from autograph_runtime.engines.limits import TILE_WORDS
 from autograph_runtime.execute.slots import Piece
 from autograph_runtime.execute.tile import POLL_INTERVAL, Bails, CallSite, Tile
 from autograph_runtime.ir import Cause
 
 PATIENCE = 0.25  # seconds that a task runs before its early bails are looked for
+_TOO_LARGE = Cause(f"an element's lists and text take more than {TILE_WORDS:,} words")
 AFTER_FAILURE = Cause("it comes after an element that was expected to raise")
 
 
@@ -79,7 +80,7 @@ class Task:
                     if stop - start > 1:
                         step = max(1, (stop - start) // 4)
                         continue
-                    tile.fail(too_large(None))
+                    tile.fail(_TOO_LARGE)
                 except Exception as error:
                     tile.fail(fault(error))
                 finally:

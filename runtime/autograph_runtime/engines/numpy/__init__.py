@@ -8,10 +8,10 @@ import numpy as np
 from autograph_runtime.engines import Engine, Tile
 from autograph_runtime.engines.numpy.codegen import generate
 from autograph_runtime.engines.numpy.lanes import Lanes
-from autograph_runtime.ir import Graph
+from autograph_runtime.ir import Graph, opcodes
+from autograph_runtime.ir.analysis.costs import Costs
+from autograph_runtime.ir.analysis.uses import operations
 from autograph_runtime.recursion import deep_recursion
-from autograph_runtime.transforms.optimize.costs import Costs
-from autograph_runtime.transforms.optimize.uses import operations
 
 # A tile's arrays stay in the outer caches. Shorter ones would fit the inner, but the gain is lost
 # in calls, in the last turns of loops, and in threads that queue for the GIL.
@@ -31,9 +31,9 @@ class NumpyProgram:
             types = {op.type for op in operations(graph.root)}
         self._run = np.errstate(all="ignore")(run)
         self._most = max(
-            64, min(most_lanes, _LANES_WITH_CALLS) if "Mapped" in types else most_lanes
+            64, min(most_lanes, _LANES_WITH_CALLS) if opcodes.External in types else most_lanes
         )
-        self._loops = "While" in types
+        self._loops = opcodes.While in types
 
     def tile_size(self, elements: int, threads: int) -> int:
         useful = min(elements // _THREAD_LANES, int(elements * self._cost / _THREAD_WORK))

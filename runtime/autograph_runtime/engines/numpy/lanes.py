@@ -8,9 +8,11 @@ import numpy as np
 from autograph_runtime.engines import Tile
 from autograph_runtime.engines.calling import call_python
 from autograph_runtime.engines.numpy.arrays import count, items, overlay
-from autograph_runtime.ir import Cause, Kind, Operation
-from autograph_runtime.ir.primitives.evaluate import Stop, call_mapped, evaluate, python_result
-from autograph_runtime.ir.primitives.row import Primitive
+from autograph_runtime.ir import Cause, Operation
+from autograph_runtime.ir.causes import Stop
+from autograph_runtime.ir.definition import Primitive
+from autograph_runtime.ir.external import call_lane
+from autograph_runtime.ir.primitives.evaluate import evaluate, python_result
 
 
 class Lanes:
@@ -186,7 +188,7 @@ class Lanes:
             return evaluate(op, *operands)
         except Stop as stop:
             self.bail_where(True, stop.cause)
-            return op.outputs[0].kind.value()
+            return op.outputs[0].kind.zero
 
     def call(
         self, op: Operation, operands: Sequence[np.ndarray], outputs: Sequence[np.ndarray]
@@ -207,15 +209,15 @@ class Lanes:
             for out, result in zip(outputs, results, strict=True):
                 out[positions] = result
 
-    def call_mapped(self, op: Operation, *operands: Any) -> list[Any]:
-        """A `Mapped` operation on uniform operands."""
+    def call_lane(self, op: Operation, *operands: Any) -> list[Any]:
+        """An `External` operation on uniform operands."""
         try:
             if self.alive:
                 self.tile.before_calls()
-                return call_mapped(op, *operands)
+                return call_lane(op, *operands)
         except Stop as stop:
             self.bail_where(True, stop.cause)
-        return [None if value.kind is Kind.OBJECT else value.kind.value() for value in op.outputs]
+        return [value.kind.zero for value in op.outputs]
 
 
 def _patched(row: Primitive, columns: list[list[Any]]) -> list[Any]:

@@ -7,7 +7,7 @@ import numpy as np
 from autograph_runtime.engines.numpy.arrays import count
 from autograph_runtime.engines.numpy.lanes import Lanes
 
-# Packing, in the nanoseconds of `optimize.costs`: for each array, and for each item that moves.
+# Packing, in the nanoseconds of `analysis.costs`: for each array, and for each item that moves.
 _PACK_ARRAY, _PACK_ITEM = 2000.0, 1.0
 
 

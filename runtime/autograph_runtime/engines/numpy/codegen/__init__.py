@@ -6,25 +6,26 @@ from typing import NamedTuple
 from autograph_runtime.engines.numpy.codegen import branches, functions, jumps, loops, operations
 from autograph_runtime.engines.numpy.codegen.callee import TOP_LEVEL_BYTES
 from autograph_runtime.engines.numpy.codegen.generator import Generator, Rule
-from autograph_runtime.ir import Graph
+from autograph_runtime.ir import Graph, opcodes
+from autograph_runtime.ir.definition import Opcode
 
 _TILE_BYTES = 16 << 20
 
-RULES: dict[str, Rule] = {
-    "Placeholder": lambda generator, op: None,
-    "Select": operations.write_select,
-    "Lookup": operations.write_lookup,
-    "Search": operations.write_search,
-    "Mapped": operations.write_mapped,
-    "Cond": branches.write_cond,
-    "While": loops.write_loop,
-    "Scope": jumps.write_scope,
-    "Exit": jumps.write_exit,
-    "Assert": jumps.write_bail,
-    "Raise": jumps.write_bail,
-    "Bail": jumps.write_bail,
-    "Call": functions.write_call,
-    "Recurse": functions.write_call,
+RULES: dict[Opcode, Rule] = {
+    opcodes.Placeholder: lambda generator, op: None,
+    opcodes.Select: operations.write_select,
+    opcodes.Lookup: operations.write_lookup,
+    opcodes.Search: operations.write_search,
+    opcodes.External: operations.write_external,
+    opcodes.Cond: branches.write_cond,
+    opcodes.While: loops.write_loop,
+    opcodes.Scope: jumps.write_scope,
+    opcodes.Exit: jumps.write_exit,
+    opcodes.Assert: jumps.write_bail,
+    opcodes.Raise: jumps.write_bail,
+    opcodes.Bail: jumps.write_bail,
+    opcodes.Call: functions.write_call,
+    opcodes.Recurse: functions.write_call,
 }
 
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from autograph_runtime.engines.numpy.codegen.generator import Generator
 from autograph_runtime.ir import Block, Kind, Operation, Value
-from autograph_runtime.transforms.optimize.edit import identity, is_undefined, undefined
-from autograph_runtime.transforms.optimize.flow import arms, tests
+from autograph_runtime.ir.analysis.constants import identity, is_undefined, undefined
+from autograph_runtime.ir.analysis.flow import arms, tests
 
-# In the nanoseconds of `optimize.costs`: finding the lanes of an arm, for each of the parent's;
+# In the nanoseconds of `analysis.costs`: finding the lanes of an arm, for each of the parent's;
 # moving one of its items in or out; and writing an output in place, around others' items or not.
 _FIND, _GATHER, _SCATTER, _BLEND, _COPY = 0.4, 0.7, 1.4, 1.2, 0.2
 
@@ -71,7 +71,7 @@ def _write_varying(g: Generator, op: Operation) -> None:
         if default:
             g.code.line(f"{name}[...] = {g.operand(default)}")
     rest = g.module.fresh("rest")
-    g.code.line(f"{rest} = {g.frame.lanes}.fork()")
+    g.code.line(f"{rest} = {g.bound.lanes}.fork()")
     with g.perhaps(rest):
         for test, arm in _steps(g, op, f"{rest}.alive"):
             writes = [
@@ -100,33 +100,33 @@ def _default(op: Operation, at: int) -> Value | None:
 
 
 def _write_arm(g: Generator, arm: Block, test: str | None, writes: list[Write]) -> None:
-    code, outer, frame = g.code, g.frame, g.new_frame()
+    code, outer, bound = g.code, g.bound, g.new_bindings()
     read = {value for op in arm.operations for value in g.captures.reads(op)}
     read.update(result for _, result, _ in writes)
     gathered = [value for value in g.captures[arm] if value in g.varying and value in read]
     share = _break_even(g.costs[arm], len(gathered), writes)
     split = f"split({test}, {share})" if test else f"remainder({share})"
-    with code.under(f"if {frame.lanes} := {outer.lanes}.{split}:"), g.inside(frame):
-        code.line(f"{frame.size} = {frame.lanes}.size")
-        code.later(frame.prologue)
+    with code.under(f"if {bound.lanes} := {outer.lanes}.{split}:"), g.inside(bound):
+        code.line(f"{bound.size} = {bound.lanes}.size")
+        code.later(bound.prologue)
         for value in gathered:
-            gather = f"{frame.lanes}.gather({outer.names[value]}, {g.buffer(value)})"
+            gather = f"{bound.lanes}.gather({outer.names[value]}, {g.buffer(value)})"
             code.line(f"{g.redefine(value)} = {gather}")
             if value in outer.magnitudes:
-                frame.magnitudes[value] = outer.magnitudes[value]
+                bound.magnitudes[value] = outer.magnitudes[value]
         held = []
         for output, result, blank in writes:
-            if result in g.varying and result.block is arm and result not in frame.homes:
-                held.append(slot := g.slots.take(result.kind))
-                home = frame.homes[result] = g.module.fresh("home")
-                direct = f"{frame.lanes}.index is None" if blank else f"{frame.lanes}.is_whole()"
-                code.line(f"{home} = {output} if {direct} else {frame.cut(slot, result.kind)}")
+            if result in g.varying and result.block is arm and result not in bound.homes:
+                held.append(buffer := g.pool.take(result.kind))
+                home = bound.homes[result] = g.module.fresh("home")
+                direct = f"{bound.lanes}.index is None" if blank else f"{bound.lanes}.is_whole()"
+                code.line(f"{home} = {output} if {direct} else {bound.cut(buffer, result.kind)}")
         g.block(arm)
-        for slot in held:
-            g.slots.free(slot)
+        for buffer in held:
+            g.pool.free(buffer)
         for output, result, blank in writes:
             method = "spread" if blank else "scatter"
-            code.line(f"{frame.lanes}.{method}({output}, {g.operand(result)})")
+            code.line(f"{bound.lanes}.{method}({output}, {g.operand(result)})")
 
 
 def _break_even(cost: float, gathers: int, writes: list[Write]) -> float:

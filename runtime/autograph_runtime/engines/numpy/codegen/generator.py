@@ -8,22 +8,22 @@ from typing import Any
 import numpy as np
 
 from autograph_runtime.engines.numpy import arrays
-from autograph_runtime.engines.numpy.codegen.buffers import Frame, Slots
+from autograph_runtime.engines.numpy.codegen.buffers import Bindings, BufferPool
 from autograph_runtime.engines.numpy.codegen.callee import Callee
 from autograph_runtime.engines.numpy.codegen.scalars import literal
 from autograph_runtime.engines.numpy.codegen.writer import Function, Module
 from autograph_runtime.ir import Block, Constant, Graph, Kind, Operation, Value
-from autograph_runtime.transforms.optimize.costs import Costs
-from autograph_runtime.transforms.optimize.uniformity import varying_values
-from autograph_runtime.transforms.optimize.uses import Captures
+from autograph_runtime.ir.analysis.costs import Costs
+from autograph_runtime.ir.analysis.uniformity import varying_values
+from autograph_runtime.ir.analysis.uses import Captures
 
 Rule = Callable[["Generator", Operation], None]
 
 
 class Generator:
     code: Function
-    slots: Slots
-    frame: Frame
+    pool: BufferPool
+    bound: Bindings
 
     def __init__(self, graph: Graph, rule_for: Callable[[Operation], Rule]) -> None:
         self.rule_for = rule_for
@@ -43,7 +43,7 @@ class Generator:
         # For the operation being written: what it reads for the last time, and what nothing reads.
         self.dying: list[Value] = []
         self.unread: list[Value] = []
-        self._frames = count()
+        self._levels = count()
         self._numbers: dict[Value, int] = {}
         self._constants: dict[str, str] = {}
 
@@ -55,13 +55,13 @@ class Generator:
     def name(self, value: Value) -> str:
         """An array if `value` varies, and else a Python object."""
         if value in self.varying:
-            return self.frame.names[value]
+            return self.bound.names[value]
         return literal(self.module, value) if type(value) is Constant else self.variable(value)
 
     def operand(self, value: Value) -> str:
         """`value` in a form that NumPy broadcasts."""
         if value in self.varying:
-            return self.frame.names[value]
+            return self.bound.names[value]
         name = self.name(value)
         if value.kind is Kind.OBJECT:
             return f"box({name})"
@@ -76,12 +76,12 @@ class Generator:
         """The variable for a value that is about to be assigned."""
         name = self.variable(value)
         if value in self.varying:
-            self.frame.names[value] = name
+            self.bound.names[value] = name
         return name
 
     def redefine(self, value: Value) -> str:
-        """The variable for this frame's own copy of a varying value."""
-        name = self.frame.names[value] = f"{self.variable(value)}_{self.frame.number}"
+        """The variable for this level's own copy of a varying value."""
+        name = self.bound.names[value] = f"{self.variable(value)}_{self.bound.number}"
         return name
 
     def call(self, function: Any, *arguments: str) -> str:
@@ -96,19 +96,19 @@ class Generator:
             return f"({literal(self.module, Constant(abs(value.value)))})"
         if value not in self.varying:
             return f"abs({self.name(value)})"
-        if value not in self.frame.magnitudes:
-            name = self.frame.magnitudes[value] = self.module.fresh("m")
+        if value not in self.bound.magnitudes:
+            name = self.bound.magnitudes[value] = self.module.fresh("m")
             self.code.line(f"{name} = magnitude({self.name(value)})")
-        return self.frame.magnitudes[value]
+        return self.bound.magnitudes[value]
 
     # Buffers
 
     def buffer(self, value: Value) -> str:
         """An array to compute `value` into."""
-        if value in self.frame.homes:
-            return self.frame.homes[value]
-        slot = self.frame.slots[value] = self.slots.take(value.kind)
-        return self.frame.view(slot, value.kind)
+        if value in self.bound.homes:
+            return self.bound.homes[value]
+        buffer = self.bound.buffers[value] = self.pool.take(value.kind)
+        return self.bound.view(buffer, value.kind)
 
     def allocate(self, value: Value) -> str:
         """Bind `value` to an array that is yet to be filled."""
@@ -118,33 +118,33 @@ class Generator:
 
     def release(self, values: Iterable[Value]) -> None:
         for value in values:
-            if value in self.frame.slots:
-                self.slots.free(self.frame.slots.pop(value))
+            if value in self.bound.buffers:
+                self.pool.free(self.bound.buffers.pop(value))
 
     # Blocks
 
-    def new_frame(self) -> Frame:
-        return Frame(next(self._frames))
+    def new_bindings(self) -> Bindings:
+        return Bindings(next(self._levels))
 
     @contextmanager
-    def inside(self, frame: Frame) -> Iterator[None]:
-        outer, self.frame = self.frame, frame
+    def inside(self, bound: Bindings) -> Iterator[None]:
+        outer, self.bound = self.bound, bound
         yield
-        self.release(list(frame.slots))
-        self.frame = outer
+        self.release(list(bound.buffers))
+        self.bound = outer
 
     @contextmanager
     def perhaps(self, lanes: str | None = None) -> Iterator[None]:
         """Code on the same arrays that may be skipped, or that runs under other `lanes`."""
-        frame = self.frame
-        outer = frame.lanes, frame.magnitudes
-        frame.lanes, frame.magnitudes = lanes or frame.lanes, frame.magnitudes.copy()
+        bound = self.bound
+        outer = bound.lanes, bound.magnitudes
+        bound.lanes, bound.magnitudes = lanes or bound.lanes, bound.magnitudes.copy()
         yield
-        frame.lanes, frame.magnitudes = outer
+        bound.lanes, bound.magnitudes = outer
 
     def block(self, block: Block, borrowed: Collection[Value] = ()) -> None:
         """Write the operations, freeing buffers as their values die, except for `borrowed` ones."""
-        last, owned = self.captures.last_reads(block), self.frame.slots
+        last, owned = self.captures.last_reads(block), self.bound.buffers
         for at, op in enumerate(block.operations):
             reads = self.captures.reads(op)
             self.dying = dying = [v for v in reads if last[v] == at and v not in borrowed]
@@ -156,6 +156,6 @@ class Generator:
                 self.rule_for(op)(self, op)
             for value in dying + unread:
                 if value in owned:
-                    self.slots.free(owned.pop(value))
+                    self.pool.free(owned.pop(value))
                     if value.kind is Kind.OBJECT:
                         self.code.line(f"{self.name(value)} = None")

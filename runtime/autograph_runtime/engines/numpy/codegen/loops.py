@@ -16,7 +16,7 @@ class _LoopWriter:
     def __init__(self, g: Generator, op: Operation) -> None:
         self.g, self.op, self.code = g, op, g.code
         [self.body] = op.blocks
-        self.frame = g.new_frame()
+        self.bound = g.new_bindings()
         self.last = g.captures.last_reads(self.body)
         self.parameters = [*self.body.parameters, *g.captures[self.body]]
         self.carried = [v for v in self.parameters if v in g.varying and v in self.last]
@@ -25,40 +25,40 @@ class _LoopWriter:
         self.spares: dict[Value, str] = {}  # second buffers, for state that cannot be overwritten
 
     def write(self) -> None:
-        g, code, frame = self.g, self.code, self.frame
+        g, code, bound = self.g, self.code, self.bound
         sources = self.enter()
-        with code.under(f"if {frame.size}:"), g.inside(frame):
+        with code.under(f"if {bound.size}:"), g.inside(bound):
             # These rows stay with the loop throughout, because its variables swap them around.
-            held = [g.slots.take(value.kind) for value in self.carried]
-            for value, slot, source in zip(self.carried, held, sources, strict=True):
-                load = f"{frame.lanes}.load({source}, {frame.cut(slot, value.kind)})"
+            held = [g.pool.take(value.kind) for value in self.carried]
+            for value, buffer, source in zip(self.carried, held, sources, strict=True):
+                load = f"{bound.lanes}.load({source}, {bound.cut(buffer, value.kind)})"
                 code.line(f"{g.redefine(value)} = {load}")
             self.place_state()
             for parameter, spare in self.spares.items():
-                held.append(g.slots.take(parameter.kind))
-                code.line(f"{spare} = {frame.cut(held[-1], parameter.kind)}")
-            code.later(frame.prologue)
-            with code.under(f"while {frame.lanes}.alive:"):
+                held.append(g.pool.take(parameter.kind))
+                code.line(f"{spare} = {bound.cut(held[-1], parameter.kind)}")
+            code.later(bound.prologue)
+            with code.under(f"while {bound.lanes}.alive:"):
                 self.hand_over()
                 self.pack()
                 g.block(self.body)
                 if self.body.results:
                     self.save(self.body.results)
                     self.advance(self.body.results)
-            for slot in held:
-                g.slots.free(slot)
+            for buffer in held:
+                g.pool.free(buffer)
 
     def enter(self) -> list[str]:
         """Find the lanes that take a turn. Return what the carried arrays start from."""
-        g, op, frame = self.g, self.op, self.frame
+        g, op, bound = self.g, self.op, self.bound
         sizes = str(round(g.costs[self.body], 1)), str(len(self.carried))
-        loop = g.call(Loop, g.frame.lanes, g.name(op.inputs[0]), *sizes)
-        self.code.line(f"{frame.lanes} = {loop}")
-        self.code.line(f"{frame.size} = {frame.lanes}.size")
+        loop = g.call(Loop, g.bound.lanes, g.name(op.inputs[0]), *sizes)
+        self.code.line(f"{bound.lanes} = {loop}")
+        self.code.line(f"{bound.size} = {bound.lanes}.size")
         for at, output in self.outputs.items():  # for the lanes that take none
             if output in g.varying:
                 fill = f"{g.allocate(output)}[...] = {g.operand(op.inputs[at])}"
-                self.code.line(f"if {frame.size} != {g.frame.size}: {fill}")
+                self.code.line(f"if {bound.size} != {g.bound.size}: {fill}")
             else:
                 self.code.line(f"{g.define(output)} = {g.name(op.inputs[at])}")
             self.targets[at] = g.name(output)
@@ -70,10 +70,10 @@ class _LoopWriter:
 
     def place_state(self) -> None:
         """Have the next state computed over the old where that is dead, and else into a spare."""
-        g, body, homes = self.g, self.body, self.frame.homes
+        g, body, homes = self.g, self.body, self.bound.homes
         position = {op: at for at, op in enumerate(body.operations)}
         for parameter, result in zip(body.parameters, body.results or (), strict=False):
-            if parameter not in self.frame.names or result is parameter:
+            if parameter not in self.bound.names or result is parameter:
                 continue
             fresh = result in g.varying and result.op in position and result not in homes
             if fresh and self.last[parameter] < position[result.op] + overwrites_safely(result.op):
@@ -85,10 +85,10 @@ class _LoopWriter:
 
     def hand_over(self) -> None:
         """Let the last few lanes finish in scalar code."""
-        g, lanes = self.g, self.frame.lanes
+        g, lanes = self.g, self.bound.lanes
         stragglers = g.module.refer(Stragglers(self.op, self.parameters, g.varying), "stragglers")
         arguments = [
-            g.name(v) if v in self.frame.names or v not in g.varying else "None"
+            g.name(v) if v in self.bound.names or v not in g.varying else "None"
             for v in self.parameters
         ]
         arrays = [
@@ -104,17 +104,17 @@ class _LoopWriter:
             self.code.line("break")
 
     def pack(self) -> None:
-        code, frame, names = self.code, self.frame, [*map(self.g.name, self.carried)]
-        with code.under(f"if {frame.lanes}.should_pack():"):
-            code.line(f"{listed(names)} = {frame.lanes}.pack({', '.join(names)})")
-            code.line(f"{frame.size} = {frame.lanes}.size")
+        code, bound, names = self.code, self.bound, [*map(self.g.name, self.carried)]
+        with code.under(f"if {bound.lanes}.should_pack():"):
+            code.line(f"{listed(names)} = {bound.lanes}.pack({', '.join(names)})")
+            code.line(f"{bound.size} = {bound.lanes}.size")
             for spare in self.spares.values():
-                code.line(f"{spare} = {spare}[:{frame.size}]")
-            code.later(frame.prologue)
+                code.line(f"{spare} = {spare}[:{bound.size}]")
+            code.later(bound.prologue)
 
     def save(self, results: list[Value]) -> None:
         """Write the outputs of the lanes that stop at this turn."""
-        g, code, lanes, go = self.g, self.code, self.frame.lanes, self.g.name(results[0])
+        g, code, lanes, go = self.g, self.code, self.bound.lanes, self.g.name(results[0])
         if results[0] in g.varying:
             with code.under(f"if (done := {lanes}.finished({go})) is not None:"):
                 for at, target in self.targets.items():
@@ -134,7 +134,7 @@ class _LoopWriter:
         g, targets, sources = self.g, [], []
         for parameter, result in zip(self.body.parameters, results, strict=True):
             if spare := self.spares.get(parameter):
-                if self.frame.homes.get(result) != spare:
+                if self.bound.homes.get(result) != spare:
                     self.code.line(f"{spare}[...] = {g.operand(result)}")
                 targets += [g.name(parameter), spare]
                 sources += [spare, g.name(parameter)]

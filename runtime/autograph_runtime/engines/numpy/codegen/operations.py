@@ -8,7 +8,7 @@ from autograph_runtime.engines.numpy.codegen.generator import Generator
 from autograph_runtime.engines.numpy.codegen.scalars import write_scalar
 from autograph_runtime.engines.numpy.codegen.screens import checks_need_result, write_checks
 from autograph_runtime.engines.numpy.codegen.writer import listed
-from autograph_runtime.ir import Kind, Operation
+from autograph_runtime.ir import Kind, Operation, opcodes
 
 _SELECTS = {Kind.BOOL: arrays.select_flags, Kind.OBJECT: arrays.select_objects}
 
@@ -17,7 +17,7 @@ def _wrote_uniform(g: Generator, op: Operation) -> bool:
     if not g.varying.isdisjoint(op.outputs or op.inputs):
         return False
     operands, targets = [*map(g.name, op.inputs)], [*map(g.define, op.outputs)]
-    write_scalar(g.module, g.code, op, operands, targets, g.frame.lanes)
+    write_scalar(g.module, g.code, op, operands, targets, g.bound.lanes)
     return True
 
 
@@ -37,7 +37,11 @@ def write_primitive(g: Generator, op: Operation) -> None:
         write_checks(g, op, "None", operands)
         if g.unread:
             return
-    if output.kind is Kind.BOOL and op.type in ("And", "Or") and not g.varying >= {*op.inputs}:
+    if (
+        output.kind is Kind.BOOL
+        and op.type in (opcodes.And, opcodes.Or)
+        and not g.varying >= {*op.inputs}
+    ):
         _write_gate(g, op)
     elif isinstance(form, np.ufunc):
         if not checks_after:
@@ -83,8 +87,8 @@ def write_search(g: Generator, op: Operation) -> None:
         g.code.line(f"{g.define(*op.outputs)} = {call}")
 
 
-def write_mapped(g: Generator, op: Operation) -> None:
+def write_external(g: Generator, op: Operation) -> None:
     if not _wrote_uniform(g, op):
         operands = listed([g.name(v) if v in g.varying else f"box({g.name(v)})" for v in op.inputs])
         outputs = listed([*map(g.allocate, op.outputs)])
-        g.code.line(f"{g.frame.lanes}.call({g.module.refer(op, 'op')}, {operands}, {outputs})")
+        g.code.line(f"{g.bound.lanes}.call({g.module.refer(op, 'op')}, {operands}, {outputs})")

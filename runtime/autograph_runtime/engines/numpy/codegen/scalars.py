@@ -7,8 +7,8 @@ from typing import Any
 
 from autograph_runtime.engines.numpy.arrays import lookup_one
 from autograph_runtime.engines.numpy.codegen.writer import Function, Module, listed
-from autograph_runtime.ir import Constant, Kind, Operation
-from autograph_runtime.ir.primitives.checks import NUMPY_WARNS, RANGE, TOO_WIDE
+from autograph_runtime.ir import Constant, Kind, Operation, opcodes
+from autograph_runtime.ir.primitives.checks import NUMPY_WARNS, RANGE
 
 _SPELLINGS: dict[Callable[..., Any], str] = {
     operator.add: "{} + {}",
@@ -33,8 +33,8 @@ _SPELLINGS: dict[Callable[..., Any], str] = {
     max: "{1} if {1} > {0} else {0}",
     min: "{1} if {1} < {0} else {0}",
 }
-_ON_NONFINITE = (RANGE.fails, NUMPY_WARNS.fails)  # and `x - x` is true for just those
-_FLAG_SPELLINGS = {"And": "{} and {}", "Or": "{} or {}"}  # quicker than & and |
+_ON_NONFINITE = (RANGE.name, NUMPY_WARNS.name)  # and `x - x` is true for just those
+_FLAG_SPELLINGS = {opcodes.And: "{} and {}", opcodes.Or: "{} or {}"}  # quicker than & and |
 
 
 def literal(module: Module, constant: Constant) -> str:
@@ -59,9 +59,9 @@ def write_scalar(
     values name their lanes as `careful`: they go on into ufuncs, so even unchecked ints must fit.
     """
     prefix = f"{careful}." if careful else ""
-    if op.type == "Mapped":
+    if op.type is opcodes.External:
         arguments = ", ".join([module.refer(op, "op"), *operands])
-        code.line(f"{listed(targets)} = {prefix}call_mapped({arguments})")
+        code.line(f"{listed(targets)} = {prefix}call_lane({arguments})")
         return
     [target], row = targets, op.primitive
     if row is None:
@@ -74,8 +74,8 @@ def write_scalar(
     def slowly() -> str:
         return f"{target} = {prefix}evaluate({', '.join([module.refer(op, 'op'), *operands])})"
 
-    if row.result is Kind.INT and row.name in ("Pow", "LShift"):
-        symbol = "**" if row.name == "Pow" else "<<"
+    if row.result is Kind.INT and row.name in (opcodes.Pow, opcodes.LShift):
+        symbol = "**" if row.name is opcodes.Pow else "<<"
         expression = f"({operands[0]}) {symbol} {operands[1]} if 0 <= {operands[1]} < 64 else 2**64"
         careful = "always"
     elif function:
@@ -83,7 +83,7 @@ def write_scalar(
     elif row.python in _SPELLINGS:
         expression = _SPELLINGS[row.python].format(*operands)
     else:
-        python = math.pow if row.name == "Pow" else row.python  # `**` can give a complex
+        python = math.pow if row.name is opcodes.Pow else row.python  # `**` can give a complex
         expression = f"{module.refer(python, f'py_{row.name.lower()}')}({', '.join(operands)})"
 
     if any(check.exception for check in row.checks):
@@ -91,22 +91,22 @@ def write_scalar(
         code.line(f"except (ArithmeticError, ValueError): {slowly()}")
     else:
         code.line(f"{target} = {expression}")
-    raised = [check.fails for check in row.checks if check.exception and not function]
+    raised = [check.name for check in row.checks if check.exception and not function]
     doubts = [
-        (f"{target} - {target} and " if check.fails in _ON_NONFINITE else "")
+        (f"{target} - {target} and " if check.name in _ON_NONFINITE else "")
         + f"{module.refer(check.fails, 'fails')}({', '.join([target, *operands])})"
         for check in op.checks
-        if not (check.patch or check.fails in raised or check.reason == TOO_WIDE)
+        if not (check.patch or check.name in raised or check.overflow)
     ]
-    if any(check.reason == TOO_WIDE for check in (row.checks if careful else op.checks)):
+    if any(check.overflow for check in (row.checks if careful else op.checks)):
         doubts.insert(0, f"{target}.bit_length() > 63")
     if doubts:
         code.line(f"if {' or '.join(doubts)}: {slowly()}")
 
 
 def _structural(module: Module, op: Operation) -> str:
-    if op.type == "Select":
+    if op.type is opcodes.Select:
         return "{1} if {0} else {2}"
-    if op.type == "Lookup":
+    if op.type is opcodes.Lookup:
         return module.refer(lookup_one, "lookup_one") + "({}, {})"
     return "int({}.searchsorted({}, " + ("'left'))" if op.attrs["side"] == "left" else "'right'))")

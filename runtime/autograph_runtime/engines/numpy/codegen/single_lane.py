@@ -9,14 +9,16 @@ from autograph_runtime.engines.limits import MAX_DEPTH, too_deep
 from autograph_runtime.engines.numpy.codegen.forms import is_approximate
 from autograph_runtime.engines.numpy.codegen.scalars import literal, write_scalar
 from autograph_runtime.engines.numpy.codegen.writer import Function, Module, listed
-from autograph_runtime.ir import Block, Constant, Operation, Value
-from autograph_runtime.ir.primitives.evaluate import Stop, call_mapped, evaluate
-from autograph_runtime.transforms.optimize.uses import Captures, operations
+from autograph_runtime.ir import Block, Constant, Operation, Value, opcodes
+from autograph_runtime.ir.analysis.uses import Captures, operations
+from autograph_runtime.ir.causes import Stop
+from autograph_runtime.ir.external import call_lane
+from autograph_runtime.ir.primitives.evaluate import evaluate
 
 _POLL_TURNS = 256  # turns between looks at the clock
 
 
-class Leave(Exception):
+class LaneExit(Exception):
     """The lane takes an `Exit`."""
 
     def __init__(self, scope: Operation, results: list[Any]) -> None:
@@ -30,9 +32,9 @@ class LaneWriter:
         self.varying = varying
         self.module = Module(
             Stop=Stop,
-            Leave=Leave,
+            LaneExit=LaneExit,
             evaluate=evaluate,
-            call_mapped=call_mapped,
+            call_lane=call_lane,
             turns=range(_POLL_TURNS),
             ticks=cycle([False] * _POLL_TURNS + [True]),
         )
@@ -44,7 +46,7 @@ class LaneWriter:
         """A function of `poll`, the depth and `parameters`, which gives a list of outputs."""
         arguments = ["poll", "depth", *self.names(parameters)]
         self.code = code = self.module.function("finish", arguments)
-        if op.type == "Call":
+        if op.type is opcodes.Call:
             outputs = self.names(op.outputs)
             code.line(f"{', '.join(outputs) or '_'} = {self.callee(op)}({', '.join(arguments)})")
         else:
@@ -114,7 +116,7 @@ class LaneWriter:
                 self.block(body, body.parameters)
                 self.code.line(f"if not {go}: break")
             # A few turns can take long, if there are loops inside them.
-            nested = any(op.type == "While" for op in operations(body))
+            nested = any(op.type is opcodes.While for op in operations(body))
             self.code.line("poll()" if nested else "else: poll()")
 
     def ladder(self, op: Operation) -> None:
@@ -140,31 +142,33 @@ class LaneWriter:
         code, refer = self.code, self.module.refer
         inputs, outputs = self.names(op.inputs), self.names(op.outputs)
         match op.type:
-            case "Cond":
+            case opcodes.Cond:
                 self.ladder(op)
-            case "While":
+            case opcodes.While:
                 self.move(op.blocks[0].parameters, op.inputs)
                 self.turns(op.blocks[0])
                 self.move(op.outputs, op.blocks[0].parameters)
-            case "Scope":
+            case opcodes.Scope:
                 with code.under("try:"):
                     self.block(op.blocks[0], op.outputs)
-                with code.under("except Leave as leave:"):
+                with code.under("except LaneExit as leave:"):
                     code.line(f"if leave.scope is not {refer(op, 'op')}: raise")
                     code.line(f"{listed(outputs)} = leave.results")
-            case "Exit":
-                code.line(f"raise Leave({refer(op.attrs['target'], 'op')}, {listed(inputs)})")
-            case "Call" | "Recurse":
+            case opcodes.Exit:
+                code.line(f"raise LaneExit({refer(op.attrs['target'], 'op')}, {listed(inputs)})")
+            case opcodes.Call | opcodes.Recurse:
                 callee, depth = self.callee(op.attrs.get("target", op)), "depth"
-                if op.type == "Recurse":
+                if op.type is opcodes.Recurse:
                     code.line(
                         f"if depth >= {MAX_DEPTH}: raise Stop({refer(too_deep(op), 'cause')})"
                     )
                     depth = "depth + 1"
                 call = f"{callee}({', '.join(['poll', depth, *inputs])})"
                 code.line(f"{', '.join(outputs) or '_'} = {call}")
-            case "Assert" | "Raise" | "Bail":
-                test = ("not " if op.type == "Assert" else "") + (inputs[0] if inputs else "True")
+            case opcodes.Assert | opcodes.Raise | opcodes.Bail:
+                test = ("not " if op.type is opcodes.Assert else "") + (
+                    inputs[0] if inputs else "True"
+                )
                 code.line(f"if {test}: raise Stop({refer(op.attrs['cause'], 'cause')})")
             case _:
                 ufunc = None

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from autograph_runtime.engines.numpy.arrays import box
-from autograph_runtime.engines.numpy.codegen.single_lane import LaneWriter, Leave
+from autograph_runtime.engines.numpy.codegen.single_lane import LaneExit, LaneWriter
 from autograph_runtime.engines.numpy.lanes import Lanes
-from autograph_runtime.ir import Operation, Value
-from autograph_runtime.ir.primitives.evaluate import Stop
+from autograph_runtime.ir import Operation, Value, opcodes
+from autograph_runtime.ir.causes import Stop
 from autograph_runtime.recursion import deep_recursion
 
 FEW = 32  # lanes
@@ -27,7 +27,7 @@ class Stragglers:
         self._op, self._parameters, self._varying = op, parameters, varying
         self._function: Callable[..., Any] | None = None
         self._asked = 0
-        self._calls_python = any(inner.type == "Mapped" for inner in op.walk())
+        self._calls_python = any(inner.type is opcodes.External for inner in op.walk())
 
     def ready(self) -> bool:
         if self._function is None:
@@ -51,7 +51,7 @@ class Stragglers:
             given[positions].tolist() if value in self._varying and given is not None else None
             for value, given in zip(self._parameters, arguments, strict=True)
         ]
-        results: Sequence[Any] = [value.kind.value() for value in self._op.outputs]
+        results: Sequence[Any] = [value.kind.zero for value in self._op.outputs]
         due, position = lanes.tile.due, 0
 
         def poll() -> None:
@@ -68,7 +68,7 @@ class Stragglers:
                 results = self._function(poll, depth, *own)
             except Stop as stop:
                 lanes.bail(np.array([position]), stop.cause)
-            except Leave as leave:
+            except LaneExit as leave:
                 lanes.leave(leave.scope, [*map(box, leave.results)], np.array([position]))
             else:
                 for output, result in zip(outputs, results, strict=True):
