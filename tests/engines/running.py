@@ -5,7 +5,7 @@ import warnings
 
 import numpy as np
 from autograph_runtime.engines import scalar
-from autograph_runtime.engines.arena import Arena
+from autograph_runtime.engines.arena import Arena, ArenaFull
 from autograph_runtime.execute.planner import Plan
 from autograph_runtime.ir.check import check_graph
 from autograph_runtime.transforms.optimize import PIPELINE, optimize
@@ -28,9 +28,6 @@ class RecordingTile:
 
     def poll(self, first_running):
         raise AssertionError("no poll was due")
-
-    def breathe(self, first_running):
-        self.poll(first_running)
 
     def before_calls(self):
         pass
@@ -62,14 +59,21 @@ def outcomes(program, graph, inputs, tile_size=None, tile_class=RecordingTile):
             given.flags.writeable = False
     outputs = [np.zeros(size, value.kind.dtype) for value in graph.root.results or ()]
     causes, step = {}, tile_size or size
+
+    def run(part):
+        own = [given[part] if cut else given for given, cut in zip(inputs, varies, strict=True)]
+        tile = tile_class(part.start, part.stop - part.start, causes)
+        try:
+            program.run(own, [output[part] for output in outputs], tile)
+        except ArenaFull:
+            assert tile.size > 1
+            for lane in range(part.start, part.stop):
+                causes.pop(lane, None)
+                run(slice(lane, lane + 1))
+
     with warnings.catch_warnings(action="error"), np.errstate(all="raise"):
         for start in range(0, size, step):
-            part = slice(start, min(start + step, size))
-            program.run(
-                [given[part] if cut else given for given, cut in zip(inputs, varies, strict=True)],
-                [output[part] for output in outputs],
-                tile_class(start, part.stop - start, causes),
-            )
+            run(slice(start, min(start + step, size)))
     columns = [output.tolist() for output in outputs]
     return [causes.get(i) or tuple(repr(column[i]) for column in columns) for i in range(size)]
 

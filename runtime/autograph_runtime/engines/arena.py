@@ -8,6 +8,7 @@ from autograph_runtime.engines.limits import TILE_WORDS
 
 _FIRST_WORDS = 1 << 12
 # Fresh memory costs a page fault for every 512 words, which is more than light work on them.
+_MOST_KEPT = 1 << 22
 _spare: deque[np.ndarray] = deque(maxlen=4)
 
 
@@ -21,7 +22,7 @@ class Arena:
     __slots__ = ("words", "used")
 
     def __init__(self) -> None:
-        self.used = 0
+        self.used = 1  # the first word is nobody's, so that lanes which do not count may write it
         try:
             self.words = _spare.pop()
         except IndexError:
@@ -52,9 +53,8 @@ class Arena:
     def read(self, address: int, count: int) -> np.ndarray:
         return self.words[address : address + count]
 
-    place = write
-
     def release(self) -> None:
         """Pass the memory to a later tile. No view of it may be left."""
-        _spare.append(self.words)
+        if self.used <= _MOST_KEPT:
+            _spare.append(self.words)
         del self.words

@@ -16,10 +16,7 @@ def _table() -> dict[str, Engine]:
     """Starts with the `ENGINE` of each package beside this file, on first use."""
     names = [found.name for found in pkgutil.iter_modules(engines.__path__) if found.ispkg]
     packages = [importlib.import_module(f"{engines.__name__}.{name}") for name in names]
-    table = {p.ENGINE.name: p.ENGINE for p in packages if hasattr(p, "ENGINE")}
-    compile_natively = packages[names.index("native")].compile_graph
-    table.setdefault("native", Engine("native", compile_natively, requires="llvmlite"))
-    return table
+    return {p.ENGINE.name: p.ENGINE for p in packages if hasattr(p, "ENGINE")}
 
 
 def register(engine: Engine) -> None:

@@ -40,7 +40,6 @@ class Plan:
             )
             self.program = chosen.compile(graph)
         self.engine, self.cost, self._hands_on = chosen.name, costs[chosen], not chosen.complete
-        self.remark = self.remark or getattr(self.program, "remark", None)
 
     def _choose(self, candidates: Sequence[Engine]) -> Engine:
         for engine in candidates:
@@ -102,9 +101,6 @@ class _View:
 
     def poll(self, first_running: int) -> None:
         self._tile.poll(first_running)
-
-    def breathe(self, first_running: int) -> None:
-        self.poll(first_running)
 
     def before_calls(self) -> None:
         self._tile.before_calls()

@@ -8,6 +8,7 @@ import numpy as np
 from autograph_runtime.engines import Engine, Tile
 from autograph_runtime.engines.numpy.codegen import generate
 from autograph_runtime.engines.numpy.lanes import Lanes
+from autograph_runtime.engines.numpy.memory import Memory
 from autograph_runtime.ir import Graph, opcodes
 from autograph_runtime.ir.analysis.costs import Costs
 from autograph_runtime.ir.analysis.uses import operations
@@ -18,6 +19,7 @@ from autograph_runtime.recursion import deep_recursion
 _LANES = 1 << 17
 _LANES_SHARED_LOOP = 1 << 18  # the last turns make short calls, during which other threads wait
 _LANES_WITH_CALLS = 1 << 15  # Python objects take several times the memory
+_LANES_WITH_MEMORY = 1 << 14  # a lane's every access touches a cache line of its own
 # The least that is worth waking a thread for: lanes, and nanoseconds of work.
 _THREAD_LANES, _THREAD_WORK = 1 << 14, 400_000
 
@@ -27,12 +29,14 @@ class NumpyProgram:
 
     def __init__(self, graph: Graph) -> None:
         with deep_recursion():
-            run, self.source, most_lanes, self._cost = generate(graph)
+            run, self.source, most_lanes, self._uses_memory, self._cost = generate(graph)
             types = {op.type for op in operations(graph.root)}
         self._run = np.errstate(all="ignore")(run)
-        self._most = max(
-            64, min(most_lanes, _LANES_WITH_CALLS) if opcodes.External in types else most_lanes
-        )
+        if opcodes.External in types:
+            most_lanes = min(most_lanes, _LANES_WITH_CALLS)
+        if self._uses_memory:
+            most_lanes = min(most_lanes, _LANES_WITH_MEMORY)
+        self._most = max(64, most_lanes)
         self._loops = opcodes.While in types
 
     def tile_size(self, elements: int, threads: int) -> int:
@@ -44,7 +48,8 @@ class NumpyProgram:
 
     def run(self, inputs: Sequence[Any], outputs: Sequence[np.ndarray], tile: Tile) -> None:
         if tile.size:
-            self._run(Lanes(tile, None, None, tile.size), 0, inputs, outputs)
+            memory = Memory(tile) if self._uses_memory else None
+            self._run(Lanes(tile, None, None, tile.size), memory, 0, inputs, outputs)
 
 
 def compile_graph(graph: Graph) -> NumpyProgram:

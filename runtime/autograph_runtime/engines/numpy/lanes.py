@@ -162,7 +162,7 @@ class Lanes:
             if lanes.index is not None:
                 positions = lanes.index[positions]
             lanes = lanes.parent
-        self.tile.breathe(int(positions.min()))
+        self.tile.poll(int(positions.min()))
 
     # Checks
 
@@ -198,7 +198,10 @@ class Lanes:
             return
         positions, results = self.positions(), outputs
         if self.live is not None:
-            operands = [a[positions] if a.ndim else a for a in operands]
+            whole = op.attrs.get("tables", ())
+            operands = [
+                a[positions] if a.ndim and at not in whole else a for at, a in enumerate(operands)
+            ]
             results = [np.empty(len(positions), out.dtype) for out in outputs]
 
         def fail(places: np.ndarray, cause: Cause) -> None:

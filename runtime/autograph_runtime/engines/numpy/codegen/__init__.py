@@ -3,7 +3,14 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from autograph_runtime.engines.numpy.codegen import branches, functions, jumps, loops, operations
+from autograph_runtime.engines.numpy.codegen import (
+    branches,
+    functions,
+    jumps,
+    loops,
+    memory,
+    operations,
+)
 from autograph_runtime.engines.numpy.codegen.callee import TOP_LEVEL_BYTES
 from autograph_runtime.engines.numpy.codegen.generator import Generator, Rule
 from autograph_runtime.ir import Graph, opcodes
@@ -26,6 +33,7 @@ RULES: dict[Opcode, Rule] = {
     opcodes.Bail: jumps.write_bail,
     opcodes.Call: functions.write_call,
     opcodes.Recurse: functions.write_call,
+    **memory.RULES,
 }
 
 
@@ -33,6 +41,7 @@ class Generated(NamedTuple):
     run: Callable[..., None]
     source: str
     most_lanes: int  # that fit in the memory set aside for a tile
+    uses_memory: bool
     cost: float  # roughly the nanoseconds for each lane
 
 
@@ -42,4 +51,7 @@ def generate(graph: Graph) -> Generated:
     fitting = [TOP_LEVEL_BYTES // callee.lane_bytes for callee in g.callees.values()]
     source = g.module.load()
     most_lanes = min([_TILE_BYTES // lane_bytes, *fitting])
-    return Generated(g.module.namespace["run"], source, most_lanes, g.costs[graph.root])
+    uses_memory = any(op.type in memory.RULES for op in graph.root.walk())
+    return Generated(
+        g.module.namespace["run"], source, most_lanes, uses_memory, g.costs[graph.root]
+    )

@@ -15,9 +15,9 @@ _TEMPORARIES = 2  # arrays outside the workspace, such as indices
 
 
 def write_function(g: Generator, name: str, body: Block, parameters: Sequence[Value]) -> int:
-    """Write `name(lanes, depth, inputs, outputs)`, and return the bytes that it needs per lane."""
+    """Write `name(lanes, memory, depth, inputs, outputs)`. Returns its bytes for each lane."""
     g.bound, g.pool = bound, pool = g.new_bindings(), BufferPool()
-    g.code = code = g.module.function(name, [bound.lanes, "depth", "inputs", "outputs"])
+    g.code = code = g.module.function(name, [bound.lanes, "memory", "depth", "inputs", "outputs"])
     results, borrowing = body.results or [], list[str]()
     outputs = [g.module.fresh("out") for _ in results]
     code.line(f"{bound.size} = {bound.lanes}.size")
@@ -65,5 +65,5 @@ def write_call(g: Generator, op: Operation) -> None:
         cause, depth = g.module.refer(too_deep(op), "cause"), "depth + 1"
         code.line(f"if depth >= {MAX_DEPTH}: {lanes}.bail_where(True, {cause})")
     name = g.module.refer(g.callees[call], "callee")
-    code.line(f"{name}({lanes}, {depth}, {listed(arguments)}, {listed(outputs)})")
+    code.line(f"{name}({lanes}, memory, {depth}, {listed(arguments)}, {listed(outputs)})")
     g.release(spread)

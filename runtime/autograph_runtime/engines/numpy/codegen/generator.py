@@ -32,6 +32,7 @@ class Generator:
         self.module = Module(
             empty=np.empty,
             equal=np.equal,
+            not_equal=np.not_equal,
             isfinite=np.isfinite,
             box=arrays.box,
             count=arrays.count,

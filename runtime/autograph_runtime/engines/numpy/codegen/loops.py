@@ -97,7 +97,7 @@ class _LoopWriter:
         ]
         with self.code.under(f"if {lanes}.alive <= {FEW} and {stragglers}.ready():"):
             rest = f"{listed(arguments)}, {listed(arrays)}"
-            self.code.line(f"state = {stragglers}.finish({lanes}, depth, {rest})")
+            self.code.line(f"state = {stragglers}.finish({lanes}, memory, depth, {rest})")
             for at, output in self.outputs.items():
                 if output not in g.varying:
                     self.code.line(f"{self.targets[at]} = state[{at}]")

@@ -8,7 +8,7 @@ from autograph_runtime.engines.numpy.codegen.generator import Generator
 from autograph_runtime.engines.numpy.codegen.scalars import write_scalar
 from autograph_runtime.engines.numpy.codegen.screens import checks_need_result, write_checks
 from autograph_runtime.engines.numpy.codegen.writer import listed
-from autograph_runtime.ir import Kind, Operation, opcodes
+from autograph_runtime.ir import Kind, Operation, Value, opcodes
 
 _SELECTS = {Kind.BOOL: arrays.select_flags, Kind.OBJECT: arrays.select_objects}
 
@@ -87,8 +87,21 @@ def write_search(g: Generator, op: Operation) -> None:
         g.code.line(f"{g.define(*op.outputs)} = {call}")
 
 
+def _lone(g: Generator, value: Value) -> str:
+    """A uniform value as an array without dimensions."""
+    if value.kind is Kind.OBJECT:
+        return g.operand(value)
+    return g.call(np.array, g.name(value), repr(value.kind.dtype.char))
+
+
 def write_external(g: Generator, op: Operation) -> None:
     if not _wrote_uniform(g, op):
-        operands = listed([g.name(v) if v in g.varying else f"box({g.name(v)})" for v in op.inputs])
+        whole = op.attrs.get("tables", ())
+        operands = listed(
+            [
+                g.name(v) if v in g.varying or at in whole else _lone(g, v)
+                for at, v in enumerate(op.inputs)
+            ]
+        )
         outputs = listed([*map(g.allocate, op.outputs)])
         g.code.line(f"{g.bound.lanes}.call({g.module.refer(op, 'op')}, {operands}, {outputs})")

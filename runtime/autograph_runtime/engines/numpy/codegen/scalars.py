@@ -61,7 +61,7 @@ def write_scalar(
     prefix = f"{careful}." if careful else ""
     if op.type is opcodes.External:
         arguments = ", ".join([module.refer(op, "op"), *operands])
-        code.line(f"{listed(targets)} = {prefix}call_lane({arguments})")
+        code.line(f"{listed(targets)} = {careful or 'lane'}.call_lane({arguments})")
         return
     [target], row = targets, op.primitive
     if row is None:

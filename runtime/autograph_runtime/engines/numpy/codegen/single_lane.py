@@ -9,13 +9,25 @@ from autograph_runtime.engines.limits import MAX_DEPTH, too_deep
 from autograph_runtime.engines.numpy.codegen.forms import is_approximate
 from autograph_runtime.engines.numpy.codegen.scalars import literal, write_scalar
 from autograph_runtime.engines.numpy.codegen.writer import Function, Module, listed
-from autograph_runtime.ir import Block, Constant, Operation, Value, opcodes
+from autograph_runtime.ir import Block, Constant, Kind, Operation, Value, opcodes
 from autograph_runtime.ir.analysis.uses import Captures, operations
 from autograph_runtime.ir.causes import Stop
-from autograph_runtime.ir.external import call_lane
 from autograph_runtime.ir.primitives.evaluate import evaluate
 
 _POLL_TURNS = 256  # turns between looks at the clock
+_MEMORY = {
+    opcodes.Allocate: "memory.allocate_one({op}, {0})",
+    opcodes.Copy: "memory.copy_one({0}, {1}, {2})",
+    opcodes.Fill: "memory.fill_one({words}, {0}, {1}, {2})",
+    opcodes.Data: "memory.data({0})",
+    opcodes.Keep: "{0}",
+    opcodes.Decode: "memory.decode_one({0}, {1})",
+    opcodes.Encode: "memory.encode_one({op}, {0})",
+}
+
+
+def _kind_of(word: Value) -> str:
+    return "float" if word.kind is Kind.FLOAT else "int"
 
 
 class LaneExit(Exception):
@@ -34,7 +46,6 @@ class LaneWriter:
             Stop=Stop,
             LaneExit=LaneExit,
             evaluate=evaluate,
-            call_lane=call_lane,
             turns=range(_POLL_TURNS),
             ticks=cycle([False] * _POLL_TURNS + [True]),
         )
@@ -43,8 +54,8 @@ class LaneWriter:
         self.aliases: dict[Value, Value] = {}  # values that are computed straight into others
 
     def compile(self, op: Operation, parameters: list[Value]) -> Any:
-        """A function of `poll`, the depth and `parameters`, which gives a list of outputs."""
-        arguments = ["poll", "depth", *self.names(parameters)]
+        """A function of a `OneLane`, the memory, the depth and `parameters`, to the outputs."""
+        arguments = ["lane", "memory", "depth", *self.names(parameters)]
         self.code = code = self.module.function("finish", arguments)
         if op.type is opcodes.Call:
             outputs = self.names(op.outputs)
@@ -69,9 +80,9 @@ class LaneWriter:
         if call not in self.callees:
             name = self.callees[call] = self.module.fresh("call_")
             [body], caller = call.blocks, self.code
-            parameters = ["poll", "depth", *self.names(body.parameters)]
+            parameters = ["lane", "memory", "depth", *self.names(body.parameters)]
             self.code = self.module.function(name, parameters)
-            self.code.line("if next(ticks): poll()")
+            self.code.line("if next(ticks): lane.poll()")
             self.block(body, call.outputs)
             self.code.line(f"return {', '.join(self.names(call.outputs))}")
             self.code = caller
@@ -117,7 +128,7 @@ class LaneWriter:
                 self.code.line(f"if not {go}: break")
             # A few turns can take long, if there are loops inside them.
             nested = any(op.type is opcodes.While for op in operations(body))
-            self.code.line("poll()" if nested else "else: poll()")
+            self.code.line("lane.poll()" if nested else "else: lane.poll()")
 
     def ladder(self, op: Operation) -> None:
         [test], code = self.names(op.inputs), self.code
@@ -137,6 +148,16 @@ class LaneWriter:
                     code.line("break")
             self.block(op.blocks[-1], op.outputs)
             code.line("break")
+
+    def access(self, op: Operation, inputs: list[str], outputs: list[str]) -> None:
+        value = (op.outputs or op.inputs)[-1]
+        cell = f"memory.{_kind_of(value)}_cells[{inputs[0]} + {inputs[1]}]"
+        if op.type is opcodes.Store:
+            self.code.line(f"try: {cell} = {inputs[2]}")
+            self.code.line("except IndexError: pass")
+        else:
+            self.code.line(f"try: {outputs[0]} = {cell}{' != 0' * (value.kind is Kind.BOOL)}")
+            self.code.line(f"except IndexError: {outputs[0]} = {value.kind.zero}")
 
     def operation(self, op: Operation) -> None:
         code, refer = self.code, self.module.refer
@@ -163,13 +184,19 @@ class LaneWriter:
                         f"if depth >= {MAX_DEPTH}: raise Stop({refer(too_deep(op), 'cause')})"
                     )
                     depth = "depth + 1"
-                call = f"{callee}({', '.join(['poll', depth, *inputs])})"
+                call = f"{callee}({', '.join(['lane', 'memory', depth, *inputs])})"
                 code.line(f"{', '.join(outputs) or '_'} = {call}")
             case opcodes.Assert | opcodes.Raise | opcodes.Bail:
                 test = ("not " if op.type is opcodes.Assert else "") + (
                     inputs[0] if inputs else "True"
                 )
                 code.line(f"if {test}: raise Stop({refer(op.attrs['cause'], 'cause')})")
+            case opcodes.Load | opcodes.Store:
+                self.access(op, inputs, outputs)
+            case opcode if opcode in _MEMORY:
+                fields = {"op": refer(op, "op"), "words": f"memory.{_kind_of(op.inputs[-1])}s"}
+                call = _MEMORY[opcode].format(*inputs, **fields)
+                code.line(f"{', '.join(outputs) or '_'} = {call}")
             case _:
                 ufunc = None
                 if op.primitive and op.outputs[0] in self.varying and is_approximate(op):

@@ -12,12 +12,31 @@ import numpy as np
 from autograph_runtime.engines.numpy.arrays import box
 from autograph_runtime.engines.numpy.codegen.single_lane import LaneExit, LaneWriter
 from autograph_runtime.engines.numpy.lanes import Lanes
-from autograph_runtime.ir import Operation, Value, opcodes
+from autograph_runtime.engines.numpy.memory import Memory
+from autograph_runtime.ir import Operation, Value
 from autograph_runtime.ir.causes import Stop
+from autograph_runtime.ir.external import call_lane
 from autograph_runtime.recursion import deep_recursion
 
 FEW = 32  # lanes
 _PATIENCE = 40  # array turns on few lanes, before it is worth compiling scalar code
+
+
+class OneLane:
+    """What scalar code asks of its tile."""
+
+    def __init__(self, lanes: Lanes, position: int) -> None:
+        self._lanes, self._position = lanes, position
+
+    def poll(self) -> None:
+        if self._lanes.tile.due():
+            self._lanes.poll(np.array([self._position]))
+
+    def call_lane(self, op: Operation, *operands: Any) -> list[Any]:
+        self.poll()
+        self._lanes.tile.before_calls()
+        self._lanes.tile.count_calls(op, 1)
+        return call_lane(op, *operands)
 
 
 class Stragglers:
@@ -27,7 +46,6 @@ class Stragglers:
         self._op, self._parameters, self._varying = op, parameters, varying
         self._function: Callable[..., Any] | None = None
         self._asked = 0
-        self._calls_python = any(inner.type is opcodes.External for inner in op.walk())
 
     def ready(self) -> bool:
         if self._function is None:
@@ -38,7 +56,12 @@ class Stragglers:
         return self._function is not None
 
     def finish(
-        self, lanes: Lanes, depth: int, arguments: Sequence[Any], outputs: Sequence[Any]
+        self,
+        lanes: Lanes,
+        memory: Memory,
+        depth: int,
+        arguments: Sequence[Any],
+        outputs: Sequence[Any],
     ) -> Sequence[Any]:
         """Run the live lanes to the end, into those of the parent's `outputs` that are not None.
 
@@ -52,20 +75,12 @@ class Stragglers:
             for value, given in zip(self._parameters, arguments, strict=True)
         ]
         results: Sequence[Any] = [value.kind.zero for value in self._op.outputs]
-        due, position = lanes.tile.due, 0
-
-        def poll() -> None:
-            if due():
-                lanes.poll(np.array([position]))
-
         for home, position, row in sorted(
             zip(homes.tolist(), positions.tolist(), range(len(homes)), strict=True)
         ):
             own = [a if c is None else c[row] for a, c in zip(arguments, columns, strict=True)]
-            if self._calls_python:
-                lanes.tile.before_calls()
             try:
-                results = self._function(poll, depth, *own)
+                results = self._function(OneLane(lanes, position), memory, depth, *own)
             except Stop as stop:
                 lanes.bail(np.array([position]), stop.cause)
             except LaneExit as leave:
