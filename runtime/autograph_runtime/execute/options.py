@@ -14,6 +14,7 @@ class Settings(TypedDict, total=False):
     threads: int | None
     strict_math: bool
     errors: Literal["raise", "mask"]
+    missing: Literal["skip", "pass"]
     progress: bool
 
 
@@ -21,6 +22,7 @@ _CHOICES: dict[str, tuple[Any, ...]] = {
     "fallback": ("warn", "allow", "error"),
     "strict_math": (False, True),
     "errors": ("raise", "mask"),
+    "missing": ("skip", "pass"),
     "progress": (False, True),
 }
 _OF_ONE_FUNCTION = ("otypes", "excluded", "signature")
@@ -38,6 +40,7 @@ class Options:
     threads: int | None = None  # all usable cores
     strict_math: bool = False
     errors: str = "raise"
+    missing: str = "skip"
     progress: bool = False
 
     def __init__(self, **given: Unpack[Settings]) -> None:
