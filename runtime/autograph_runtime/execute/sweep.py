@@ -14,11 +14,9 @@ import numpy as np
 
 from autograph_runtime.execute.context import Context
 from autograph_runtime.execute.executable import Job
-from autograph_runtime.execute.task import Horizon, Task, fault
+from autograph_runtime.execute.task import Horizon, Task
 from autograph_runtime.execute.threads import usable_cores, with_callers_settings
 from autograph_runtime.execute.tile import POLL_INTERVAL, Bails, CallSite
-
-__all__ = ["Sweep", "fault", "is_small"]
 
 _LARGEST_TILE = 1 << 18  # bounds the memory for converted inputs, whatever an engine asks for
 _SMALL = 1024
@@ -49,7 +47,7 @@ class Sweep:
         handler: BailHandler,
         context: Context,
         threads: int | None,
-        masked: tuple[type[BaseException], ...] = (BaseException,),
+        masked: tuple[type[BaseException], ...],
     ) -> None:
         self.calls: Counter[CallSite] = Counter()
         self._job = job

@@ -13,7 +13,6 @@ from autograph_runtime.ir import Cause, Operation, Source
 Bails = list[tuple[np.ndarray, Cause]]  # positions in the whole call, and why they left
 
 POLL_INTERVAL = 0.05  # seconds between a long loop's polls
-BREATH = PATIENCE = POLL_INTERVAL
 
 
 class CallSite(NamedTuple):
@@ -54,7 +53,7 @@ class Tile:
         self.size = stop - start
         self.bails: Bails = []
         self.calls: Counter[CallSite] = Counter()
-        self._watcher = None if callable(watcher) else watcher
+        self._watcher = watcher
         self._arena: Arena | None = None
         self._lanes: np.ndarray | None = None  # the elements that enter, if not all do
         self._next_poll = monotonic() + POLL_INTERVAL
@@ -89,8 +88,6 @@ class Tile:
         if self._watcher:
             self._watcher.polled(int(self._position(first_running)))
         self._next_poll = monotonic() + POLL_INTERVAL
-
-    breathe = poll
 
     def before_calls(self) -> None:
         if self._watcher:
