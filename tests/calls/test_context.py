@@ -36,7 +36,7 @@ def collatz(n):
 
 def test_defaults():
     o = Options()
-    assert (o.fallback, o.engine, o.threads, o.errors) == ("warn", "numpy", None, "raise")
+    assert (o.fallback, o.engine, o.threads, o.errors) == ("warn", "auto", None, "raise")
     assert not o.strict_math and not o.progress
 
 

@@ -36,7 +36,7 @@ class Options:
     """
 
     fallback: str = "warn"
-    engine: str = "numpy"
+    engine: str = registry.AUTO
     threads: int | None = None  # all usable cores
     strict_math: bool = False
     errors: str = "raise"
