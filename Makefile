@@ -5,21 +5,24 @@ BIN = $(VENV)/bin
 PROGRAMS ?= 100000
 PYTHONS ?= python3.11 python3.12 python3.13 python3.14 python3.15
 OLDEST_NUMPY = numpy==2.0.2
+PYTEST = $(BIN)/python -m pytest -q -n auto --dist worksteal
 
-.PHONY: demo test test-all lint fuzz bench versions
+.PHONY: demo test test-all test-bare lint fuzz bench versions
 
-demo: $(VENV)/.base
+demo: $(VENV)/.native
 	$(BIN)/python examples/demo.py
 
-# Tests of pandas, Polars, xarray, Dask, SciPy and the native engine skip unless those are installed.
-test: $(VENV)/.dev
-	$(BIN)/python -m pytest -q
+test test-all: $(VENV)/.dev $(VENV)/.optional
+	$(PYTEST)
 
-test-all: $(VENV)/.optional test
+# With NumPy, gast and astor alone, so give it a VENV of its own. Tests of other libraries skip.
+test-bare: $(VENV)/.dev
+	$(PYTEST)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
 
 fuzz: $(VENV)/.dev $(VENV)/.native
@@ -32,7 +35,7 @@ versions:
 	for python in $(PYTHONS); do \
 	  $(MAKE) test PYTHON=$$python VENV=.venv-$$(basename $$python) || exit 1; \
 	done
-	$(MAKE) test PYTHON=$(firstword $(PYTHONS)) VENV=.venv-oldest PINS=$(OLDEST_NUMPY)
+	$(MAKE) test-bare PYTHON=$(firstword $(PYTHONS)) VENV=.venv-oldest PINS=$(OLDEST_NUMPY)
 
 $(VENV)/.base: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
