@@ -96,12 +96,10 @@ def is_staged(code: CodeType) -> bool:
     return _made_by.get(code) is STAGING
 
 
-def _undecorated(f: Callable[..., Any]) -> Callable[..., Any]:
+def _undecorated(f: Any) -> Callable[..., Any]:
     if isinstance(f, FunctionType):
         return _originals.get(f, f)
-    from autograph.function import Vectorized
-
-    return _undecorated(f.__wrapped__) if isinstance(f, Vectorized) else f
+    return _undecorated(f.__wrapped__) if hasattr(type(f), "_vectorized") else f
 
 
 def _python_function(f: object) -> FunctionType:
