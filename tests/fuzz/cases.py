@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from fuzz.choices import Chooser
 from fuzz.programs import Writer
+from fuzz.sequences import STRINGS
 
-HAS_NATIVE = bool(find_spec("llvmlite") and find_spec("autograph_runtime.engines.native"))
-ENGINES = ("numpy", "native") if HAS_NATIVE else ("numpy",)
+ENGINES = ("numpy", "native") if find_spec("llvmlite") else ("numpy",)
 
 # Each case runs on one engine, optimised, and then in one of these ways.
 VARIANTS = ("converted", "unoptimised", "masked", "dumped", "checked", "scalar", "redumped")
@@ -48,7 +48,7 @@ class Case(NamedTuple):
         return (
             "from numpy import array, inf, nan\n\n"
             "from fuzz.cases import Case, Plan\nfrom fuzz.compare import check\n\n"
-            f"source = '''\\\n{self.source}'''\n"
+            f'source = r"""\n{self.source}"""\n'
             f"arguments = [{', '.join(map(_literal, self.arguments))}]\n"
             f"check(Case(source, arguments, {self.plan}))\n"
         )
@@ -56,7 +56,7 @@ class Case(NamedTuple):
 
 def _literal(argument):
     if isinstance(argument, np.ndarray):
-        return f"array({argument.tolist()}, '{argument.dtype}')"
+        return f"array({argument.tolist()}, '{argument.dtype.char}')"
     return repr(argument)
 
 
@@ -75,6 +75,10 @@ def draw_case(choose, engines=ENGINES, features=()):
         column = _column(chooser, _FLOAT_TYPES if is_float else _INT_TYPES, huge)
         parameters["y" if is_float else "m"] = "num" if is_float else "int"
         arguments.append(column[0].item() if chooser.chance(60) else column)
+    if "text" in writer.features:
+        parameters["line"] = "str"
+        strings = [chooser.pick(STRINGS) for _ in range(ROWS)]
+        arguments.append(np.array(strings, chooser.pick(["U", "T", "O"])))
     source = writer.module(parameters)
     return Case(source, tuple(arguments), _plan(chooser, engines, "libm" in writer.features))
 

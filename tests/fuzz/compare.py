@@ -1,6 +1,5 @@
 """Runs a case in the ways that its plan names, and compares each with CPython."""
 
-import importlib
 import warnings
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -8,9 +7,10 @@ from unittest.mock import patch
 
 import gast
 import numpy as np
-from autograph_runtime import engines
+from autograph_runtime.engines import Engine, registry, scalar
 from autograph_runtime.engines.numpy import loop
-from autograph_runtime.execute import sweep
+from autograph_runtime.execute import context, sweep
+from autograph_runtime.execute.planner import Plan
 from autograph_runtime.ir.check import check_graph
 from autograph_runtime.recursion import deep_recursion
 from autograph_runtime.transforms.optimize import PIPELINE, optimize
@@ -139,25 +139,28 @@ class _Trial:
         options = Options(
             fallback="allow", threads=plan.threads, strict_math=plan.strict_math, errors=errors
         )
-        compile_program = partial(_compile, engine or plan.engine, passes)
+        make_plan = partial(_plan, engine or plan.engine, passes)
         with ExitStack() as stack:
             stack.callback(set_global_context, before)
-            stack.enter_context(patch.object(engines, "compile_program", compile_program))
+            stack.enter_context(patch.object(context, "make_plan", make_plan))
+            if engine == "scalar":
+                registry.register(Engine("scalar", scalar.compile_graph))
+                stack.callback(registry.unregister, "scalar")
             stack.enter_context(patch.object(sweep, "_forced_tile_size", plan.tile))
             if plan.packing:
                 stack.enter_context(patch.multiple(loop, _PACK_ARRAY=0.0, _PACK_ITEM=0.0))
             if plan.width:
                 stack.enter_context(
-                    patch(f"{engines.__name__}.native.jit._forced_width", plan.width)
+                    patch("autograph_runtime.engines.native.jit._forced_width", plan.width)
                 )
             set_global_context(Context(options))
             yield
 
 
-def _compile(engine, passes, graph, _, strict_math):
+def _plan(engine, passes, graph, _, strict_math):
     graph = optimize(graph, strict_math, passes)
     check_graph(graph)
-    return importlib.import_module(f"{engines.__name__}.{engine}").compile_graph(graph)
+    return Plan(graph, engine)
 
 
 def _problem(got, outcomes, masked):

@@ -40,6 +40,13 @@ STARTS = {
     "vectors": "=>vector = np.array([$num, $num, $float_literal])",
 }
 
+# How the function's result shows a variable of each sort, if not as it is.
+SHOWN = {
+    "box": "{0}.value, {0}.count",
+    "function": "{0}(1)",
+    "vector": "float({0}[0]), float({0}[1]), float({0}[2])",
+}
+
 # What an expression of each sort is when it has to end.
 LEAVES = {
     "num": """

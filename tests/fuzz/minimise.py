@@ -57,6 +57,8 @@ def _sources(case):
 
 
 def _replacements(node, name, value):
+    if isinstance(node, ast.JoinedStr) or name == "format_spec":  # which take only their own parts
+        return
     if isinstance(value, list):
         for i, item in enumerate(value):
             for middle in [[], *_parts(item)]:

@@ -4,7 +4,7 @@ import re
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
-from fuzz import grammar
+from fuzz import grammar, sequences
 
 _SLOT = re.compile(
     r"\$\((\w+) ([$@]\w+)\) |(\$|@(?!property|dataclasses)|=>)(\w+)|([#%])(\d)|(; )(\|*)"
@@ -18,9 +18,22 @@ def _parse(text):
     return [(int(m[1]), frozenset((m[2] or "").split()), m[3]) for m in lines]
 
 
-_RULES = {name: _parse(text) for name, text in grammar.RULES.items()}
-_LEAVES = {name: _parse(text) for name, text in grammar.LEAVES.items()}
-_WORDS = {name: text.split() for name, text in grammar.WORDS.items()}
+def _merged(*tables):
+    rules = {}
+    for table in tables:
+        for name, text in table.items():
+            rules.setdefault(name, []).extend(_parse(text))
+    return rules
+
+
+FEATURES = grammar.FEATURES + sequences.FEATURES
+_RULES = _merged(grammar.RULES, sequences.RULES)
+_LEAVES = _merged(grammar.LEAVES, sequences.LEAVES)
+_WORDS = {name: text.split() for name, text in (grammar.WORDS | sequences.WORDS).items()}
+_NAMES = grammar.NAMES | sequences.NAMES
+_STARTS = grammar.STARTS | sequences.STARTS
+_PRELUDE = grammar.PRELUDE | sequences.PRELUDE
+_SHOWN = grammar.SHOWN | sequences.SHOWN
 
 
 @dataclass(frozen=True)
@@ -62,7 +75,7 @@ class Writer:
         """`parameters` maps each name to its sort."""
         allows = frozenset({*self.features, "main", "once", "shallow", "jumps"})
         self.place = Place(allows, self._result_sorts(), bound=dict(parameters))
-        starts = [text for feature, text in grammar.STARTS.items() if feature in self.features]
+        starts = [text for feature, text in _STARTS.items() if feature in self.features]
         lines = [self.statement(text, depth=0) for text in starts]
         if "closures" in self.features:
             lines += [self.statement("=>num = $num"), self.closure()]
@@ -72,7 +85,7 @@ class Writer:
         main = f"def f({', '.join(parameters)}):\n" + _indented("\n".join(lines))
         code = "\n".join([*self.helpers, main])
         changes = []
-        for name, text in reversed(grammar.PRELUDE.items()):
+        for name, text in reversed(_PRELUDE.items()):
             if re.search(rf"\b{name}\b", code):
                 code = f"{self.fill(text)}\n{code}"
                 if name in grammar.CHANGES and self.chooser.chance(70):
@@ -156,7 +169,7 @@ class Writer:
 
     def _target(self, sort):
         own = [n for n, s in self.place.bound.items() if s == sort]
-        names = [n for n in (*own, *own, *grammar.NAMES[sort]) if n not in self.place.foreign]
+        names = [n for n in (*own, *own, *_NAMES[sort]) if n not in self.place.foreign]
         name = self.chooser.pick(names or [self._fresh("z")])
         self.assigned[name] = sort
         return name
@@ -191,7 +204,7 @@ class Writer:
     def _at(self, place):
         outer, self.place = self.place, place
         yield
-        self.maybe.update({n: s for n, s in place.bound.items() if s in grammar.NAMES})
+        self.maybe.update({n: s for n, s in place.bound.items() if s in _NAMES})
         self.place = outer
 
     def block(self, place=None):
@@ -235,9 +248,7 @@ class Writer:
         names = {**self.place.bound}
         if self.maybe and self.chooser.chance(25):
             names.update([self.chooser.pick(list(self.maybe.items()))])
-        shown = {"box": "{0}.value, {0}.count", "function": "{0}(1)"}
-        shown["vector"] = "float({0}[0]), float({0}[1]), float({0}[2])"
-        parts = [shown.get(sort, "{}").format(name) for name, sort in names.items()]
+        parts = [_SHOWN.get(sort, "{}").format(name) for name, sort in names.items()]
         return self.result() if self.chooser.chance(30) else ", ".join([*parts, self.result()])
 
     # Functions

@@ -16,8 +16,8 @@ if __name__ in ("__main__", "__mp_main__"):
 
 from fuzz.cases import ENGINES, numbered_case
 from fuzz.compare import Disagreement, check
-from fuzz.grammar import FEATURES
 from fuzz.minimise import minimise
+from fuzz.programs import FEATURES
 from fuzz.reference import load, observe, rows_of
 
 LEAST_WITHOUT_REPLAY = 0.9
