@@ -18,6 +18,9 @@ from autograph.calls.report import Report, name_of
 from autograph.calls.traces import TraceCache
 from autograph.containers import PLAIN
 from autograph.conventions import Conventions
+from autograph.staging import registry
+from autograph.staging.stage import call_in_graph
+from autograph.staging.types.functions import VectorizedFunctions
 from autograph.status import Level, Status, enter_call, innermost, leave_call
 
 P = ParamSpec("P")
@@ -111,7 +114,7 @@ class Vectorized(Generic[P, R]):
         """Inside `with Graph():`, a call joins the graph unless it is given real arrays."""
         call = self._call(args, kwargs, innermost()._replace(in_call=True))
         if not call.positions:
-            return self._cache._staging.call_in_graph(self.__wrapped__, *args, **kwargs)
+            return call_in_graph(self.__wrapped__, *args, **kwargs)
         token = active.set(None)
         try:
             return call.run()
@@ -140,6 +143,9 @@ class Vectorized(Generic[P, R]):
 
     def __repr__(self) -> str:
         return f"<autograph of {self.__wrapped__!r}>"
+
+
+registry.register(VectorizedFunctions(Vectorized))
 
 
 class Method(Vectorized[..., R]):

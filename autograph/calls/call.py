@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
 import numpy as np
-from autograph_runtime.execute.columns import Coded, Column, Same, Skipped, Vectors, as_column
+from autograph_runtime.execute.columns import Column, Same, Skipped, Vectors, as_column
 from autograph_runtime.execute.context import get_global_context
 from autograph_runtime.execute.elements import broadcast
 from autograph_runtime.execute.options import Options
@@ -12,7 +12,6 @@ from autograph_runtime.execute.results import Results
 
 from autograph.calls.arguments import Arguments, split
 from autograph.calls.evaluation import Evaluation
-from autograph.calls.feeds import Categorical
 from autograph.calls.report import Report, name_of
 from autograph.calls.sources import WithSource
 from autograph.calls.traces import TraceCache, Traced
@@ -20,6 +19,7 @@ from autograph.calls.warm import WarmCall, readers_for
 from autograph.containers import PLAIN, adapter_name, arrays, load_adapter
 from autograph.containers.protocol import Label
 from autograph.conventions import Conventions, Dimensions, bind_sizes
+from autograph.staging import registry
 from autograph.status import Level, Status, enter_call, leave_call
 
 
@@ -183,12 +183,10 @@ class Call:
 
     def _arguments(self, given: Sequence[Any]) -> tuple[Arguments, dict[str, int]]:
         """The arguments with these in the arrays' places, and the lengths of core dimensions."""
+        registry.load_optional()
         columns: dict[int, Column] = {}
         gaps, sizes = [], dict[str, int]()
         for at, core, array in zip(self.positions, self.cores, given, strict=True):
-            if type(array) is Categorical:
-                column = Coded(np.maximum(np.asarray(array.codes), 0), array.categories)
-                array = Skipped(column, array.codes.mask) if np.ma.isMA(array.codes) else column
             mask = None
             if core:
                 bind_sizes(core, array.shape, sizes)

@@ -15,6 +15,7 @@ from autograph_runtime.ir import Cause, opcodes
 from autograph_runtime.trace.hints import Specialize
 
 from autograph.calls.arguments import Arguments, split
+from autograph.staging import stage as staging
 from autograph.status import ControlStatusCtx, Status, control_status_ctx
 
 MOST_TRACES = 32  # on a shelf
@@ -45,7 +46,7 @@ class Key(NamedTuple):
 class Traced:
     """A trace, ready to run."""
 
-    def __init__(self, trace: Any, hints: frozenset[Hashable]) -> None:
+    def __init__(self, trace: staging.Trace, hints: frozenset[Hashable]) -> None:
         self.executable = Executable(trace.graph, trace.layout)
         self.warm: dict[Hashable, Any] = {}  # keeps alive the warm calls that use it
         self.guards = trace.guards
@@ -102,9 +103,6 @@ class _Shelf:
 
 class TraceCache:
     def __init__(self, function: Callable[..., Any]) -> None:
-        from autograph.staging import stage as staging
-
-        self._staging = staging
         self.function = function
         self.hints: frozenset[Hashable] = frozenset()
         self.warm: dict[Hashable, Callable[[], Any]] = {}
@@ -149,7 +147,7 @@ class TraceCache:
         pairs = zip(self.names(arguments), arguments.columns, strict=True)
         args, kwargs = split([(name, c.layout) for name, c in pairs], arguments.keywords)
         with ControlStatusCtx(Status.ENABLED, control_status_ctx().options):
-            trace = self._staging.stage(
+            trace = staging.stage(
                 self.function,
                 args,
                 kwargs,
