@@ -21,6 +21,7 @@ class Assumptions:
         self.mask = mask
         self.guards = Guards()
         self.data_reads = 0  # of outside variables that hold neither code nor a module
+        self.reads_settings = False  # of the process, such as its locale
         self.recursive: dict[object, type | None] = {}  # functions, and their results' classes
         self.outside_inputs: dict[Hashable, Symbol] = {}
         self._graph, self._volatile = graph, volatile

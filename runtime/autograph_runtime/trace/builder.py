@@ -36,6 +36,7 @@ class Builder:
         self.origin: Source | None = None  # blamed when no line of the user's is on the stack
         self.joins = Joins()
         self.merging = False  # then a value of another path is one that no lane reads
+        self.subgraphs: dict[Operation, Any] = {}  # the copy of each, and its position in the root
         self._policy, self._budget = policy, budget
         self._constants: dict[Any, Constant] = {}
 
@@ -104,6 +105,14 @@ class Builder:
         if key not in self._constants:
             stored = item.item() if is_number(item) and isinstance(item, np.generic) else item
             self._constants[key] = self.register(Constant(stored, cls))
+        return self._constants[key]
+
+    def table(self, items: np.ndarray, cls: type | None = None) -> Constant:
+        """A flat array as a constant. Equal arrays of numbers give the same one."""
+        cls = cls or (float if items.dtype.kind == "f" else int)
+        key = (cls, id(items) if items.dtype.hasobject else items.tobytes())
+        if key not in self._constants:
+            self._constants[key] = self.register(Constant(items, cls))
         return self._constants[key]
 
     def register(self, constant: Constant) -> Constant:

@@ -1,11 +1,13 @@
 """Exceptions of the user's program: control flow under a matching handler, a bail otherwise."""
 
+import itertools
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from autograph_runtime.ir import Cause, opcodes
+from autograph_runtime.trace.active import UNSET
 from autograph_runtime.trace.branches import cond, split
 from autograph_runtime.trace.escapes import escapable
 from autograph_runtime.trace.path import Exit, Handler
@@ -41,6 +43,32 @@ def attempt(body: Callable[[], Any], classes: tuple[type, ...], has_finally: boo
     def guarded(exit: Exit) -> None:
         with handled_by((*current().path.handlers, Handler(classes, exit, has_finally))):
             body()
+
+    return escapable("try", guarded)
+
+
+class Awaited(NamedTuple):
+    """What the enclosing `try` statements do with exceptions, whatever their order."""
+
+    caught: tuple[type, ...]  # where the trace can follow
+    seen: bool  # whether any may run code, there or behind a barrier
+
+
+def awaited() -> Awaited:
+    handlers = current().path.handlers
+    followed = itertools.takewhile(lambda handler: handler.exit is not None, reversed(handlers))
+    caught = tuple(cls for handler in followed for cls in handler.classes)
+    return Awaited(caught, any(h.has_finally or h.classes for h in handlers))
+
+
+def outcome_of(body: Callable[[], Any], caught: tuple[type, ...], seen: bool) -> Any:
+    """Trace `body` apart from its callers, to a result and None, or no result and an exception."""
+
+    def guarded(exit: Exit) -> Any:
+        outer = [Handler((BaseException,), None)] if seen else []
+        inner = [Handler(caught, lambda error: exit((UNSET, error)))] if caught else []
+        with handled_by((*outer, *inner)):
+            return body(), None
 
     return escapable("try", guarded)
 

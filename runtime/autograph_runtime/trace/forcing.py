@@ -29,6 +29,8 @@ def static_hints(*needed: Any) -> frozenset[Hashable]:
             continue
         seen.add(id(value))
         op = value.op
+        if op.type.reads:
+            return frozenset()
         if op.type is opcodes.Placeholder:
             if op.attrs["mode"] != "uniform":
                 return frozenset()

@@ -36,6 +36,7 @@ class Heap:
         self._cells: dict[int, Cell] = {}
         self._made: dict[int, object] = {}
         self._last_writes: dict[Mutable, int] = {}
+        self.last_store = 0  # when any path last wrote to memory
         self.floor = 0  # objects older than this may not be written
 
     def adopt(self, thing: T) -> T:
@@ -49,6 +50,9 @@ class Heap:
     def written_since(self, serial: int) -> list[Mutable]:
         """The objects older than `serial` that any path has written since then."""
         return [h for h, when in self._last_writes.items() if h.serial < serial < when]
+
+    def note_store(self) -> None:
+        self.last_store = next(clock)
 
     def own(self, cell: CellType) -> None:
         self._cells[id(cell)] = Cell(cell)

@@ -12,7 +12,7 @@ from autograph_runtime.trace.heap import Field
 from autograph_runtime.trace.hints import Turns, Unroll
 from autograph_runtime.trace.merging import settle
 from autograph_runtime.trace.path import Exit
-from autograph_runtime.trace.shapes import Shape, older_than, shape_of
+from autograph_runtime.trace.shapes import Shape, flatten, older_than, shape_of, types_of
 from autograph_runtime.trace.signals import Leave, Unstageable, current_source
 from autograph_runtime.trace.tracer import LEFT, current
 from autograph_runtime.trace.value_types import any_like
@@ -126,7 +126,7 @@ class _Roller:
         op = tracer.builder.operation(opcodes.While, [self.go], name=name)
         op.inputs += flatten(shapes, [values[0] for values in self.seen], name)
         op.blocks.append(block := Block(tracer.builder.graph, op, "body", f"{name}/body"))
-        block.parameters = [Symbol(op, cls, block) for cls in [bool, *_types(shapes)]]
+        block.parameters = [Symbol(op, cls, block) for cls in [bool, *types_of(shapes)]]
 
         def body() -> tuple[Any, State]:
             go, state = self.turn(self._install(shapes, block.parameters[1:]))
@@ -177,16 +177,3 @@ class _Roller:
         if self.go is True and (outcome is LEFT or outcome[0] is True):
             raise Leave
         return self._install(shapes, outputs[1:])
-
-
-def _types(shapes: list[Shape]) -> list[type]:
-    return [cls for shape in shapes for cls in shape.types]
-
-
-def flatten(shapes: list[Shape], values: list[Any], user: str) -> list[Any]:
-    """The graph values that stand for `values` in the current block."""
-    tracer = current()
-    scalars = [s for shape, item in zip(shapes, values, strict=True) for s in shape.flatten(item)]
-    return [
-        tracer.builder.value(s, user, cls) for s, cls in zip(scalars, _types(shapes), strict=True)
-    ]

@@ -55,7 +55,7 @@ def mapped(
     resolved: dict[int, Any] | None = None,
 ) -> Any:
     """`pure_call`, given an `example` of the result's form, or told that it cannot fail."""
-    template = Template(resolved)
+    template, args = Template(resolved), [*map(value_types.boxed, args)]
     try:
         fillers = [template.filler(arg) for arg in (*args, *kwargs.values())]
     except Undecided as undecided:
@@ -172,8 +172,9 @@ def _is_small_vector(array: np.ndarray) -> bool:
 def _samples(item: Any) -> tuple[Any, ...]:
     if type(item) is not Symbol:
         return (item,) * 4
-    texts = _TEXTS if item.type is str else ()
-    return _SAMPLES.get(item.kind) or (sample_of(item), *texts)
+    if item.type is str:
+        return sample_of(item) or _TEXTS[0], *_TEXTS
+    return _SAMPLES.get(item.kind) or (sample_of(item),)
 
 
 def _probe(per_lane: Function, symbols: list[Any], name: str) -> Any:
@@ -212,7 +213,7 @@ def _rebuild(example: Any, scalars: Iterator[Any]) -> Any:
         return tuple.__new__(type(example), [_rebuild(part, scalars) for part in example])
     scalar = next(scalars)
     scalar.sample = example
-    return scalar
+    return value_types.unboxed(scalar)
 
 
 def _emit(per_lane: Function, symbols: list[Symbol], example: Any, name: str, total: bool) -> Any:

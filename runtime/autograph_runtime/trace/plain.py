@@ -106,6 +106,7 @@ class Template:
         """A function from one item for each of `symbols` to the real data."""
         while id(value) in self._resolved:
             value = self._resolved[id(value)]
+        value = value_types.boxed(value)
         self.uses_numpy |= issubclass(type_of(value), np.generic | np.ndarray)
         if type(value) is Symbol:
             return self._hole(value)

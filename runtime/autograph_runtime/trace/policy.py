@@ -11,7 +11,9 @@ class Policy(NamedTuple):
     literal: bool
     # The bodies of branches and loops are converted before they are called.
     converts: bool
+    # Sub-graphs that were traced for other graphs may be invoked.
+    shares: bool
 
 
-TRACED = Policy(replays=True, literal=False, converts=True)
-BY_HAND = Policy(replays=False, literal=True, converts=False)
+TRACED = Policy(replays=True, literal=False, converts=True, shares=True)
+BY_HAND = Policy(replays=False, literal=True, converts=False, shares=False)

@@ -2,7 +2,7 @@
 
 import datetime
 import locale
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
@@ -15,15 +15,21 @@ _READ_THE_LOCALE = ("format", "format_map", "__format__", "strptime")
 _CLOCK_WORDS = frozenset(["now", "today", b"now", b"today"])
 
 
+def _read(owner: object, name: str, reader: Callable[[], Any]) -> Any:
+    assumptions = current().assumptions
+    assumptions.reads_settings = True
+    return assumptions.read(owner, name, reader)
+
+
 def require_silent_underflow() -> None:
     """NumPy's other floating-point errors are checked for, but this one is too common."""
-    if current().assumptions.read(np, "underflow", lambda: np.geterr()["under"]) != "ignore":
+    if _read(np, "underflow", lambda: np.geterr()["under"]) != "ignore":
         raise Unstageable("NumPy has been set to report underflow")
 
 
 def watch_print_options() -> None:
     """For text that is made from NumPy's arrays or scalars."""
-    options = dict(current().assumptions.read(np, "print options", _print_options))
+    options = dict(_read(np, "print options", _print_options))
     if options.get("formatter") or options.get("override_repr"):
         raise Unstageable("NumPy has been set to print with a function of the user's")
 
@@ -34,7 +40,7 @@ def _print_options() -> tuple[Any, ...]:
 
 def watch_locale(function: Any) -> None:
     if getattr(function, "__name__", None) in _READ_THE_LOCALE:
-        current().assumptions.read(locale, "locale", partial(locale.setlocale, locale.LC_ALL))
+        _read(locale, "locale", partial(locale.setlocale, locale.LC_ALL))
 
 
 def names_the_clock(values: Iterable[Any]) -> bool:

@@ -12,6 +12,7 @@ from typing import Any
 from autograph_runtime.execute.value_types import VALUE_TYPES
 from autograph_runtime.trace import logic, value_types
 from autograph_runtime.trace.active import UNSET
+from autograph_runtime.trace.tracer import current
 from autograph_runtime.trace.values import (
     Choice,
     Compound,
@@ -52,6 +53,9 @@ def older_than(serial: int) -> Lasting:
         return not is_tuple(value) or all(map(lasting, value))
 
     return lasting
+
+
+never = older_than(-1)  # so only constants stand for themselves
 
 
 def shape_of(values: Sequence[Any], lasting: Lasting = always) -> "Shape":
@@ -131,7 +135,7 @@ class Parts(Shape):
             return copy
         if is_tuple(self.example):
             return tuple.__new__(cls, parts)
-        return type(self.example)(cls, *parts, label=self.example.label)
+        return self.example.with_parts(parts)
 
 
 def _parts(value: Any) -> Sequence[Any]:
@@ -266,3 +270,16 @@ def _converts_exactly(number: Any) -> bool:
     if isinstance(number, Choice) and number.exact:
         return True
     return all(type_of(option) is float or is_small_int(option) for _, option in _cases(number))
+
+
+def types_of(shapes: list[Shape]) -> list[type]:
+    return [cls for shape in shapes for cls in shape.types]
+
+
+def flatten(shapes: list[Shape], values: list[Any], user: str) -> list[Any]:
+    """The graph values that stand for `values` in the current block."""
+    tracer = current()
+    scalars = [s for shape, item in zip(shapes, values, strict=True) for s in shape.flatten(item)]
+    return [
+        tracer.builder.value(s, user, cls) for s, cls in zip(scalars, types_of(shapes), strict=True)
+    ]

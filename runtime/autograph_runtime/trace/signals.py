@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Hashable, Iterable
 from traceback import walk_tb
-from types import FrameType
+from types import FrameType, FunctionType
 
 from autograph_runtime.errors import AutographError, InvalidContextError
 from autograph_runtime.ir import Cause, Source
@@ -12,6 +12,10 @@ from autograph_runtime.ir import Cause, Source
 
 class Leave(BaseException):
     """No lane gets past this point of the current block, so its tracing is over."""
+
+
+class Retrace(BaseException):
+    """The trace has learnt something that the code before this point needed to know."""
 
 
 class Unstageable(AutographError, TypeError):
@@ -24,6 +28,12 @@ class Unstageable(AutographError, TypeError):
 
 _PACKAGES = ("autograph", "autograph_runtime")
 _is_ours: dict[str, bool] = {}
+
+
+def is_ours(value: object) -> bool:
+    """Whether this is one of autograph's own functions, or an instance of one of its classes."""
+    owner = value if type(value) is FunctionType else type(value)
+    return (owner.__module__ or "").partition(".")[0] in _PACKAGES
 
 
 def _in_library(frame: FrameType) -> bool:

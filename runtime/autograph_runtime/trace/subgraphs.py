@@ -5,10 +5,9 @@ from typing import Any
 
 from autograph_runtime.ir import Block, opcodes
 from autograph_runtime.trace.exceptions import barred
-from autograph_runtime.trace.loops import flatten
 from autograph_runtime.trace.merging import settle
 from autograph_runtime.trace.path import Activation
-from autograph_runtime.trace.shapes import Shape, older_than, shape_of
+from autograph_runtime.trace.shapes import Shape, flatten, older_than, shape_of
 from autograph_runtime.trace.signals import Leave, Unstageable
 from autograph_runtime.trace.tracer import LEFT, current
 from autograph_runtime.trace.values import Struct, Symbol, any_of, is_number

@@ -32,7 +32,7 @@ _HEAP_TYPE = 1 << 9  # Py_TPFLAGS_HEAPTYPE
 def table(items: Sequence[Any], cls: type) -> Constant:
     array = np.empty(len(items), Kind.of(cls).dtype)
     array[:] = items
-    return current().builder.register(Constant(array, cls))
+    return current().builder.table(array, cls)
 
 
 def is_tabular(item: Any) -> bool:

@@ -12,6 +12,7 @@ from autograph_runtime.execute.value_types import (
     ValueType,
     add_value_type,
 )
+from autograph_runtime.trace.memory import data
 from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.values import Compound, Symbol, any_of, type_of
 
@@ -33,6 +34,11 @@ class _Nowhere:
         return any_of(int)
 
 
+class _Constants(_Nowhere):
+    def write(self, words: np.ndarray) -> Any:
+        return data(words.astype(np.int64))
+
+
 def _pack(value: Any, memory: Memory) -> Compound | None:
     value_type = VALUE_TYPES.get(type(value))
     found = None if value_type is None else value_type.pack(value, memory)
@@ -41,7 +47,7 @@ def _pack(value: Any, memory: Memory) -> Compound | None:
 
 def packed(value: Any) -> Compound | None:
     """A constant as a compound, or None if it is of no value type or does not fit."""
-    return _pack(value, _Nowhere())
+    return _pack(value, _Constants())
 
 
 def outline(value: Any) -> Compound | None:
@@ -60,6 +66,18 @@ def as_numbers(value: Any) -> Compound | None:
     """`packed`, for a value that needs no memory."""
     found = outline(value)
     return None if found is None or Symbol in map(type, found.parts) else found
+
+
+def boxed(value: Any) -> Any:
+    """A compound that is kept in memory as one object for each lane. Any other value as it is."""
+    box = getattr(value_type_of(value), "box", None) if type(value) is Compound else None
+    return value if box is None else box(value)
+
+
+def unboxed(value: Any) -> Any:
+    """The other way: a column of objects as a compound, if its value type can make one."""
+    unbox = getattr(value_type_of(value), "unbox", None) if type(value) is Symbol else None
+    return value if unbox is None else unbox(value)
 
 
 def unpacked(compound: Compound, numbers: Sequence[Any]) -> Any:

@@ -1,8 +1,9 @@
 """What traced code holds in place of Python values that are not known until the program runs."""
 
+import copy
 import math
 from collections.abc import Callable, Hashable, Iterable
-from typing import Any, NoReturn
+from typing import Any, NoReturn, Self
 
 import numpy as np
 
@@ -110,6 +111,14 @@ class Struct(Composite):
         self.type = cls
         self.parts = parts
         self.label = label
+
+    def with_parts(self, parts: Iterable[Any]) -> Self:
+        twin = copy.copy(self)
+        twin.parts = tuple(parts)
+        return twin
+
+    def meet(self, other: Any) -> None:
+        """Told of each other value that this one is merged with."""
 
 
 class Compound(Symbolic, Struct):
