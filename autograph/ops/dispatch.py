@@ -10,14 +10,12 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 
 def stageable(eager: F) -> F:
-    """In a trace, call the function of the same name in `staged.flow` instead."""
+    """In a trace, call the function of the same name in the tracer's language instead."""
 
     @functools.wraps(eager)
     def operator(*args: Any, **kwargs: Any) -> Any:
-        if active.get() is None:
+        if (tracer := active.get()) is None:
             return eager(*args, **kwargs)
-        import autograph.staging.flow as flow
-
-        return getattr(flow, eager.__name__)(*args, **kwargs)
+        return getattr(tracer.language, eager.__name__)(*args, **kwargs)
 
     return cast(F, operator)

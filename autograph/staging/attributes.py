@@ -25,6 +25,7 @@ from autograph_runtime.trace.plain import is_atom_type
 from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.tracer import current
 from autograph_runtime.trace.values import (
+    Compound,
     Mutable,
     Struct,
     Symbol,
@@ -144,7 +145,7 @@ def _field(instance: Mutable, name: str, missing: Thunk) -> Any:
 
 def _instance_entry(value: Any, name: str) -> Any:
     cls, tracer = type_of(value), current()
-    if not cls.__dictoffset__:
+    if not cls.__dictoffset__ or type(value) is Compound:
         return MISSING
     if cls is not type(value) or tracer.path.heap.made(value):
         raise Unstageable(f"the attribute {name} of this {cls.__name__} is not known")

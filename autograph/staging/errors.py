@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NoReturn
 
-from autograph_runtime.ir import Cause, Operation
+from autograph_runtime.ir import Cause, Operation, opcodes
 from autograph_runtime.trace import exceptions, logic
 from autograph_runtime.trace.branches import cond, ladder, only, split, where
 from autograph_runtime.trace.signals import Leave, Unstageable, current_source
@@ -19,11 +19,8 @@ Thunk = Callable[[], Any]
 def _is_observed() -> bool:
     """Whether more matters of an exception than that the lane bails."""
     tracer = current()
-    return bool(
-        tracer.path.handlers
-        or tracer.assumptions.mask
-        or (not tracer.policy.replays and tracer.path.calls)
-    )
+    is_called_by_hand = not tracer.policy.replays and tracer.path.calls
+    return bool(tracer.path.handlers or tracer.assumptions.mask or is_called_by_hand)
 
 
 def _given(value: Any) -> Any:
@@ -43,25 +40,18 @@ def Assert(condition: Any, message: Any = None) -> Operation | None:
 
     if holds is True:
         return None
-    if (
-        holds is False
-        and not tracer.policy.replays
-        and tracer.builder.block.op is None
-        and not tracer.path.calls
-    ):
+    by_hand = not tracer.policy.replays
+    if holds is False and by_hand and tracer.builder.block.op is None and not tracer.path.calls:
         raise error_by_hand()
-    if exceptions.catcher(AssertionError) or (
-        _is_observed()
-        and callable(message)
-        and (tracer.assumptions.mask or not tracer.policy.replays)
-    ):
+    needs_message = callable(message) and _is_observed() and (tracer.assumptions.mask or by_hand)
+    if needs_message or exceptions.catcher(AssertionError):
         cond(holds, lambda: None, lambda: exceptions.throw(error()))
         return None
     certain = not callable(message) and exceptions.escapes_untouched(AssertionError)
     cause = Cause("an assertion failed", current_source(), AssertionError if certain else None)
-    op = tracer.builder.operation("Assert", [holds], attrs={"cause": cause})
+    op = tracer.builder.operation(opcodes.Assert, [holds], attrs={"cause": cause})
     tracer.builder.place(op)
-    if not tracer.policy.replays:
+    if by_hand:
         op.attrs["error"] = error_by_hand
     elif holds is False:
         raise Leave
@@ -74,7 +64,7 @@ def Raise(exception: Any) -> Operation:
     tracer = current()
     if _is_observed():
         split(_throw, _given(exception))
-    op = tracer.builder.stop("Raise", Cause("an exception is raised", current_source()))
+    op = tracer.builder.stop(opcodes.Raise, Cause("an exception is raised", current_source()))
     if not tracer.policy.replays:
         op.attrs["error"] = exception if callable(exception) else lambda: exception
         if tracer.builder.block.op is None:

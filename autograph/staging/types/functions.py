@@ -8,6 +8,7 @@ from types import BuiltinFunctionType, FunctionType, MethodType, MethodWrapperTy
 from typing import Any
 
 import numpy as np
+from autograph_runtime.ir import opcodes
 from autograph_runtime.trace import subgraphs
 from autograph_runtime.trace.branches import split, where
 from autograph_runtime.trace.mapped import pure_call
@@ -176,7 +177,7 @@ def _call_cached(wrapper: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) ->
     traced = (
         op for outer in tracer.builder.block.operations[start.operations :] for op in outer.walk()
     )
-    if any(op.type == "Bail" and not op.attrs["cause"].hints for op in traced):
+    if any(op.type is opcodes.Bail and not op.attrs["cause"].hints for op in traced):
         raise Unstageable("a cached function reads outside data, and may have effects")
     tracer.rollback(start)
     return pure_call(wrapper, args, kwargs)

@@ -5,13 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from autograph_runtime.ir import Check, Kind, Value
+from autograph_runtime.ir import Check, Kind, Value, opcodes
+from autograph_runtime.ir.definition import Opcode
 from autograph_runtime.ir.primitives import Primitive, checks, find
 from autograph_runtime.trace import exceptions, logic
 from autograph_runtime.trace.branches import bail_where, cond
 from autograph_runtime.trace.hints import ComplexPower
-from autograph_runtime.trace.mapped import mapped, require_silent_underflow
+from autograph_runtime.trace.mapped import mapped
 from autograph_runtime.trace.operators import BINARY, COMPARISONS, UNARY
+from autograph_runtime.trace.settings import require_silent_underflow
 from autograph_runtime.trace.signals import current_source
 from autograph_runtime.trace.tracer import current
 from autograph_runtime.trace.values import Symbol, is_number, is_small_int, type_of
@@ -32,7 +34,7 @@ def is_numpy(*numbers: Any) -> bool:
     return any(issubclass(type_of(number), np.generic) for number in numbers)
 
 
-def primitive(name: str, *operands: Any, **options: Any) -> Any:
+def primitive(name: Opcode, *operands: Any, **options: Any) -> Any:
     row = find(name, *map(kind_of, operands))
     assert row is not None, name
     return apply(row, *operands, **options)
@@ -43,7 +45,7 @@ def apply(
 ) -> Any:
     """Emit a primitive. Checks that a handler is waiting for become branches that raise."""
     tracer = current()
-    cls = NUMPY_TYPES[row.result] if numpy else row.result.value
+    cls = NUMPY_TYPES[row.result] if numpy else row.result.python
     if numpy and row.result is Kind.FLOAT:
         require_silent_underflow()
     pending = (_numpy_checks(row) if numpy else row.checks) if checked is None else checked
@@ -83,7 +85,7 @@ def _as_seen_outside(check: Check) -> Check:
 
 def _numpy_checks(row: Primitive) -> tuple[Check, ...]:
     """Where Python raises, NumPy warns or wraps. Either way only replay can do the same."""
-    if row.result is Kind.FLOAT and row.name not in ("Neg", "Abs"):
+    if row.result is Kind.FLOAT and row.name not in (opcodes.Neg, opcodes.Abs):
         return (checks.NUMPY_WARNS,)
     return tuple(check._replace(exception=None) for check in row.checks)
 
@@ -93,8 +95,8 @@ def convert(number: Any, kind: Kind) -> Any:
     if kind_of(number) is kind:
         return number
     if type(number) is not Symbol:
-        return kind.value(number)
-    return primitive("ToFloat" if kind is Kind.FLOAT else "ToInt", number)
+        return kind.python(number)
+    return primitive(opcodes.ToFloat if kind is Kind.FLOAT else opcodes.ToInt, number)
 
 
 def retype(number: Any, cls: type) -> Any:
@@ -102,19 +104,21 @@ def retype(number: Any, cls: type) -> Any:
     if type_of(number) is cls:
         return number
     return (
-        current().builder.emit("Identity", [number], cls) if type(number) is Symbol else cls(number)
+        current().builder.emit(opcodes.Identity, [number], cls)
+        if type(number) is Symbol
+        else cls(number)
     )
 
 
 def truth(number: Symbol) -> Any:
     if number.kind is Kind.BOOL:
         return retype(number, bool)
-    return primitive("NotEqual", number, number.kind.value())
+    return primitive(opcodes.NotEqual, number, number.kind.zero)
 
 
 def unary(symbol: str, a: Symbol) -> Any:
     if a.type is np.bool_:
-        return primitive("Not", a, numpy=True) if symbol == "~" else NotImplemented
+        return primitive(opcodes.Not, a, numpy=True) if symbol == "~" else NotImplemented
     if a.kind is Kind.BOOL:
         a = convert(a, Kind.INT)
     if symbol == "+":
@@ -132,7 +136,7 @@ def binary(symbol: str, a: Any, b: Any) -> Any:
         return _compare(COMPARISONS[symbol].operation, a, b, numpy)
     if symbol in "&|^" and kinds == (Kind.BOOL, Kind.BOOL):
         return primitive(BINARY[symbol].operation, a, b, numpy=numpy)
-    if numpy and kinds == (Kind.BOOL, Kind.BOOL):
+    if symbol == "@" or (numpy and kinds == (Kind.BOOL, Kind.BOOL)):
         return NotImplemented
     kind = Kind.FLOAT if Kind.FLOAT in kinds or (numpy and symbol == "/") else Kind.INT
     if symbol == "**":
@@ -150,7 +154,7 @@ def unchecked(symbol: str, a: Any, b: Any) -> Any:
     return primitive(BINARY[symbol].operation, a, b, checked=())
 
 
-def _compare(name: str, a: Any, b: Any, numpy: bool) -> Any:
+def _compare(name: Opcode, a: Any, b: Any, numpy: bool) -> Any:
     if Kind.FLOAT not in (kind_of(a), kind_of(b)):
         return primitive(name, convert(a, Kind.INT), convert(b, Kind.INT), numpy=numpy)
 
@@ -159,7 +163,7 @@ def _compare(name: str, a: Any, b: Any, numpy: bool) -> Any:
             return convert(x, Kind.FLOAT)
         if type(other) is float and abs(other) < 2.0**53:
             return convert(x, Kind.FLOAT)  # an int that rounds is nowhere near `other`
-        return primitive("Comparable", x, other)
+        return primitive(opcodes.Comparable, x, other)
 
     return primitive(name, comparable(a, b), comparable(b, a), numpy=numpy)
 
@@ -168,11 +172,11 @@ def _power(a: Any, b: Any, kind: Kind, numpy: bool) -> Any:
     real = partial(_real_power, a, b, numpy)
     if kind is Kind.INT:
         a, b = convert(a, kind), convert(b, kind)
-        negative = primitive("Less", b, 0) if type(b) is Symbol else bool(b < 0)
+        negative = primitive(opcodes.Less, b, 0) if type(b) is Symbol else bool(b < 0)
         if numpy:
             bail_where(negative, "NumPy refuses a negative power of an integer")
-            return primitive("Pow", a, b, numpy=True)
-        return cond(negative, real, partial(primitive, "Pow", a, b))
+            return primitive(opcodes.Pow, a, b, numpy=True)
+        return cond(negative, real, partial(primitive, opcodes.Pow, a, b))
     whole = kind_of(b) is not Kind.FLOAT or (type(b) is not Symbol and not b % 1 > 0)
     if numpy or whole or (type(a) is not Symbol and not a < 0):
         return real()
@@ -188,7 +192,7 @@ def has_complex_power(a: Any, b: Any) -> Any:
 
 
 def _real_power(a: Any, b: Any, numpy: bool) -> Any:
-    return primitive("Pow", convert(a, Kind.FLOAT), convert(b, Kind.FLOAT), numpy=numpy)
+    return primitive(opcodes.Pow, convert(a, Kind.FLOAT), convert(b, Kind.FLOAT), numpy=numpy)
 
 
 def _complex_power(a: Any, b: Any) -> Any:

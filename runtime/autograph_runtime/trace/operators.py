@@ -1,14 +1,16 @@
 """Python's operators: one row for each, by its symbol."""
 
-import importlib
 import operator
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from autograph_runtime.ir import opcodes
+from autograph_runtime.ir.definition import Opcode
+
 
 class Operator(NamedTuple):
     function: Callable[..., Any]
-    operation: str  # its name in a graph, if machine numbers have it
+    operation: Any  # its opcode, or None if machine numbers lack it
     method: str  # the special method, without its underscores
     reflected: str = ""  # the right operand's
 
@@ -16,46 +18,41 @@ class Operator(NamedTuple):
         return self.function(*operands)
 
 
-def _arithmetic(method: str, operation: str) -> Operator:
+def _arithmetic(method: str, operation: Opcode | None) -> Operator:
     return Operator(getattr(operator, f"__{method}__"), operation, method, "r" + method)
 
 
 ARITHMETIC = {
-    "+": _arithmetic("add", "Add"),
-    "-": _arithmetic("sub", "Sub"),
-    "*": _arithmetic("mul", "Mul"),
-    "/": _arithmetic("truediv", "Div"),
-    "//": _arithmetic("floordiv", "FloorDiv"),
-    "%": _arithmetic("mod", "Mod"),
-    "**": _arithmetic("pow", "Pow"),
-    "@": _arithmetic("matmul", ""),
-    "&": _arithmetic("and", "And"),
-    "|": _arithmetic("or", "Or"),
-    "^": _arithmetic("xor", "Xor"),
-    "<<": _arithmetic("lshift", "LShift"),
-    ">>": _arithmetic("rshift", "RShift"),
+    "+": _arithmetic("add", opcodes.Add),
+    "-": _arithmetic("sub", opcodes.Sub),
+    "*": _arithmetic("mul", opcodes.Mul),
+    "/": _arithmetic("truediv", opcodes.Div),
+    "//": _arithmetic("floordiv", opcodes.FloorDiv),
+    "%": _arithmetic("mod", opcodes.Mod),
+    "**": _arithmetic("pow", opcodes.Pow),
+    "@": _arithmetic("matmul", None),
+    "&": _arithmetic("and", opcodes.And),
+    "|": _arithmetic("or", opcodes.Or),
+    "^": _arithmetic("xor", opcodes.Xor),
+    "<<": _arithmetic("lshift", opcodes.LShift),
+    ">>": _arithmetic("rshift", opcodes.RShift),
 }
 COMPARISONS = {
-    "==": Operator(operator.eq, "Equal", "eq", "eq"),
-    "!=": Operator(operator.ne, "NotEqual", "ne", "ne"),
-    "<": Operator(operator.lt, "Less", "lt", "gt"),
-    "<=": Operator(operator.le, "LessEqual", "le", "ge"),
-    ">": Operator(operator.gt, "Greater", "gt", "lt"),
-    ">=": Operator(operator.ge, "GreaterEqual", "ge", "le"),
+    "==": Operator(operator.eq, opcodes.Equal, "eq", "eq"),
+    "!=": Operator(operator.ne, opcodes.NotEqual, "ne", "ne"),
+    "<": Operator(operator.lt, opcodes.Less, "lt", "gt"),
+    "<=": Operator(operator.le, opcodes.LessEqual, "le", "ge"),
+    ">": Operator(operator.gt, opcodes.Greater, "gt", "lt"),
+    ">=": Operator(operator.ge, opcodes.GreaterEqual, "ge", "le"),
 }
 BINARY = ARITHMETIC | COMPARISONS
 UNARY = {
-    "-": Operator(operator.neg, "Neg", "neg"),
-    "+": Operator(operator.pos, "", "pos"),
-    "~": Operator(operator.invert, "Invert", "invert"),
-    "abs": Operator(abs, "Abs", "abs"),
+    "-": Operator(operator.neg, opcodes.Neg, "neg"),
+    "+": Operator(operator.pos, None, "pos"),
+    "~": Operator(operator.invert, opcodes.Invert, "invert"),
+    "abs": Operator(abs, opcodes.Abs, "abs"),
 }
 
 
 def function_of(symbol: str, arity: int) -> Callable[..., Any]:
     return (BINARY if arity == 2 else UNARY)[symbol].function
-
-
-def operate(symbol: str, *operands: Any) -> Any:
-    """For graphs that do not yet carry their language."""
-    return importlib.import_module("autograph.staging.flow").operate(symbol, *operands)
