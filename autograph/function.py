@@ -39,7 +39,6 @@ class Vectorized(Generic[P, R]):
     # Ours are slots, so that `functools.wraps` around this copies only the user's attributes.
     __slots__ = ("_options", "_conventions", "_cache", "_twin", "__dict__", "__weakref__")
     _bound: tuple[Any, ...] = ()  # arguments that come before the caller's
-    _vectorized = True  # how lower layers know one
     __wrapped__: Callable[P, R]
     __name__: str
     __qualname__: str

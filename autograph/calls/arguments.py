@@ -5,9 +5,9 @@ from math import prod
 from typing import Any
 
 import numpy as np
-from autograph_runtime.execute.columns import Column
+from autograph_runtime.execute.columns import Column, Table
 from autograph_runtime.execute.elements import Elements, Where
-from autograph_runtime.execute.value_types import NO_MEMORY, Memory
+from autograph_runtime.execute.value_types import Memory
 from autograph_runtime.ir import Cause
 
 MISSING = Cause("the element is missing")
@@ -34,7 +34,10 @@ class Arguments:
     def uniforms(self) -> list[Any]:
         return [number for column in self.columns for number in column.uniforms]
 
-    def inputs(self, where: Where, memory: Memory = NO_MEMORY) -> list[Any]:
+    def tables(self) -> list[Table]:
+        return [table for column in self.columns for table in column.tables()]
+
+    def inputs(self, where: Where, memory: Memory) -> list[Any]:
         return [found for column in self.columns for found in column.inputs(where, memory)]
 
     def withheld(self, where: slice) -> list[tuple[np.ndarray, Cause]]:

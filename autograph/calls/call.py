@@ -4,9 +4,10 @@ from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
 import numpy as np
-from autograph_runtime.execute.columns import Column, Same, Skipped, Vectors, as_column
+from autograph_runtime.execute.columns import Column, Nullable, Same, Skipped, Vectors, as_column
 from autograph_runtime.execute.context import get_global_context
 from autograph_runtime.execute.elements import broadcast
+from autograph_runtime.execute.forms import map_leaves
 from autograph_runtime.execute.options import Options
 from autograph_runtime.execute.results import Results
 
@@ -112,9 +113,15 @@ class Call:
         mask = self.options.errors == "mask"
         return self.callee._cache.preview(self._arguments(columns)[0], mask, fresh=True)
 
-    def evaluate(self, columns: Sequence[Any], label: Label | None = None) -> Any:
+    def evaluate(
+        self,
+        columns: Sequence[Any],
+        label: Label | None = None,
+        typed: bool = False,
+        scalars: bool = False,
+    ) -> Any:
         arguments, sizes = self._arguments(columns)
-        results = Results(arguments.size, self.conventions.returns_rows)
+        results = self._results(arguments.size, typed, scalars)
         evaluation = Evaluation(self.callee._cache, arguments, self.options, results)
         evaluation.label, evaluation.report = label, self.report
         self._evaluation = None if self.adapter else evaluation
@@ -128,13 +135,18 @@ class Call:
             self.report.masked += 0 if results.masked is None else int(results.masked.sum())
         return self._finish(results, arguments, arguments.shape, sizes)
 
-    def declare(self, columns: Sequence[Any]) -> Any:
+    def declare(self, columns: Sequence[Any], typed: bool = False) -> Any:
         arguments, sizes = self._arguments(columns)
-        results = Results(0, self.conventions.returns_rows)
+        results = self._results(0, typed)
         traced = self.callee._cache.preview(arguments, self.options.errors == "mask")
         if layout := traced.executable.layout:
             results.declare(layout, results.root)
         return self._finish(results, arguments, (0,), sizes)
+
+    def predicts(self, columns: Sequence[Any]) -> bool:
+        """Whether `declare` has seen every path by which an element can return."""
+        mask = self.options.errors == "mask"
+        return self.callee._cache.preview(self._arguments(columns)[0], mask).is_complete()
 
     def shape(self, columns: Sequence[Any]) -> tuple[int, ...]:
         return self._arguments(columns)[0].shape
@@ -187,23 +199,38 @@ class Call:
         columns: dict[int, Column] = {}
         gaps, sizes = [], dict[str, int]()
         for at, core, array in zip(self.positions, self.cores, given, strict=True):
-            mask = None
+            original, mask = array, None
             if core:
                 bind_sizes(core, array.shape, sizes)
             if isinstance(array, Skipped):
                 array, mask = array.values, array.missing
             elif type(array) is not np.ndarray and isinstance(array, np.ndarray):
                 array, mask = arrays.unmasked(array, len(core))
-            gaps += [] if mask is None else [mask]
             columns[at] = Vectors(array, len(core)) if core else as_column(array)
+            if mask is not None and self.options.missing == "pass" and np.ma.isMA(original):
+                columns[at] = Nullable(columns[at], mask, np.ma.masked)
+            elif mask is not None:
+                gaps.append(mask)
         shape = broadcast([column.shape for column in columns.values()])
         every = [columns[at] if at in columns else Same(v) for at, v in enumerate(self.values)]
         return Arguments(every, self.keywords, shape, gaps), sizes
+
+    def _results(self, size: int, typed: bool, scalars: bool = False) -> Results:
+        typed = typed and not self.conventions.shapes_results
+        return Results(size, self.conventions.returns_rows, typed, scalars)
 
     def _finish(
         self, results: Results, arguments: Arguments, shape: tuple[int, ...], sizes: dict[str, int]
     ) -> Any:
         result = self.conventions.finish(results, shape, sizes)
-        if arguments.gaps or self.options.errors == "mask":
-            return arrays.masked(result, results.masked, shape)
-        return result
+        if not arguments.gaps and self.options.errors != "mask":
+            return result
+
+        def masked(leaf: Any) -> Any:
+            if not isinstance(leaf, Column):
+                return arrays.masked(leaf, results.masked, shape)
+            return Skipped(
+                leaf, np.zeros(shape, bool) if results.masked is None else results.masked
+            )
+
+        return map_leaves(masked, result)

@@ -191,9 +191,9 @@ class Evaluation:
         return self.report
 
     def _note(self, error: Exception, position: int) -> str:
-        arguments, where = self.arguments, slice(position, position + 1)
+        arguments = self.arguments
         names = self._cache.names(arguments)
-        values = [item for column in arguments.columns for item in column.items(where)]
+        values = [column.shown(position) for column in arguments.columns]
         label = self.label(position) if self.label else ""
         note = element_note(position, arguments.shape, zip(names, values, strict=True), label)
         if isinstance(error, AssertionError):

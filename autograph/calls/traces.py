@@ -8,11 +8,13 @@ from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from autograph_runtime.execute.columns import Same
 from autograph_runtime.execute.executable import Executable
 from autograph_runtime.execute.keys import borrows, key_of
 from autograph_runtime.execute.layout import Fixed, Layout, Varying
 from autograph_runtime.ir import Cause, opcodes
 from autograph_runtime.trace.hints import Specialize
+from autograph_runtime.trace.results import hides_a_path
 
 from autograph.calls.arguments import Arguments, split
 from autograph.staging import stage as staging
@@ -57,6 +59,11 @@ class Traced:
             exits = [op for op in trace.graph.operations if op.type in _EXITS]
             if len(exits) == 1 and exits[0].type is opcodes.Bail:
                 self.hopeless = exits[0].attrs["cause"]
+
+    def is_complete(self) -> bool:
+        """Whether every path was traced to its end."""
+        operations = self.executable.graph.operations
+        return self.executable.layout is not None and not any(map(hides_a_path, operations))
 
     def static_hints(self) -> frozenset[Hashable]:
         bails = [op for op in self.executable.graph.operations if op.type is opcodes.Bail]
@@ -105,18 +112,20 @@ class TraceCache:
     def __init__(self, function: Callable[..., Any]) -> None:
         self.function = function
         self.hints: frozenset[Hashable] = frozenset()
+        self._fields: dict[Hashable, list[tuple[Hashable, ...]]] = {}  # read from each table
         self.warm: dict[Hashable, Callable[[], Any]] = {}
         self._shelf = _Shelf()
         self._loans: Callable[[], _Shelf | None] = lambda: None
 
     def get(self, arguments: Arguments, mask: bool, fresh: bool = False) -> Traced:
+        self._open_tables(arguments)
         key, values, shelf = Key.of(arguments, mask), arguments.uniforms, self._shelf
         if key not in shelf.traces and key.borrows():
             shelf = self._loan_shelf()
         traced = None if fresh else shelf.find(key, values)
         if traced is None:
             traced = self._trace(arguments, self.hints, shelf.volatile(), mask)
-            shelf.add(key, values, traced)
+            shelf.add(Key.of(arguments, mask), values, traced)
         return traced
 
     def keep_warm(self, classes: Hashable, traced: Traced, call: Any) -> None:
@@ -144,8 +153,9 @@ class TraceCache:
         volatile: frozenset[Hashable] = frozenset(),
         mask: bool = False,
     ) -> Traced:
-        pairs = zip(self.names(arguments), arguments.columns, strict=True)
-        args, kwargs = split([(name, c.layout) for name, c in pairs], arguments.keywords)
+        key = Key.of(arguments, mask)
+        pairs = zip(self.names(arguments), key.layouts, strict=True)
+        args, kwargs = split([*pairs], arguments.keywords)
         with ControlStatusCtx(Status.ENABLED, control_status_ctx().options):
             trace = staging.stage(
                 self.function,
@@ -156,7 +166,19 @@ class TraceCache:
                 volatile=volatile,
                 mask=mask,
             )
+        if arguments.tables() and Key.of(arguments, mask) != key:  # it has read new fields
+            if len(self._fields) > MOST_TRACES:
+                self._fields = {}
+            self._fields[_outline(arguments)] = [tuple(t.opened) for t in arguments.tables()]
+            return self._trace(arguments, hints, volatile, mask)
         return Traced(trace, hints)
+
+    def _open_tables(self, arguments: Arguments) -> None:
+        """Open the fields that earlier traces have read from tables like these."""
+        if arguments.tables() and (fields := self._fields.get(_outline(arguments))):
+            tables = (table for column in arguments.columns for table in column.tables())
+            for table, names in zip(tables, fields, strict=False):
+                table.open(names)
 
     def learn(self, hints: frozenset[Hashable]) -> bool:
         """Use these hints in later traces, unless there are too many."""
@@ -194,3 +216,10 @@ class TraceCache:
             if gc.isenabled():
                 gc.collect(1)
         return shelf
+
+
+def _outline(arguments: Arguments) -> Hashable:
+    """What decides which fields are read, as a rule: their names, and any that is passed."""
+    tables = [next(column.tables(), None) for column in arguments.columns]
+    names = [c.value for c in arguments.columns if isinstance(c, Same) and type(c.value) is str]
+    return *(table is not None and (table.row_type, table.names) for table in tables), *names

@@ -1,13 +1,18 @@
 """What a traced function receives for its arguments: their layouts, filled with graph inputs."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
+from autograph_runtime.execute.forms import Form
 from autograph_runtime.execute.layout import (
     Either,
     Encoded,
     Fixed,
     Layout,
+    ListOf,
+    Record,
+    Row,
     Uniform,
     Unusable,
     Varying,
@@ -20,7 +25,7 @@ from autograph_runtime.trace.branches import cond
 from autograph_runtime.trace.hints import Specialize
 from autograph_runtime.trace.tracer import current
 from autograph_runtime.trace.value_types import Compound
-from autograph_runtime.trace.values import Poison
+from autograph_runtime.trace.values import ITEMS, Mutable, Poison
 
 from autograph.staging import arrays
 
@@ -59,9 +64,41 @@ class Inputs:
                 return arrays.window(table, NUMPY_TYPES[Kind.of(cls)], (length,), offset)
             case Encoded(cls, label, parts):
                 return Compound(cls, *(self.value(part, name) for part in parts), label=label)
+            case Record(form, parts):
+                names = (
+                    f"{name}[{key!r}]" if not form.has_attributes else f"{name}.{key}"
+                    for key in form.keys
+                )
+                return _record(form, [*map(self.value, parts, names)])
+            case Row(read=read, parts=parts):
+                fields = {
+                    f: self.value(p, f"{name}[{f!r}]") for f, p in zip(read, parts, strict=True)
+                }
+                return layout.table().row(partial(self._field, layout, fields, name))
+            case ListOf():
+                self.value(Varying(int), name), self.value(Varying(int), name)
+                return Poison("an element is a list")
             case Either(parts):
                 tag, *options = (self.value(part, name) for part in parts)
                 if tag.type is bool:
                     return cond(tag, lambda: options[1], lambda: options[0])
                 return tables.pick(options, tag) if options else None
         raise TypeError(f"{layout} describes no argument")
+
+    def _field(self, row: Row, known: dict[Any, Any], name: str, field: Any) -> Any:
+        """A field that is not known yet is opened, and the caller then traces again."""
+        if field in known:
+            return known[field]
+        (table := row.table()).open([field])
+        return self.value(table.opened[field].layout, f"{name}[{field!r}]")
+
+
+def _record(form: Form, parts: list[Any]) -> Any:
+    """A stand-in for an object of the caller's, which the trace may read and not change."""
+    if issubclass(form.type, tuple):
+        return form.build(parts)
+    pairs = tuple(zip(form.keys, parts, strict=True))
+    items = {ITEMS: pairs if form.type is dict else tuple(parts)}
+    copy = Mutable(form.type, dict(pairs) if form.has_attributes else items, frozen=True)
+    copy.is_outside = True
+    return copy

@@ -15,7 +15,7 @@ from autograph import Context, Options, get_global_context, set_global_context
 def no_replay():
     """Replay hides faults, so a test has to ask for it with fallback="allow"."""
     before = get_global_context()
-    set_global_context(Context(Options(fallback="error")))
+    set_global_context(Context(Options(engine="numpy", fallback="error")))
     yield
     set_global_context(before)
 
@@ -30,7 +30,7 @@ def tiles(monkeypatch):
 def tiling(request, tiles):
     size, threads = request.param
     tiles(size)
-    set_global_context(Context(Options(fallback="error", threads=threads)))
+    set_global_context(Context(Options(engine="numpy", fallback="error", threads=threads)))
 
 
 @pytest.fixture

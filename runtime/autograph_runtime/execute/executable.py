@@ -1,26 +1,30 @@
 """A graph that is ready to be run, and one call of it."""
 
 from collections.abc import Sequence
+from functools import reduce
 from typing import Any, Protocol
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from autograph_runtime import engines
 from autograph_runtime.engines import Program
+from autograph_runtime.execute.columns import Unfit
 from autograph_runtime.execute.elements import Where
 from autograph_runtime.execute.layout import Layout
 from autograph_runtime.execute.planner import Plan
 from autograph_runtime.execute.results import CLASSES, Results
 from autograph_runtime.execute.slots import Piece, Span
 from autograph_runtime.execute.tile import Tile
+from autograph_runtime.execute.value_types import Memory
 from autograph_runtime.ir import Cause, Graph
 
 
 class InputSource(Protocol):
     """Where the inputs of a graph come from."""
 
-    def inputs(self, where: Where) -> list[Any]:
-        """The graph's inputs for these elements."""
+    def inputs(self, where: Where, memory: Memory) -> list[Any]:
+        """The graph's inputs for these elements. It may raise `Unfit`."""
 
     def withheld(self, where: slice) -> list[tuple[np.ndarray, Cause]]:
         """Masks of the elements that must not enter the program, and why."""
@@ -74,20 +78,53 @@ class Job:
         span = tile.finishers() if tile.bails else Span(start, stop)
         if span is None or layout is None:
             return []
-        return self.results.read(layout, outputs, self.results.root, span)
+        return self.results.read(layout, outputs, self.results.root, span, TileMemory(tile))
 
     def probe(self, tile: Tile) -> None:
         """Run a tile only to learn which of its elements bail."""
         self._compute(tile, [np.empty(tile.size, dtype) for dtype in self.executable.dtypes])
 
     def _compute(self, tile: Tile, outputs: list[np.ndarray]) -> None:
-        where = slice(tile.start, tile.stop)
-        lanes = tile.withhold(withheld) if (withheld := self.source.withheld(where)) else None
+        masks = self.source.withheld(slice(tile.start, tile.stop))
+        lanes, inputs = self._admit(tile, masks)
         if lanes is None:
-            self.program.run([*self.source.inputs(where), *self._uniforms], outputs, tile)
-        elif len(lanes):
-            inputs = [*self.source.inputs(lanes + tile.start), *self._uniforms]
+            return self.program.run(inputs, outputs, tile)
+        tile.withhold(masks)
+        if len(lanes):
             packed = [np.empty(len(lanes), output.dtype) for output in outputs]
             self.program.run(inputs, packed, tile)
             for output, values in zip(outputs, packed, strict=True):
                 output[lanes] = values
+
+    def _admit(
+        self, tile: Tile, masks: list[tuple[np.ndarray, Cause]]
+    ) -> tuple[np.ndarray | None, list[Any]]:
+        """The lanes that enter, unless all do, and their inputs. `masks` gains the unfit ones."""
+        while True:
+            out = reduce(np.logical_or, [mask for mask, _ in masks]) if masks else None
+            lanes = (~out).nonzero()[0] if out is not None and out.any() else None
+            if lanes is not None and not len(lanes):
+                return lanes, []
+            where = slice(tile.start, tile.stop) if lanes is None else lanes + tile.start
+            try:
+                memory = [TileMemory(tile)] * (self.source.inputs.__code__.co_argcount > 2)
+                return lanes, [*self.source.inputs(where, *memory), *self._uniforms]
+            except Unfit as unfit:
+                mask = np.zeros(tile.size, bool)
+                mask[slice(None) if lanes is None else lanes] = unfit.mask
+                masks.append((mask, unfit.cause))
+
+
+class TileMemory:
+    """A tile's arena, which is not made until it is used."""
+
+    __slots__ = ("_tile",)
+
+    def __init__(self, tile: engines.Tile) -> None:
+        self._tile = tile
+
+    def read(self, address: int, count: int) -> np.ndarray:
+        return self._tile.arena.read(address, count)
+
+    def write(self, words: np.ndarray) -> int:
+        return self._tile.arena.write(words)

@@ -20,6 +20,10 @@ class Form(NamedTuple):
         cls = tuple if self.type in (list, np.ndarray) else self.type
         return cls, self.keys if isinstance(self.keys, range) else frozenset(self.keys)
 
+    @property
+    def has_attributes(self) -> bool:
+        return not isinstance(self.keys, range) and not issubclass(self.type, dict)
+
     def split(self, value: Any) -> Iterable[Any]:
         if isinstance(self.keys, range):
             return value.tolist() if self.type is np.ndarray else value

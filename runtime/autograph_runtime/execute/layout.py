@@ -4,13 +4,14 @@ Its leaves use up inputs or outputs in order. The layouts of a call's arguments 
 trace, so equal layouts must trace alike.
 """
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 from autograph_runtime.execute.forms import Form
 from autograph_runtime.execute.keys import key_of
+from autograph_runtime.ir import Kind
 
 
 class Layout:
@@ -108,6 +109,33 @@ class Record(Layout):
 
 
 @dataclass(frozen=True)
+class Row(Layout):
+    """A row of a table with fields of these `names`. Its parts are those that are `read`."""
+
+    type: type
+    names: tuple[Hashable, ...]
+    read: tuple[Hashable, ...]
+    parts: tuple[Layout, ...]
+    table: Callable[[], Any] = field(compare=False)  # a weak reference
+
+
+@dataclass(frozen=True)
+class ListOf(Layout):
+    """A list in memory: the address of its items, and their number.
+
+    The caller would see a change to one that is `shared`.
+    """
+
+    item: Layout
+    shared: bool = False
+    parts, width = (), 2
+
+    def walk(self) -> Iterator[Layout]:
+        yield self
+        yield from self.item.walk()
+
+
+@dataclass(frozen=True)
 class Either(Layout):
     """A tag, bool or int, and then the alternatives that it gives the position of."""
 
@@ -116,3 +144,12 @@ class Either(Layout):
     @property
     def alternatives(self) -> tuple[Layout, ...]:
         return self.parts[1:]
+
+
+def is_in_words(layout: Layout) -> bool:
+    """Whether words of memory can hold all that varies in it."""
+    return not any(
+        isinstance(node, Row | Vector)
+        or (isinstance(node, Varying) and Kind.of(node.type) is Kind.OBJECT)
+        for node in layout.walk()
+    )

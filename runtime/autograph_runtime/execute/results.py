@@ -7,6 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from autograph_runtime.execute.columns import Column, Lists, Nullable, Records, Same, Text
+from autograph_runtime.execute.columns.joining import join
+from autograph_runtime.execute.columns.objects import Objects
+from autograph_runtime.execute.columns.text import as_text
 from autograph_runtime.execute.forms import Form, form_of, is_container
 from autograph_runtime.execute.layout import (
     Either,
@@ -14,12 +18,14 @@ from autograph_runtime.execute.layout import (
     Fixed,
     IntOrFloat,
     Layout,
+    ListOf,
     Record,
     Varying,
 )
+from autograph_runtime.execute.reading import read_column
 from autograph_runtime.execute.slots import DTYPES, NUMBERS, Piece, Slot, Span
-from autograph_runtime.execute.value_types import NO_MEMORY, VALUE_TYPES, Memory, Packed
-from autograph_runtime.ir.kinds import EXACT_INT
+from autograph_runtime.execute.value_types import NO_MEMORY, Memory
+from autograph_runtime.ir.kinds import EXACT_INT, NUMBER_KINDS
 
 CLASSES: dict[str, type] = {"b": bool, "i": int, "f": float, "c": complex}
 _MOST_OUTLINES = 4  # beyond them the result is an object array, so splitting only costs memory
@@ -28,14 +34,17 @@ _MOST_OUTLINES = 4  # beyond them the result is an object array, so splitting on
 class Results:
     """`read` and `take` store values, from any thread. They count once their pieces are kept.
 
-    With `rows`, an ndarray is a sequence of parts, like a tuple.
+    With `rows`, an ndarray is a sequence of parts, like a tuple. A `typed` result may be a column
+    in place of an array. With `scalars`, NumPy's narrow scalars are objects, and not numbers.
     """
 
-    __slots__ = ("root", "_rows", "_masked")
+    __slots__ = ("root", "typed", "_rows", "_scalars", "_masked")
 
-    def __init__(self, size: int, rows: bool = False) -> None:
+    def __init__(
+        self, size: int, rows: bool = False, typed: bool = False, scalars: bool = False
+    ) -> None:
         self.root = Slot(size)
-        self._rows = rows
+        self._rows, self.typed, self._scalars = rows, typed, scalars
         self._masked: np.ndarray | None = None
 
     def keep(self, pieces: Iterable[Piece]) -> None:
@@ -83,12 +92,9 @@ class Results:
                 return _read_numbers(outputs[0], outputs[1], slot, span)
             case Fixed():
                 return self._read_fixed(layout.value, slot, span)
-            case Encoded(cls, label):
-                packed = Packed([span.select(output) for output in outputs], label)
-                values = VALUE_TYPES[cls].unpack_column(cls, packed, memory)
-                if values.dtype.kind in CLASSES:
-                    return [_listed(slot, CLASSES[values.dtype.kind], values, span)]
-                return self.take(values.tolist(), slot, span)
+            case Encoded() | ListOf():
+                chosen = [span.select(output) for output in outputs]
+                return self._put(read_column(layout, chosen, len(chosen[0]), memory), slot, span)
             case Either():
                 for tag, (option, own) in enumerate(layout.share(outputs), -1):
                     if tag >= 0 and (taking := span.within(outputs[0] == tag)):
@@ -104,6 +110,10 @@ class Results:
         if countOf(map(type, values), cls := type(values[0])) < len(values):
             mixed = _take_numbers(values, slot, span)
             return mixed or self._take_grouped(type, values, slot, span)
+        if self.typed and _is_gap(values[0]):
+            return self._read_fixed(values[0], slot, span)
+        if self.typed and cls is str and (text := as_text(values)) is not None:
+            return self._put(text, slot, span)
         if cls in DTYPES and cls is not object:
             try:
                 return [_listed(slot, cls, values, span)]
@@ -111,7 +121,7 @@ class Results:
                 return [_listed(slot, object, values, span)]
         if cls is np.ndarray and len({value.ndim for value in values}) > 1:
             return self._take_grouped(np.ndim, values, slot, span)
-        if _wraps_python(values[0]):
+        if self._unwraps(values[0]):
             return self.take([value.item() for value in values], slot, span)
         if not self._splits(cls):
             return [_listed(slot, object, values, span)]
@@ -132,7 +142,8 @@ class Results:
         """Give a result with no elements the structure and dtype that is to be expected."""
         nothing = Span(0, 0)
         if isinstance(layout, Either):
-            for alternative in _likely(layout):
+            gaps = [a for a in layout.alternatives if isinstance(a, Fixed) and _is_gap(a.value)]
+            for alternative in dict.fromkeys([*_likely(layout), *(gaps if self.typed else ())]):
                 self.declare(alternative, slot)
         elif isinstance(layout, Fixed):
             self.keep(self._read_fixed(layout.value, slot, nothing))
@@ -140,11 +151,15 @@ class Results:
             self.keep([slot.piece(layout.form, nothing, object)])
             for part, inner in zip(layout.parts, slot.parts(layout.form), strict=True):
                 self.declare(part, inner)
+        elif isinstance(layout, Encoded | ListOf) and self.typed:
+            outputs = [np.zeros(0, np.int64)] * layout.width
+            self.keep(self.read(layout, outputs, slot, nothing, _Blank()))
         else:
-            self.keep([slot.piece(_class_of(layout), nothing)])
+            self.keep([slot.piece(_stored_as(_class_of(layout)), nothing)])
 
     def common_form(self, slot: Slot) -> Form | None:
         """The form of the container that all elements agree on, if they do."""
+        self._split_lists(slot)
         if not slot.outlines:
             return None
         forms = dict.fromkeys(piece.form for piece in slot.pieces)
@@ -157,18 +172,83 @@ class Results:
         """An array of this shape, or a container of them. With `objects`, an object array."""
         if not objects and (form := self.common_form(slot)):
             return form.hold([self.finish(part, shape) for part in slot.parts(form)])
+        if self.typed and not objects and len(shape) == 1:
+            if (column := self._column(slot)) is not None:
+                return column
         array = slot.array(object if objects else slot.joined_class())
         if self._masked is not None:
             np.copyto(array, np.zeros((), array.dtype), where=self._masked)
         return array if len(shape) == 1 else array.reshape(shape)
 
+    def _column(self, slot: Slot) -> Column | None:
+        """The values as a column that says more than an array would, if there is one."""
+        gaps = [p for p in slot.pieces if isinstance(p.column, Same) and _is_gap(p.column.value)]
+        others = [piece for piece in slot.pieces if not any(piece.column is g.column for g in gaps)]
+        if gaps and others and len({type(gap.values()[0]) for gap in gaps}) == 1:
+            missing = np.zeros(slot.size, bool)
+            for gap in gaps:
+                missing[gap.span().where()] = True
+            slot.pieces, fill = others, self._masked
+            self._masked = missing if fill is None else missing | fill
+            values = self._nested(slot)
+            self._masked = fill
+            return Nullable(values, missing, gaps[0].values()[0])
+        if gaps or all(piece.column is None for piece in others):
+            return None
+        if any(isinstance(piece.form, Form) for piece in others):
+            return None
+        columns = [Objects(p.values()) if p.column is None else p.column for p in others]
+        return join([*zip((p.span().where() for p in others), columns, strict=True)], slot.size)
+
+    def _nested(self, slot: Slot) -> np.ndarray | Column:
+        """`finish`, with a column in place of a container. Lists beside gaps stay lists."""
+        lists = any(isinstance(piece.column, Lists) for piece in slot.pieces)
+        form = None if lists else self.common_form(slot)
+        if form is not None and form.type is not list:
+            return Records(form, [self._nested(part) for part in slot.parts(form)], slot.size)
+        if (column := self._column(slot)) is not None:
+            return column
+        values: np.ndarray = self.finish(slot, (slot.size,), objects=lists or form is not None)
+        return values
+
+    def _put(self, column: Column, slot: Slot, span: Span) -> list[Piece]:
+        """Store a column that has one value for each element of `span`."""
+        cls = str if isinstance(column, Text) else _stored_as(getattr(column, "type", object))
+        if isinstance(column, Lists) or (self.typed and cls not in NUMBERS):
+            return [slot.piece(cls, span, column=column)]
+        if (values := column.array()).dtype == object and len(values):
+            return self.take(values.tolist(), slot, span)
+        return [_listed(slot, cls, values, span)]
+
+    def _split_lists(self, slot: Slot) -> None:
+        """Lists that all have one length come back as a tuple does."""
+        whole = [piece for piece in slot.pieces if isinstance(piece.column, Lists)]
+        split = [piece for piece in slot.pieces if isinstance(piece.form, Form)]
+        if not whole or len(whole) + len(split) < len(slot.pieces):
+            return
+        lengths = {len(piece.form.keys) for piece in split}
+        for piece in whole:
+            own = np.diff(piece.column.offsets)
+            lengths |= {int(own.min()), int(own.max())} if len(own) else {-1, -2}
+        if len(lengths) > 1:
+            return
+        slot.pieces, form = split, Form(list, range(lengths.pop()))
+        for piece in whole:
+            lists, span = piece.column, piece.span()
+            self.keep([slot.piece(form, span, object)])
+            for at, inner in enumerate(slot.parts(form)):
+                self.keep(self.take(list(lists.values.items(lists.offsets[:-1] + at)), inner, span))
+
+    def _unwraps(self, value: Any) -> bool:
+        return _wraps_python(value) and (not self._scalars or type(value) in NUMBER_KINDS)
+
     def _splits(self, cls: type) -> bool:
         return self._rows if cls is np.ndarray else is_container(cls)
 
     def _read_fixed(self, value: Any, slot: Slot, span: Span) -> list[Piece]:
-        value = value.item() if _wraps_python(value) else value
+        value = value.item() if self._unwraps(value) else value
         if self._splits(type(value)):
-            pieces = [slot.piece(form := form_of(value), span, object)._replace(original=value)]
+            pieces = [slot.piece(form := form_of(value), span, object, Same(value))]
             for part, inner in zip(form.split(value), slot.parts(form), strict=True):
                 pieces += self._read_fixed(part, inner, span)
             return pieces
@@ -177,6 +257,8 @@ class Results:
             one = _array([value], cls)
         except (OverflowError, UnicodeError):
             cls, one = object, _array([value], object)
+        if self.typed and cls not in NUMBERS:
+            return [slot.piece(cls, span, column=Same(value))]
         return [_stored(slot, cls, one, span)]
 
     def _take_grouped(
@@ -190,6 +272,26 @@ class Results:
             members = (groups == code).nonzero()[0]
             pieces += self.take(objects[members].tolist(), slot, Span.of(positions[members]))
         return pieces
+
+
+class _Blank:
+    """The memory of no elements."""
+
+    def read(self, address: int, count: int) -> np.ndarray:
+        return np.zeros(0, np.int64)
+
+    write = NO_MEMORY.write
+
+
+def _is_gap(value: Any) -> bool:
+    cls = type(value)
+    return value is None or (cls.__name__ in ("NAType", "NaTType") and "pandas" in cls.__module__)
+
+
+def _stored_as(cls: type) -> type:
+    if issubclass(cls, np.number | np.bool_) and np.dtype(cls).char not in "gGm":
+        return type(cls(0).item())
+    return cls if cls in DTYPES else object
 
 
 def _wraps_python(value: Any) -> bool:
@@ -267,12 +369,12 @@ def _class_of(layout: Layout) -> type:
             pass
         case Fixed():
             cls = type(layout.value)
+        case ListOf():
+            return tuple
         case _:
             return float
-    if issubclass(cls, np.number | np.bool_):
-        return type(cls(0).item()) if np.dtype(cls).char not in "gG" else object
     splits = not isinstance(layout, Varying) and (is_container(cls) or cls is np.ndarray)
-    return cls if cls in DTYPES else tuple if splits else object
+    return tuple if splits else _stored_as(cls)
 
 
 def _likely(layout: Either) -> list[Layout]:

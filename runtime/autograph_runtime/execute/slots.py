@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from autograph_runtime.execute.columns import Column, Same
 from autograph_runtime.execute.forms import Form
 from autograph_runtime.ir.kinds import EXACT_INT
 
@@ -69,7 +70,7 @@ class Piece(NamedTuple):
     start: int
     stop: int
     bits: np.ndarray | None  # the span's mask, packed
-    original: Any = None  # the one container that they all are
+    column: Column | None = None  # their values, if those are not in a store
 
     def span(self) -> Span:
         if self.bits is None:
@@ -81,11 +82,25 @@ class Piece(NamedTuple):
         if stop <= self.start:
             return None
         piece = self._replace(stop=min(stop, self.stop))
-        mask = piece.span().mask
-        return piece if mask is None or mask.any() else None
+        if not (count := len(piece.span().positions())):
+            return None
+        if piece.column is None or isinstance(piece.column, Same):
+            return piece
+        return piece._replace(column=piece.column.take(np.arange(count)))
 
     def values(self) -> np.ndarray:
-        return self.slot.values(self, self.span().where())
+        """One for each of its elements, or one for all."""
+        if isinstance(self.column, Same):
+            return np.fromiter([self.column.value], object).astype(DTYPES.get(self.form, object))
+        if self.column is not None:
+            return self.column.array()
+        if not isinstance(self.form, Form):
+            values = self.slot.store(self.store)[self.span().where()]
+            return values.astype(DTYPES[self.form], copy=False)
+        index, count = self.span().where(), len(self.span().positions())
+        columns = [part.array(object)[index] for part in self.slot.parts(self.form)]
+        rows = zip(*columns, strict=True) if columns else [()] * count
+        return np.fromiter(map(self.form.build, rows), object, count)
 
 
 class Slot:
@@ -120,13 +135,12 @@ class Slot:
             slots = self.outlines.setdefault(outline, {key: Slot(self.size) for key in form.keys})
         return [slots[key] for key in form.keys]
 
-    def piece(self, form: Any, span: Span, store: type | None = None) -> Piece:
+    def piece(
+        self, form: Any, span: Span, store: type | None = None, column: Column | None = None
+    ) -> Piece:
         start, stop, mask = span
         bits = None if mask is None else np.packbits(mask)
-        return Piece(self, form, store or form, start, stop, bits)
-
-    def values(self, piece: Piece, index: slice | np.ndarray) -> np.ndarray:
-        return self.store(piece.store)[index].astype(DTYPES[piece.form], copy=False)
+        return Piece(self, form, store or form, start, stop, bits, column)
 
     def joined_class(self) -> type:
         """The narrowest class whose dtype holds every value exactly."""
@@ -144,22 +158,11 @@ class Slot:
         """Move all the values to the store of `cls`, and return it."""
         joined = self.store(cls)
         for piece in self.pieces:
-            if isinstance(piece.form, Form):
-                joined[piece.span().where()] = self._rebuilt(piece)
-            elif piece.store is not cls:
-                index = piece.span().where()
+            if piece.store is not cls or piece.column is not None or isinstance(piece.form, Form):
                 # The copy matters: NumPy does not expect a cast from memory to the same memory.
-                joined[index] = self.values(piece, index).astype(joined.dtype)
+                joined[piece.span().where()] = piece.values().astype(joined.dtype)
         self.pieces = []
         return joined
-
-    def _rebuilt(self, piece: Piece) -> np.ndarray:
-        index, count = piece.span().where(), len(piece.span().positions())
-        if piece.original is not None:
-            return np.fromiter([piece.original], object)
-        columns = [part.array(object)[index] for part in self.parts(piece.form)]
-        rows = zip(*columns, strict=True) if columns else [()] * count
-        return np.fromiter(map(piece.form.build, rows), object, count)
 
 
 def floats_hold(ints: np.ndarray) -> bool:

@@ -13,7 +13,7 @@ import numpy as np
 
 from autograph_runtime.engines import Program
 from autograph_runtime.engines.arena import Arena
-from autograph_runtime.execute.executable import Executable
+from autograph_runtime.execute.executable import Executable, TileMemory
 from autograph_runtime.execute.forms import is_container
 from autograph_runtime.execute.layout import Layout, Record, Varying
 from autograph_runtime.execute.results import Results
@@ -46,6 +46,10 @@ class _Bet:
             self._arena = Arena()
         return self._arena
 
+    def release(self) -> None:
+        if self._arena is not None:
+            self._arena.release()
+
     def bail(self, lanes: np.ndarray, cause: Cause) -> None:
         if len(lanes):
             raise _Lost
@@ -55,8 +59,6 @@ class _Bet:
 
     def poll(self, first_running: int) -> None:
         raise _Lost
-
-    breathe = poll
 
     def hand_on(self, lanes: np.ndarray) -> None:
         raise _Lost
@@ -84,14 +86,17 @@ class SmallRunner:
             return None
         outputs = [np.empty(size, dtype) for dtype in self._dtypes]
         try:
-            program.run(inputs, outputs, _Bet(size))
+            program.run(inputs, outputs, tile := _Bet(size))
         except (_Lost, Exception):  # the sweep meets an engine's fault again, and reports it
             self._resting = _REST
             return None
         if self._read:
+            tile.release()
             return self._read(outputs if len(shape) == 1 else [a.reshape(shape) for a in outputs])
         results = Results(size)
-        results.keep(results.read(self._layout, outputs, results.root, Span(0, size)))
+        span = Span(0, size)
+        results.keep(results.read(self._layout, outputs, results.root, span, TileMemory(tile)))
+        tile.release()
         return results.finish(results.root, shape)
 
 

@@ -41,6 +41,7 @@ class ValueType:
     """How a class is packed into numbers. A varying instance is a `Compound` of symbolic ones."""
 
     parts: tuple[type, ...]  # bool, int or float, for each number
+    in_memory = False  # whether some of them are addresses
     dtypes = ""  # the codes of NumPy's dtypes, other than object, that `pack_column` takes
 
     def pack(self, value: Any, memory: Memory) -> Packed | None:

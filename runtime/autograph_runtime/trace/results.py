@@ -52,14 +52,14 @@ def describe(graph: Graph, value: Any) -> tuple[Layout, list[Value]]:
     outputs: list[Any] = []
     snapshot = (snapshots := _Snapshots()).of(value)
     as_objects = ObjectResults() in current().assumptions.hints
-    keep_types = as_objects or any(map(_hides_a_path, graph.operations))
+    keep_types = as_objects or any(map(hides_a_path, graph.operations))
     layout = _layout(snapshot, outputs, widen=not keep_types)
     if snapshots.loses_identity and (as_objects or _is_rebuilt(layout)):
         raise Unstageable("the result holds an object that is shared")
     return layout, [current().builder.value(output) for output in outputs]
 
 
-def _hides_a_path(op: Operation) -> bool:
+def hides_a_path(op: Operation) -> bool:
     """Whether lanes that bail here could return anything at all, and so need an object array."""
     if op.type is not opcodes.Bail:
         return False

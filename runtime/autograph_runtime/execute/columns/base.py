@@ -1,6 +1,6 @@
 """What every column does, and the two that hold no elements of their own."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import repeat
 from math import prod
 from typing import Any
@@ -10,9 +10,17 @@ import numpy as np
 from autograph_runtime.execute.elements import Elements, Where, count
 from autograph_runtime.execute.layout import Fixed, Layout, Uniform
 from autograph_runtime.execute.value_types import Memory
+from autograph_runtime.ir import Cause
 from autograph_runtime.ir.kinds import INT_MAX, INT_MIN
 
 _UNIFORM: dict[type, Layout] = {int: Uniform(int), float: Uniform(float)}
+
+
+class Unfit(Exception):
+    """Of the elements that inputs were asked for, those in `mask` cannot enter a program."""
+
+    def __init__(self, mask: np.ndarray, cause: Cause) -> None:
+        self.mask, self.cause = mask, cause
 
 
 class Column:
@@ -32,6 +40,17 @@ class Column:
     def items(self, where: Where) -> Iterable[Any]:
         """What the original function gets for these elements."""
         raise NotImplementedError
+
+    def shown(self, position: int) -> Any:
+        """What stands for an element in the note on its exception."""
+        return next(iter(self.items(slice(position, position + 1))))
+
+    def tables(self) -> Iterator[Any]:
+        """The tables that it is or holds."""
+        return iter(())
+
+    def take(self, positions: np.ndarray) -> "Column":
+        return Gathered(self, positions)
 
     def broadcast(self, shape: tuple[int, ...]) -> "Column":
         if shape == self.shape:
@@ -87,6 +106,9 @@ class Gathered(Column):
 
     def items(self, where: Where) -> Iterable[Any]:
         return self.values.items(self._positions.take(where))
+
+    def tables(self) -> Iterator[Any]:
+        return self.values.tables()
 
 
 class InArray(Column):

@@ -29,8 +29,17 @@ class Compounds(Column):
         return [part.cast(where, Kind.of(cls).dtype) for part, cls in parts]
 
     def items(self, where: Where) -> list[Any]:
-        packed = Packed(self.inputs(where, NO_MEMORY), self.label)
-        return VALUE_TYPES[self.type].unpack_column(self.type, packed, NO_MEMORY).tolist()
+        return self._unpacked(where).tolist()
+
+    def array(self) -> np.ndarray:
+        return self._unpacked(slice(0, len(self))).reshape(self.shape)
+
+    def take(self, positions: np.ndarray) -> Column:
+        return Compounds(self.type, [part.take(positions) for part in self._elements], self.label)
+
+    def _unpacked(self, where: Where) -> np.ndarray:
+        packed = Packed(Compounds.inputs(self, where, NO_MEMORY), self.label)
+        return VALUE_TYPES[self.type].unpack_column(self.type, packed, NO_MEMORY)
 
     def broadcast(self, shape: tuple[int, ...]) -> Column:
         return Compounds(self.type, [np.broadcast_to(p, shape) for p in self.parts], self.label)
@@ -39,7 +48,8 @@ class Compounds(Column):
 def as_compounds(cls: type, array: np.ndarray) -> Compounds | None:
     """The instances in `array`, if their class is a value type that can hold them all."""
     value_type = VALUE_TYPES.get(cls)
-    packed = value_type and value_type.pack_column(array.reshape(-1), NO_MEMORY)
-    if not packed:
+    if value_type is None or value_type.in_memory:
+        return None
+    if not (packed := value_type.pack_column(array.reshape(-1), NO_MEMORY)):
         return None
     return Compounds(cls, [part.reshape(array.shape) for part in packed.parts], packed.label)

@@ -1,6 +1,6 @@
 """Columns in which some elements are missing. Their values under the gaps must be valid ones."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -32,6 +32,9 @@ class Nullable(Column):
         for at in self._missing.take(where).nonzero()[0].tolist():
             items[at] = self.gap
         return items
+
+    def tables(self) -> Iterator[Any]:
+        return self.values.tables()
 
 
 class Skipped(Nullable):

@@ -41,6 +41,9 @@ class Scalars(InArray):
     def inputs(self, where: Where, memory: Memory) -> Sequence[Any]:
         return (self._elements.cast(where, self._dtype),)
 
+    def take(self, positions: np.ndarray) -> Column:
+        return Scalars(self._elements.take(positions), self._layout)
+
     def broadcast(self, shape: tuple[int, ...]) -> Column:
         if shape == self.shape:
             return self

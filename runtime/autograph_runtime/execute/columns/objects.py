@@ -12,6 +12,7 @@ import numpy as np
 from autograph_runtime.execute.columns.base import Column, Gathered, InArray
 from autograph_runtime.execute.columns.compounds import as_compounds
 from autograph_runtime.execute.columns.numbers import Scalars
+from autograph_runtime.execute.columns.text import STRINGS, Strings
 from autograph_runtime.execute.elements import Elements, Where, python_items
 from autograph_runtime.execute.layout import Either, Fixed, Layout, Unusable, Varying
 from autograph_runtime.execute.value_types import Memory
@@ -56,6 +57,12 @@ class Coded(Tagged):
     def items(self, where: Where) -> list[Any]:
         return list(map(self.categories.__getitem__, self._tags.items(where)))
 
+    def array(self) -> np.ndarray:
+        strings = all(type(category) is str for category in self.categories)
+        return np.fromiter(self.categories, object)[self.codes].astype(
+            STRINGS if strings else object
+        )
+
 
 class Objects(InArray):
     """Any array. It is sorted by class when a trace first needs that."""
@@ -70,6 +77,9 @@ class Objects(InArray):
     @cached_property
     def _sorted(self) -> Column:
         array = self._array.reshape(-1)
+        if array.dtype.kind in "UT" and not hasattr(array.dtype, "na_object"):
+            if len(set(array[: 64 * MOST_CODES].tolist())) > MOST_CODES:
+                return Strings(array)
         if not (items := python_items(array)):
             sample = 0.0 if array.dtype == object else python_items(np.zeros(1, array.dtype))[0]
             column = _of_one_class([sample])
@@ -128,6 +138,8 @@ def _of_one_class(members: list[Any]) -> Alternative:
     if cls is int and not _fit([sample]):
         return _TOO_WIDE
     array = np.fromiter(members, Kind.of(cls).dtype, len(members))
+    if cls is str:
+        return Strings(array)
     if array.dtype != object:
         return Scalars(array, Varying(cls))
     return as_compounds(cls, array) or Scalars(array, Varying(cls, sample))
