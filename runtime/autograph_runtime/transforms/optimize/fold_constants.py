@@ -12,7 +12,6 @@ from contextlib import suppress
 from autograph_runtime.ir import Block, Constant, Graph, Kind, Operation, Value, opcodes
 from autograph_runtime.ir.analysis.constants import identity, is_undefined, known, undefined
 from autograph_runtime.ir.analysis.flow import arms
-from autograph_runtime.ir.analysis.uses import operations
 from autograph_runtime.ir.causes import Stop
 from autograph_runtime.ir.primitives.evaluate import evaluate
 from autograph_runtime.transforms.optimize.edit import substitute
@@ -30,6 +29,7 @@ class _Folder(Rewriter):
     def __init__(self) -> None:
         super().__init__()
         self.ended: set[Block] = set()  # no lane gets any further in these
+        self.exited: set[Operation] = set()  # scopes that an Exit has been seen to leave
 
     def rebuild(self, block: Block) -> None:
         super().rebuild(block)
@@ -58,13 +58,14 @@ class _Folder(Rewriter):
                 if data.inputs[0].kind is op.outputs[0].kind:
                     return [self.emit(opcodes.Lookup, data.inputs[0], op.inputs[1])]
             case opcodes.Exit:
+                self.exited.add(op.attrs["target"])
                 self.ended.add(self.block)
             case opcodes.Cond:
                 return self.cond(op)
             case opcodes.While:
                 return self.loop(op)
             case opcodes.Scope:
-                if all(inner.attrs.get("target") is not op for inner in operations(op.blocks[0])):
+                if op not in self.exited:
                     return self.unwrap(op, op.blocks[0])
         return None
 
@@ -185,10 +186,12 @@ class _Folder(Rewriter):
                 return
 
     def cond(self, op: Operation) -> Replacement:
+        at = 0
         while (test := known(op.inputs[0])) is not None:
-            if test or len(op.blocks) == 2:
-                return self.unwrap(op, op.blocks[0 if test else 1])
-            op.inputs, op.blocks = list(self.inline(op.blocks[1]) or ()), op.blocks[2:]
+            if test or len(op.blocks) == at + 2:
+                return self.unwrap(op, op.blocks[at if test else at + 1])
+            op.inputs, at = list(self.inline(op.blocks[at + 1]) or ()), at + 2
+        del op.blocks[:at]
         self.drop_untaken_arms(op)
         rows = [arm.results for arm in arms(op) if arm.results is not None]
         if not rows:

@@ -13,6 +13,7 @@ _ORDERS = {
     opcodes.Greater: (True, True),
     opcodes.GreaterEqual: (True, False),
 }
+_MOST_DEPTH = 5  # of the logic under a flag. A long chain would be walked again from every link.
 NONZERO = Range(-inf, inf, nan=True, zero=False)
 
 
@@ -48,17 +49,17 @@ class Knowledge:
             after = Range(float(after.low), float(after.high), after.nan, after.zero)
         self.ranges[value] = after
 
-    def assume(self, flag: Value, truth: bool) -> None:
+    def assume(self, flag: Value, truth: bool, depth: int = _MOST_DEPTH) -> None:
         """Learn what follows from a flag's being true or false."""
         bounds, op = self[flag], flag.op
-        if bounds.low == bounds.high:
+        if bounds.low == bounds.high or not depth:
             return
         self.narrow(flag, TRUE if truth else FALSE)
         if op.type is opcodes.Not:
-            self.assume(op.inputs[0], not truth)
+            self.assume(op.inputs[0], not truth, depth - 1)
         elif op.type == (opcodes.And if truth else opcodes.Or):
             for operand in op.inputs:
-                self.assume(operand, truth)
+                self.assume(operand, truth, depth - 1)
         elif op.type in _ORDERS:
             swapped, strict = _ORDERS[op.type]
             a, b = op.inputs[::-1] if swapped == truth else op.inputs

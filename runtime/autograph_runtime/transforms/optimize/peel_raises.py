@@ -21,13 +21,15 @@ class _Peeler(Rewriter):
     types = {opcodes.Cond}
 
     def rewrite(self, op: Operation) -> Replacement:
-        while _only_raises(op.blocks[0]) and op.blocks[1].results is not None:
-            [raising] = op.blocks[0].operations
+        at = 0
+        while _only_raises(op.blocks[at]) and op.blocks[at + 1].results is not None:
+            [raising] = op.blocks[at].operations
             self.stop(raising.type, raising, op.inputs[0])
-            results = self.inline(op.blocks[1])
-            if len(op.blocks) == 2:
+            results = self.inline(op.blocks[at + 1])
+            if len(op.blocks) == at + 2:
                 return results
-            op.inputs, op.blocks = list(results or ()), op.blocks[2:]
+            op.inputs, at = list(results or ()), at + 2
+        del op.blocks[:at]
         if not _only_raises(op.blocks[-1]) or op.blocks[-2].results is None:
             return None
         [raising], arm = op.blocks[-1].operations, op.blocks[-2]

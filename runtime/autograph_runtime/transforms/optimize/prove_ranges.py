@@ -10,7 +10,7 @@ from math import inf
 
 from autograph_runtime.ir import Block, Check, Constant, Graph, Kind, Operation, Value, opcodes
 from autograph_runtime.ir.analysis.constants import is_undefined, known
-from autograph_runtime.ir.analysis.flow import arms
+from autograph_runtime.ir.analysis.flow import origins
 from autograph_runtime.ir.kinds import INT_MAX, INT_MIN
 from autograph_runtime.ir.primitives import checks
 from autograph_runtime.ir.primitives.ranges import ANY, ANY_FLOAT, ANY_INT, FALSE, TRUE, Range
@@ -36,14 +36,14 @@ class _Prover(Rewriter):
         super().__init__()
         self.known = Knowledge()
         self.sketching = False  # on the first of two visits to a loop
+        self.options: dict[Value, list[Value]] = {}  # what a branch's outputs are in each arm
 
     def current(self, values: list[Value]) -> list[Value]:
-        values = super().current(values)
-        for at, value in enumerate(values):
-            if value.kind is Kind.BOOL and type(value) is not Constant:
-                if (bounds := self.known[value]).low == bounds.high:
-                    values = [*values[:at], Constant(bounds.low), *values[at + 1 :]]
-        return values
+        return [self.decided(value) if value.kind is Kind.BOOL else value for value in values]
+
+    def decided(self, flag: Value) -> Value:
+        bounds = self.known[flag]
+        return flag if type(flag) is Constant or bounds.low != bounds.high else Constant(bounds.low)
 
     def rewrite(self, op: Operation) -> Replacement:
         ranges = self.known.ranges
@@ -149,7 +149,7 @@ class _Prover(Rewriter):
         """The range of an item of loop state, if it moves by constant steps."""
         [body], first = op.blocks, self.state(op.inputs[at])
         parameter = body.parameters[at]
-        steps = _steps(body.results[at], parameter, 6) if body.results else None
+        steps = _steps(body.results[at], parameter, 6, self.options) if body.results else None
         if steps is None:
             return ANY[parameter.kind]
         if parameter.kind is Kind.FLOAT:
@@ -160,7 +160,9 @@ class _Prover(Rewriter):
         return Range(low, high) if INT_MIN <= low and high <= INT_MAX else ANY_INT
 
 
-def _steps(value: Value, start: Value, fuel: int) -> Range | None:
+def _steps(
+    value: Value, start: Value, fuel: int, branches: dict[Value, list[Value]]
+) -> Range | None:
     """The range of `value - start`, if `value` is `start` with constants added on some paths."""
     op = value.op
     if value.kind not in (Kind.INT, Kind.FLOAT) or not fuel:
@@ -168,7 +170,7 @@ def _steps(value: Value, start: Value, fuel: int) -> Range | None:
     if value is start:
         return Range(0, 0)
     if op.type in (opcodes.Add, opcodes.Sub):
-        step, before = known(op.inputs[1]), _steps(op.inputs[0], start, fuel - 1)
+        step, before = known(op.inputs[1]), _steps(op.inputs[0], start, fuel - 1, branches)
         if step is None or before is None or not abs(step) < inf:
             return None
         step = step if op.type is opcodes.Add else -step
@@ -178,10 +180,12 @@ def _steps(value: Value, start: Value, fuel: int) -> Range | None:
     if op.type is opcodes.Select:
         options = op.inputs[1:]
     elif op.type is opcodes.Cond and len(op.blocks) <= 4:
-        options = [arm.results[op.outputs.index(value)] for arm in arms(op) if arm.results]
+        if value not in branches:
+            branches.update(origins([op]))
+        options = branches.get(value, [])
     else:
         return None
-    found = [steps for option in options if (steps := _steps(option, start, fuel - 1))]
+    found = [steps for option in options if (steps := _steps(option, start, fuel - 1, branches))]
     return reduce(Range.join, found) if found and len(found) == len(options) else None
 
 

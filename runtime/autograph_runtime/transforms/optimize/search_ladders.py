@@ -22,7 +22,7 @@ from autograph_runtime.transforms.optimize.edit import nest_tail, new_block, new
 from autograph_runtime.transforms.optimize.rewriter import Replacement, Rewriter
 
 _TABLE_TESTS, _TREE_TESTS = 4, 24  # the shortest runs of tests that are worth each form
-_FAN_OUT = 8
+_FAN_OUT, _MOST_LOGIC = 8, 100
 
 
 def search_ladders(graph: Graph) -> None:
@@ -30,19 +30,22 @@ def search_ladders(graph: Graph) -> None:
 
 
 def _leaves(test: Value) -> Iterator[Operation]:
-    if test.op.type.logical:
-        for operand in test.op.inputs:
-            yield from _leaves(operand)
-    else:
-        yield test.op
+    """The operations under the logic of `test`. Past a limit, logic is itself a leaf."""
+    pending, fuel = [test.op], _MOST_LOGIC
+    while pending:
+        if (op := pending.pop()).type.logical and fuel:
+            pending += (operand.op for operand in op.inputs)
+            fuel -= 1
+        else:
+            yield op
 
 
 def _key(test: Value) -> Value | None:
     """The one value that `test` compares with constants, if that is all that it does."""
     keys: set[Value] = set()
-    for seen, leaf in enumerate(_leaves(test)):
+    for leaf in _leaves(test):
         numbers = [number for number in map(known, leaf.inputs) if number is not None]
-        if seen > 64 or not leaf.type.compares or len(numbers) != 1 or math.isnan(*numbers):
+        if not leaf.type.compares or len(numbers) != 1 or math.isnan(*numbers):
             return None
         keys.update(value for value in leaf.inputs if known(value) is None)
     return keys.pop() if len(keys) == 1 else None
