@@ -31,7 +31,7 @@ Search = Opcode("Search", attributes={"side": str}, pure=True, total=True, cost=
 """`bisect_left` or `bisect_right` in a sorted table of the key's kind. Arbitrary for NaN."""
 
 External = Opcode(
-    "Mapped",
+    "External",
     attributes={
         "function": object,
         "label": str,
@@ -53,6 +53,22 @@ bails if the call raises or an output is not of its `type`. An operation without
 fail. `derivative` holds, for each input, a function like `function` that gives the partial
 derivative by that input, or None where that is unknown. `cost` and `continuous` are as in `Opcode`.
 """
+
+# Derivatives. A transform replaces these before any engine sees them.
+
+_MARKS = {"attributes": {"level": int, "direction": int, "careful": bool}, "continuous": True}
+
+Seed = Opcode("Seed", signature="f>f", derivative=(lambda d, r, a: d,), **_MARKS)
+"""Its input, whose tangent at this `level` is 1 in `direction`, if given, and otherwise 0.
+
+Unless it is `careful`, a lane that does not depend on it may get NaN for a tangent in place of 0.
+"""
+
+Tangent = Opcode("Tangent", signature="f>f", **_MARKS)
+"""The derivative of its input by the Seed of the same `level` and `direction`."""
+
+Chain = Opcode("Chain", signature="f(ff)*>f", continuous=True)
+"""(value, x, p, y, q, ...): `value`, with `p * dx + q * dy + ...` for a tangent."""
 
 # Control flow
 

@@ -5,10 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from autograph_runtime.ir.causes import Stop as Stop
+from autograph_runtime.ir.causes import Stop
 from autograph_runtime.ir.definition import Primitive
-from autograph_runtime.ir.external import call_lane as call_mapped  # noqa: F401
-from autograph_runtime.ir.external import is_numpy_number, raised, unpack  # noqa: F401
 from autograph_runtime.ir.kinds import INT_MAX, INT_MIN, Kind
 from autograph_runtime.ir.nodes import Operation
 from autograph_runtime.ir.primitives.table import LShift, Pow

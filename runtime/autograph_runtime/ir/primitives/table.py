@@ -84,7 +84,10 @@ def _opposite(d: Any, *_: Any) -> Any:
 
 
 def _by_base(d: Any, r: Any, a: Any, b: Any) -> Any:
-    return d * (b == 0.0).select(0.0, b * a ** (b - 1.0))
+    if b.constant in (1, 1.5, 2, 3, 4):  # these lesser powers are cheap
+        return d * (b * a ** (b.constant - 1))
+    is_ordinary = (abs(r) > 1e-290) & (abs(r) < 1e290) & (abs(a) > 0.0)
+    return d * is_ordinary.branch(b * r / a, lambda: (b == 0.0).select(0.0, b * a ** (b - 1.0)))
 
 
 def _by_exponent(d: Any, r: Any, a: Any, b: Any) -> Any:
@@ -225,7 +228,11 @@ RShift = _define(
 # Words: 64 bits that wrap or have no sign. A shift takes the low six bits of its count.
 
 WrapAdd = _define(
-    "WrapAdd", _row("ii>i", words.wrapping(operator.add), np.add), commutative=True, unit=(0,)
+    "WrapAdd",
+    _row("ii>i", words.wrapping(operator.add), np.add),
+    commutative=True,
+    unit=(0,),
+    derivative=(_same, _same),
 )
 WrapSub = _define("WrapSub", _row("ii>i", words.wrapping(operator.sub), np.subtract), unit=(0,))
 WrapMul = _define(

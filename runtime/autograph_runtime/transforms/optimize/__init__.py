@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from autograph_runtime.ir import Graph
 from autograph_runtime.recursion import deep_recursion
+from autograph_runtime.transforms.differentiate import differentiate
 from autograph_runtime.transforms.optimize.carry_expressions import carry_expressions
 from autograph_runtime.transforms.optimize.copy_graph import copy_graph
 from autograph_runtime.transforms.optimize.flatten_branches import flatten_branches
@@ -52,6 +53,7 @@ def optimize(
     with deep_recursion():
         graph = copy_graph(graph, keep_subgraphs)
         mark_exact(graph, strict_math)
+        differentiate(graph, strict_math)
         for rewrite in passes:
             rewrite(graph)
         lift_captures(graph)

@@ -9,8 +9,8 @@ A loop's test stands at the end of its body, which hides such repeats from `shar
 
 from autograph_runtime.ir import Graph, Kind, Operation, Value, opcodes
 from autograph_runtime.ir.analysis.uses import is_total
-from autograph_runtime.transforms.optimize.edit import expression, substitute
-from autograph_runtime.transforms.optimize.rewriter import Replacement, Rewriter
+from autograph_runtime.transforms.edit import expression, substitute
+from autograph_runtime.transforms.rewriter import Replacement, Rewriter
 
 
 def carry_expressions(graph: Graph) -> None:

@@ -24,6 +24,11 @@ def copy_graph(graph: Graph, keep_subgraphs: bool = False) -> Graph:
     return copy
 
 
+def copy_operation(op: Operation, block: Block) -> Operation:
+    """Add to `block` a copy of an operation that reads only constants, such as a Subgraph."""
+    return _Copier().operation(op, block)
+
+
 def _worth_keeping(graph: Graph) -> list[Operation]:
     ops = list(graph.root.walk())
     calls = Counter(op.attrs["target"] for op in ops if op.type is opcodes.Invoke)

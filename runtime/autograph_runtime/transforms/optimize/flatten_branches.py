@@ -12,8 +12,8 @@ from autograph_runtime.ir.analysis.costs import Costs
 from autograph_runtime.ir.analysis.flow import arms, tests
 from autograph_runtime.ir.analysis.uniformity import varying_values
 from autograph_runtime.ir.analysis.uses import is_total
-from autograph_runtime.transforms.optimize.edit import adopt
-from autograph_runtime.transforms.optimize.rewriter import Replacement, Rewriter
+from autograph_runtime.transforms.edit import adopt
+from autograph_runtime.transforms.rewriter import Replacement, Rewriter
 
 _MOST_ARMS = 5
 # In the nanoseconds of `costs`: what branching takes for each arm and for each output.

@@ -14,8 +14,8 @@ from autograph_runtime.ir.analysis.constants import identity, is_undefined, know
 from autograph_runtime.ir.analysis.flow import arms
 from autograph_runtime.ir.causes import Stop
 from autograph_runtime.ir.primitives.evaluate import evaluate
-from autograph_runtime.transforms.optimize.edit import substitute
-from autograph_runtime.transforms.optimize.rewriter import Replacement, Rewriter
+from autograph_runtime.transforms.edit import substitute
+from autograph_runtime.transforms.rewriter import Replacement, Rewriter
 
 
 def fold_constants(graph: Graph) -> None:

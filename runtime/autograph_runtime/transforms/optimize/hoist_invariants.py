@@ -11,8 +11,8 @@ from autograph_runtime.ir import Constant, Graph, Operation, Value, opcodes
 from autograph_runtime.ir.analysis.constants import known, undefined
 from autograph_runtime.ir.analysis.regions import Writes
 from autograph_runtime.ir.analysis.uses import can_stop, is_shareable, is_total
-from autograph_runtime.transforms.optimize.edit import adopt, new_block, new_cond, substitute
-from autograph_runtime.transforms.optimize.rewriter import Replacement, Rewriter
+from autograph_runtime.transforms.edit import adopt, new_block, new_cond, substitute
+from autograph_runtime.transforms.rewriter import Replacement, Rewriter
 
 _WORTH_A_BRANCH = 2.0  # in the nanoseconds of `costs`
 

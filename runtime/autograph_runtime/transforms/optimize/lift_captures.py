@@ -2,7 +2,7 @@
 
 from autograph_runtime.ir import Graph, Value, opcodes
 from autograph_runtime.ir.analysis.uses import Captures, operations
-from autograph_runtime.transforms.optimize.edit import substitute
+from autograph_runtime.transforms.edit import substitute
 
 
 def lift_captures(graph: Graph) -> None:

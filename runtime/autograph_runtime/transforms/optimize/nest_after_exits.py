@@ -7,7 +7,7 @@ rest              else: rest; exit its results
 from autograph_runtime.ir import Block, Graph, Operation, opcodes
 from autograph_runtime.ir.analysis.costs import Costs
 from autograph_runtime.ir.analysis.uses import operations
-from autograph_runtime.transforms.optimize.edit import adopt, substitute
+from autograph_runtime.transforms.edit import adopt, substitute
 
 _COSTLY = 20.0  # in the nanoseconds of `costs`
 _MOST_LEVELS = 8  # each level holds another copy of the live values

@@ -3,7 +3,7 @@
 from autograph_runtime.ir import Graph, opcodes
 from autograph_runtime.ir.analysis.costs import Costs
 from autograph_runtime.ir.analysis.uses import operations
-from autograph_runtime.transforms.optimize.edit import nest_tail
+from autograph_runtime.transforms.edit import nest_tail
 
 _COSTLY = 8.0  # in the nanoseconds of `costs`
 _MOST_LEVELS = 8  # each level copies the results once more

@@ -5,7 +5,7 @@ else: a          a
 """
 
 from autograph_runtime.ir import Block, Graph, Operation, opcodes
-from autograph_runtime.transforms.optimize.rewriter import Replacement, Rewriter
+from autograph_runtime.transforms.rewriter import Replacement, Rewriter
 
 
 def peel_raises(graph: Graph) -> None:

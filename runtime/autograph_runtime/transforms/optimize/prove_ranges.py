@@ -15,7 +15,7 @@ from autograph_runtime.ir.kinds import INT_MAX, INT_MIN
 from autograph_runtime.ir.primitives import checks
 from autograph_runtime.ir.primitives.ranges import ANY, ANY_FLOAT, ANY_INT, FALSE, TRUE, Range
 from autograph_runtime.transforms.optimize.knowledge import NONZERO, Knowledge
-from autograph_runtime.transforms.optimize.rewriter import Replacement, Rewriter
+from autograph_runtime.transforms.rewriter import Replacement, Rewriter
 
 _MOST_TURNS = 2**56  # years of running, at a turn each nanosecond
 

@@ -11,7 +11,7 @@ import math
 from autograph_runtime.ir import Check, Graph, Kind, Operation, Value, opcodes
 from autograph_runtime.ir.analysis.constants import known
 from autograph_runtime.ir.primitives.checks import MUL_OVERFLOW, RANGE, ZERO_BASE
-from autograph_runtime.transforms.optimize.rewriter import Replacement, Rewriter
+from autograph_runtime.transforms.rewriter import Replacement, Rewriter
 
 
 def reduce_strength(graph: Graph) -> None:

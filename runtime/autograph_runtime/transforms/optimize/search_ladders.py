@@ -18,8 +18,8 @@ from autograph_runtime.ir.analysis.constants import known
 from autograph_runtime.ir.analysis.flow import arms, tests
 from autograph_runtime.ir.analysis.uses import is_total
 from autograph_runtime.ir.kinds import INT_MAX
-from autograph_runtime.transforms.optimize.edit import nest_tail, new_block, new_cond
-from autograph_runtime.transforms.optimize.rewriter import Replacement, Rewriter
+from autograph_runtime.transforms.edit import nest_tail, new_block, new_cond
+from autograph_runtime.transforms.rewriter import Replacement, Rewriter
 
 _TABLE_TESTS, _TREE_TESTS = 4, 24  # the shortest runs of tests that are worth each form
 _FAN_OUT, _MOST_LOGIC = 8, 100

@@ -12,8 +12,8 @@ from autograph_runtime.ir import Block, Check, Graph, Operation, Value, opcodes
 from autograph_runtime.ir.analysis.constants import identity
 from autograph_runtime.ir.analysis.regions import Region, Writes
 from autograph_runtime.ir.analysis.uses import is_shareable
-from autograph_runtime.transforms.optimize.edit import expression
-from autograph_runtime.transforms.optimize.rewriter import Replacement, Rewriter
+from autograph_runtime.transforms.edit import expression
+from autograph_runtime.transforms.rewriter import Replacement, Rewriter
 
 
 def share_subexpressions(graph: Graph) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from autograph_runtime.ir import Constant, Graph, Operation, Value, opcodes
 from autograph_runtime.ir.analysis.flow import arms
-from autograph_runtime.transforms.optimize.rewriter import Replacement, Rewriter
+from autograph_runtime.transforms.rewriter import Replacement, Rewriter
 
 _FEWEST_ROWS, _FEWEST_COLUMNS = 3, 3
 

@@ -4,7 +4,7 @@ from collections.abc import Container, Sequence
 from typing import Any
 
 from autograph_runtime.ir import Block, Constant, Graph, Opcode, Operation, Value
-from autograph_runtime.transforms.optimize.edit import adopt, make
+from autograph_runtime.transforms.edit import adopt, make
 
 Replacement = list[Value] | None
 

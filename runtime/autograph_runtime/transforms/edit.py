@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
 from autograph_runtime.ir import Block, Kind, Opcode, Operation, Source, Value, opcodes
-from autograph_runtime.ir.analysis.constants import identity, is_undefined, undefined  # noqa: F401
+from autograph_runtime.ir.analysis.constants import identity
 
 
 def expression(op: Operation, inputs: Iterable[Value]) -> Hashable:

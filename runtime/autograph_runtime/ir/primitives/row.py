@@ -1,1 +1,0 @@
-from autograph_runtime.ir.definition import Primitive as Primitive

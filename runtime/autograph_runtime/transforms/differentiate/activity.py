@@ -1,0 +1,125 @@
+"""Which values carry a tangent: those that depend on a seed, and on which a `Tangent` depends."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from autograph_runtime.ir import Graph, Kind, Operation, Value, opcodes
+from autograph_runtime.ir.analysis.constants import is_undefined
+from autograph_runtime.ir.analysis.flow import origins, reachable
+
+Edges = dict[Any, list[Any]]  # between values, and MEMORY for all that has been stored
+
+MEMORY = "memory"
+STRIDE = -1  # a direction of its own: the "tangent" of an address is the way to its shadow
+
+_STORES = (opcodes.Store, opcodes.Fill)
+_ADDRESSING = (opcodes.Add, opcodes.Sub, opcodes.WrapAdd, opcodes.Select)
+
+
+class Activity:
+    def __init__(self, graph: Graph, level: int) -> None:
+        self.level = level
+        ops = list(graph.root.walk())
+        own = [op for op in ops if op.attrs.get("level") == level]
+        seeds = [op for op in own if op.type is opcodes.Seed]
+        asked = [op.inputs[0] for op in own if op.type is opcodes.Tangent]
+
+        sources = _float_edges(ops)
+        for op in own:
+            del sources[op.outputs[0]]
+        uses, useful = _reversed(sources), reachable(asked, sources)
+
+        self.directions: dict[Any, list[int]] = defaultdict(list)  # of each value's tangents
+        self.partial: set[tuple[Value, int]] = set()  # tangents that some lanes do not have
+        starts = defaultdict(list)
+        for seed in seeds:
+            if "direction" in seed.attrs:
+                starts[seed.attrs["direction"]] += seed.outputs
+        dependent: set[Any] = set()
+        for direction, values in starts.items():
+            found = reachable(values, uses)
+            dependent |= found
+            active = found & useful
+            for value in active:
+                self.directions[value].append(direction)
+            gaps = (v for v in active if _has_gaps(v, sources.get(v, ()), active))
+            self.partial.update((value, direction) for value in reachable(gaps, uses))
+        if self.directions[MEMORY]:
+            for value in _addresses(ops):
+                self.directions[value].append(STRIDE)
+
+        # Operations through which the result depends on the parameter in a way that has no rule.
+        self.opaque = {op for op in ops if _hides_floats(op) and dependent.intersection(op.inputs)}
+        if self.opaque:
+            needed = reachable(asked, _all_edges(ops))
+            self.opaque = {
+                op
+                for op in self.opaque
+                for value in op.outputs
+                if value in (useful if value.kind is Kind.FLOAT else needed)
+                and (value.kind in (Kind.FLOAT, Kind.OBJECT) or op.type is opcodes.FloatBits)
+            }
+
+
+def _hides_floats(op: Operation) -> bool:
+    return op.type in (opcodes.External, opcodes.FloatBits)
+
+
+def _has_gaps(value: Any, sources: Iterable[Any], active: set[Any]) -> bool:
+    """Whether some paths give `value` from what does not depend on the parameter."""
+    if value is MEMORY or value.op.type in (opcodes.Max, opcodes.Min):
+        return True
+    merges = value.op.type.steers or value.op.type is opcodes.Select
+    return merges and not all(source in active or is_undefined(source) for source in sources)
+
+
+def _edges(ops: list[Operation], kinds: Iterable[Kind]) -> Edges:
+    """What each value of these kinds is made from. Tests and addresses do not count."""
+    edges: Edges = origins(ops)
+    for op in ops:
+        if op.type is opcodes.Select:
+            edges[op.outputs[0]] = op.inputs[1:]
+        elif op.type is opcodes.Chain:
+            edges[op.outputs[0]] = op.inputs[1::2]
+        elif op.type in (opcodes.Load, opcodes.Decode):
+            edges[op.outputs[0]] = [MEMORY]
+        elif op.type in (*_STORES, opcodes.Encode):
+            edges[MEMORY].append(op.inputs[-1])
+    return {
+        value: [source for source in sources if source is MEMORY or source.kind in kinds]
+        for value, sources in edges.items()
+        if value is MEMORY or value.kind in kinds
+    }
+
+
+def _all_edges(ops: list[Operation]) -> Edges:
+    return _edges(ops, (Kind.INT, Kind.FLOAT, Kind.OBJECT))
+
+
+def _float_edges(ops: list[Operation]) -> Edges:
+    edges = _edges(ops, (Kind.FLOAT,))
+    for op in ops:
+        if op.primitive and op.type.derivative and op.outputs[0] in edges:
+            rules = zip(op.inputs, op.type.derivative, strict=True)
+            edges[op.outputs[0]] = [value for value, rule in rules if rule]
+    return edges
+
+
+def _addresses(ops: list[Operation]) -> set[Value]:
+    """The ints that may be addresses of the lane's own memory, and are used as such."""
+    moving = [op for op in ops if op.type.steers or op.type in _ADDRESSING]
+    sources = _edges(moving, (Kind.INT,))
+    made = (op.outputs[0] for op in ops if op.type in (opcodes.Allocate, opcodes.Load))
+    accesses = (*_STORES, opcodes.Load, opcodes.Copy)
+    used = (value for op in ops if op.type in accesses for value in op.inputs)
+    found = reachable(made, _reversed(sources)) & reachable(used, sources)
+    return {value for value in found if value.kind is Kind.INT}
+
+
+def _reversed(edges: Mapping[Any, list[Any]]) -> Edges:
+    turned = defaultdict(list)
+    for target, sources in edges.items():
+        for source in sources:
+            turned[source].append(target)
+    return turned

@@ -1,1 +1,0 @@
-from autograph_runtime.ir.analysis.costs import *  # noqa: F403

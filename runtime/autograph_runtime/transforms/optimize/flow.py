@@ -1,1 +1,0 @@
-from autograph_runtime.ir.analysis.flow import *  # noqa: F403

@@ -1,1 +1,0 @@
-from autograph_runtime.ir.analysis.uniformity import *  # noqa: F403

@@ -1,1 +1,0 @@
-from autograph_runtime.ir.analysis.uses import *  # noqa: F403
