@@ -1,6 +1,11 @@
-"""NumPy arrays inside one element's computation: outside tables, rows, and small local vectors."""
+"""NumPy arrays inside one element's computation: outside tables, rows, and small local arrays.
 
-from collections.abc import Callable
+A local array is a `Mutable` whose ITEMS are tuples, nested as deep as it has dimensions. To work on
+one, its items are spread into a *grid*: a real array of objects, which NumPy can index.
+"""
+
+import math
+from collections.abc import Callable, Iterable
 from functools import partial
 from operator import getitem
 from typing import Any, NamedTuple
@@ -9,47 +14,33 @@ import numpy as np
 from autograph_runtime.ir import Kind
 from autograph_runtime.ir.kinds import NUMBER_KINDS
 from autograph_runtime.trace import arithmetic, tables
-from autograph_runtime.trace.branches import split
+from autograph_runtime.trace.arithmetic import kind_of
+from autograph_runtime.trace.branches import split, where
 from autograph_runtime.trace.forcing import forced
 from autograph_runtime.trace.mapped import pure_call
-from autograph_runtime.trace.operators import BINARY, UNARY
 from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.tracer import current
 from autograph_runtime.trace.values import (
     ITEMS,
+    Choice,
     Mutable,
     Struct,
-    Symbol,
     ZeroDim,
     is_number,
+    is_tuple,
+    same,
     type_of,
     unboxed,
 )
 
-from autograph.staging import calls, cursors, items
 from autograph.staging.formulas import Formula
 
 MAX_UNROLLED = 4096
+# The field of a local array that is not in C order: the serial of its memory's owner, and its
+# strides in items. NumPy and BLAS add in the order of memory, so it shows in their rounding.
+LAYOUT = ("layout",)
 
-_UFUNCS = {
-    "+": np.add,
-    "-": np.subtract,
-    "*": np.multiply,
-    "/": np.divide,
-    "//": np.floor_divide,
-    "%": np.remainder,
-    "**": np.power,
-    "&": np.bitwise_and,
-    "|": np.bitwise_or,
-    "==": np.equal,
-    "!=": np.not_equal,
-    "<": np.less,
-    "<=": np.less_equal,
-    ">": np.greater,
-    ">=": np.greater_equal,
-    "@": np.dot,
-}
-_UNARY_UFUNCS = {"-": np.negative, "abs": np.absolute, "~": np.invert}
+_KINDS = list(Kind)
 
 
 class Flat:
@@ -72,17 +63,13 @@ def window(table: Any, cls: type, shape: tuple[int, ...], offset: Any) -> Window
     return Window(np.ndarray, offset, label=Extent(Flat(table, cls), shape))
 
 
-def vector(scalars: Any) -> Mutable:
-    return Mutable(np.ndarray, {ITEMS: tuple(scalars)})
-
-
 def _as_window(array: Any) -> Window:
     if type(array) is Window:
         return array
     cls = array.dtype.type
     if cls not in NUMBER_KINDS or not array.ndim or not array.size:
         raise Unstageable(f"an array of {array.dtype} is read at a position that varies")
-    current().guards.watch_contents(array)
+    current().assumptions.guards.watch_contents(array)
     return window(tables.table(array.ravel(), cls), cls, array.shape, 0)
 
 
@@ -90,13 +77,16 @@ def _part(array: Window, index: Any) -> Any:
     """`array[index]`, for a position that exists."""
     (offset,), (flat, (_, *shape)) = array.parts, array.label
     if shape:
-        index = arithmetic.unchecked("*", index, int(np.prod(shape)))
+        index = arithmetic.unchecked("*", index, math.prod(shape))
     offset = (
         index if type(offset) is int and not offset else arithmetic.unchecked("+", offset, index)
     )
     if shape:
         return Window(np.ndarray, offset, label=Extent(flat, tuple(shape)))
-    return current().emit("Lookup", [flat.table, offset], flat.type)
+    return current().builder.emit("Lookup", [flat.table, offset], flat.type)
+
+
+# Shapes, types and items
 
 
 def shape_of(array: Any) -> tuple[int, ...]:
@@ -107,145 +97,204 @@ def shape_of(array: Any) -> tuple[int, ...]:
     if type(array) is Formula:
         return tuple(array.label.example.shape)
     if type(array) is np.ndarray:
-        return tuple(current().read(array, "shape", partial(getattr, array, "shape")))
-    if type(contents := array.get(ITEMS)) is not tuple:
-        raise forced("an array's length varies", contents)
-    return (len(contents),)
+        return tuple(current().assumptions.read(array, "shape", partial(getattr, array, "shape")))
+    if type(array) is not Mutable:
+        raise Unstageable("an array comes as an element of another")
+    shape, items = [], array.get(ITEMS)
+    while type(items) is tuple:
+        shape.append(len(items))
+        items = items[0]
+    if type(items) is Choice:
+        raise forced("an array's shape or dtype varies", items)
+    return tuple(shape)
 
 
-def scalars(array: Any) -> tuple[Any, ...] | None:
-    """The items of a short array of one dimension, or None for any other value."""
-    if type_of(array) is not np.ndarray or type(array) is Symbol:
-        return None
-    shape = shape_of(array)
-    if len(shape) != 1 or not 0 < shape[0] <= MAX_UNROLLED:
-        return None
-    if type(array) is Mutable:
-        return tuple(array.get(ITEMS))
-    if type(array) is Formula:
-        return tuple(array.label.evaluate(calls.call, array.parts, i) for i in range(shape[0]))
+def item_type(array: Any) -> type:
+    if type(array) is np.ndarray:
+        return current().assumptions.read(array, "dtype", lambda: array.dtype.type)  # type: ignore[no-any-return]
     if type(array) is Window:
-        return tuple(_part(array, i) for i in range(shape[0]))
-    current().guards.watch_contents(array)
-    return tuple(array) if array.dtype.type in NUMBER_KINDS else None
-
-
-def cursor(array: Any) -> cursors.Cursor:
-    if type(array) is Mutable:
-        return cursors.Listed(partial(array.get, ITEMS))
-    if type(array) is Formula:
-        return cursor(vector(scalars(array)))
-    if not (shape := shape_of(array)):
-        raise Unstageable("an array of no dimensions is iterated over")
-    rolls = type(array) is Window or array.dtype.type in NUMBER_KINDS
-    return cursors.Computed(shape[0], partial(_at, array), rolls)
-
-
-def _at(array: Any, index: Any) -> Any:
-    if type(array) is np.ndarray and type(index) is int:
-        return pure_call(getitem, (array, index))
-    return _part(_as_window(array), index)
-
-
-def get_item(array: Any, key: Any) -> Any:
-    if type(array) is np.ndarray and tables.is_tabular(key):
-        return pure_call(getitem, (array, key))
-    if type(array) is ZeroDim and type(key) is tuple and not key:
-        return unboxed(array)
-    if not shape_of(array):
-        raise Unstageable("an array of no dimensions is indexed")
-    if type(key) is tuple and 0 < len(key) <= len(shape_of(array)):
-        if all(type_of(index) in (int, np.int64) for index in key):
-            for index in key:
-                array = get_item(array, index)
-            return array
-    if type(key) is slice:
-        return _sliced(array, key)
-    if type_of(key) not in (int, np.int64):
-        raise forced(f"an array is indexed by a {type_of(key).__name__} that varies", key)
-    return cursor(array).at(items.position(key, shape_of(array)[0]))
-
-
-def _sliced(array: Any, bounds: slice) -> Any:
-    if type(array) is Window and len(shape_of(array)) == 1 and bounds.step is None:
-        start, stop, _ = bounds.indices(shape_of(array)[0])
-        offset = arithmetic.unchecked("+", array.parts[0], start)
-        return Window(np.ndarray, offset, label=Extent(array.label.flat, (max(stop - start, 0),)))
-    if not (chosen := (scalars(array) or ())[bounds]):
-        raise Unstageable("a slice of an array is empty, or has several dimensions")
-    view = vector(chosen)
-    view.frozen = True  # a write to either would have to show in the other
-    if type(array) is Mutable:
-        array.frozen = True
-    return view
-
-
-def attribute(array: Any, name: str) -> Any:
-    if type(array) is np.ndarray and name not in ("shape", "size", "ndim"):
-        return pure_call(getattr, (array, name))
-    shape = shape_of(array)
-    if name == "dtype":
-        return np.dtype(array.label.flat.type if type(array) is Window else _item_type(array))
-    known = {"shape": shape, "size": int(np.prod(shape)), "ndim": len(shape)}
-    if name not in known:
-        raise Unstageable(f"the attribute {name} of an array that varies is not known")
-    return known[name]
-
-
-def _item_type(array: Any) -> type:
-    if type(array) is ZeroDim:
-        return type_of(unboxed(array))
+        return array.label.flat.type  # type: ignore[no-any-return]
     if type(array) is Formula:
         return type(array.label.example[0])
-    shape_of(array)
-    return type_of(array.get(ITEMS)[0])
+    item = unboxed(array) if type(array) is ZeroDim else array.get(ITEMS)
+    for _ in shape_of(array):
+        item = item[0]
+    return type_of(item)
 
 
-def cast(value: Any, array: Mutable) -> Any:
-    """`value` as it would be stored in `array`."""
-    return split(partial(to_numpy, Kind.of(_item_type(array))), value)
+def widest(*numbers: Any) -> Kind:
+    return max(map(kind_of, numbers), key=_KINDS.index)
 
 
 def to_numpy(kind: Kind, number: Any) -> Any:
-    order = list(Kind)
-    if not is_number(number) or order.index(arithmetic.kind_of(number)) > order.index(kind):
+    """A number as it is stored in an array of this kind, which must be no narrower than it."""
+    if not is_number(number) or _KINDS.index(kind_of(number)) > _KINDS.index(kind):
         raise Unstageable(f"a {type_of(number).__name__} is stored in an array of {kind.dtype}")
     return arithmetic.retype(arithmetic.convert(number, kind), arithmetic.NUMPY_TYPES[kind])
 
 
 def is_static(*values: Any) -> bool:
     def holds_no_symbol(value: Any) -> bool:
-        return tables.is_tabular(value.get(ITEMS) if type(value) is Mutable else value)
+        if type(value) is Mutable and ITEMS in value.fields:
+            value = value.get(ITEMS)
+        return is_static(*value) if is_tuple(value) else tables.is_tabular(value)
 
     return all(map(holds_no_symbol, values))
 
 
-def elementwise(function: Callable[..., Any], *operands: Any) -> Any:
-    """`function` over numbers and short vectors of one length, or NotImplemented."""
-    columns = [(x,) if is_number(x) else scalars(x) for x in operands]
-    sizes = {len(column or ()) for column in columns}
-    if 0 in sizes or len(sizes - {1}) > 1:
-        return NotImplemented
-    rows = ([c[i % len(c)] for c in columns if c] for i in range(max(sizes)))
-    results = [function(*row) for row in rows]
-    return vector(results) if all(type_of(x) in NUMBER_KINDS for x in results) else NotImplemented
+def grid(flat: Iterable[Any], shape: tuple[int, ...]) -> np.ndarray:
+    return np.fromiter(flat, object, math.prod(shape)).reshape(shape)
 
 
-def operator(symbol: str, *operands: Any) -> Any:
-    ufuncs, plain = (_UFUNCS, BINARY) if len(operands) == 2 else (_UNARY_UFUNCS, UNARY)
-    if is_static(*operands) or symbol not in ufuncs:
-        return pure_call(plain[symbol], operands)
-    return calls.call(ufuncs[symbol], *operands)
+def grid_of(value: Any) -> np.ndarray | None:
+    """The items of `np.asarray(value)`, or None unless they are a few bools, ints or floats."""
+    if (spread := _spread(value)) is None:
+        return None
+    flat, shape = spread
+    if any(where(x, lambda one: type_of(one) in (float, np.float64)) is True for x in flat):
+        flat = [split(lambda x: to_numpy(Kind.FLOAT, x) if is_number(x) else x, x) for x in flat]
+    if not all(map(is_number, flat)):
+        return None
+    return grid(map(partial(to_numpy, widest(*flat)), flat), shape)
 
 
-def inplace(symbol: str, array: Any, operand: Any) -> Any:
-    if type(array) is not Mutable or symbol == "@":
-        raise Unstageable("an array that the call did not fill item by item is changed in place")
+def _spread(value: Any) -> tuple[list[Any], tuple[int, ...]] | None:
+    """The items of nested sequences in C order, and their shape."""
+    if type(value := unboxed(value)) is Choice or is_number(value):
+        return [value], ()
+    if type_of(value) is np.ndarray:
+        shape = shape_of(value)
+        if not 0 < math.prod(shape) <= MAX_UNROLLED or item_type(value) not in NUMBER_KINDS:
+            return None
+    if type(value) is np.ndarray or type(value) is list:
+        current().assumptions.guards.watch_contents(value)
+    if type(value) is np.ndarray:
+        return [*value.flat], shape
+    if type(value) is Window or type(value) is Formula:
+        value = tuple(item_at(value, i) for i in range(shape[0]))
+    elif type(value) is Mutable and value.type in (list, np.ndarray):
+        value = value.get(ITEMS)
+    if type(value) not in (tuple, list) or not 0 < len(value) <= MAX_UNROLLED:
+        return None
+    rows = [row for row in map(_spread, value) if row is not None]
+    if len(rows) < len(value) or any(shape != rows[0][1] for _, shape in rows):
+        return None
+    flat = [item for found, _ in rows for item in found]
+    return (flat, (len(rows), *rows[0][1])) if len(flat) <= MAX_UNROLLED else None
 
-    def store(result: Any) -> None:
-        if (found := scalars(result)) is None or (len(found),) != shape_of(array):
-            raise Unstageable("an array is changed in place by one of another shape")
-        current().heap.write(array, ITEMS, tuple(cast(item, array) for item in found))
 
-    split(store, split(partial(operator, symbol, array), operand))
+def each(function: Callable[..., Any], *grids: np.ndarray) -> np.ndarray:
+    """The grid of `function`'s results on grids that broadcast together."""
+    spread = np.broadcast_arrays(*grids)
+    return grid(map(function, *(one.flat for one in spread)), spread[0].shape)
+
+
+def local(found: np.ndarray, like: np.ndarray | None = None, owner: int = -1) -> Any:
+    """A new array with the items of a grid, laid out as `like` is. A scalar for no dimensions."""
+    if not found.ndim:
+        return found.item()
+    array = Mutable(np.ndarray, {ITEMS: nested(found)})
+    if like is not None and not like.flags.c_contiguous:
+        array.fields[LAYOUT] = (owner, *(stride // like.itemsize for stride in like.strides))
     return array
+
+
+def nested(found: np.ndarray) -> tuple[Any, ...]:
+    return tuple(found if found.ndim == 1 else map(nested, found))
+
+
+def example_of(value: Any, found: np.ndarray) -> np.ndarray:
+    """Ones with the shape, dtype and strides of `np.asarray(value)`, whose grid is `found`."""
+    strides = None
+    if type(value) is np.ndarray:
+        given = current().assumptions.read(value, "strides", partial(getattr, value, "strides"))
+        strides = [stride // value.itemsize for stride in given]
+    elif type(value) is Mutable and LAYOUT in value.fields:
+        if not is_static(strides := value.get(LAYOUT)[1:]):
+            raise Unstageable("an array's strides vary")
+    example = strided(found.shape, kind_of(found.flat[0]).dtype, strides)[0, ...]
+    example[...] = 1
+    return example
+
+
+def is_strided(value: Any) -> bool:
+    """Whether this is an array that is not in C order."""
+    if type(value) is np.ndarray:
+        return not value.flags.c_contiguous
+    return type(value) is Mutable and LAYOUT in value.fields
+
+
+def is_transpose(value: Any, of: Any) -> bool:
+    """Whether `value` is known to be the view `of.T`."""
+    if type(value) is not Mutable or type(of) is not Mutable or LAYOUT not in value.fields:
+        return False
+    rows, columns = value.get(ITEMS), zip(*of.get(ITEMS), strict=True)
+    return same(value.get(LAYOUT)[0], of.serial) and same(rows, tuple(columns))
+
+
+def strided(shape: tuple[int, ...], dtype: Any, strides: Any, count: int = 1) -> np.ndarray:
+    """`count` empty arrays along a new first axis. Their strides are in items, or None for C's."""
+    if strides is None or not shape:
+        return np.empty((count, *shape), dtype)
+    reaches = [stride * (size - 1) for stride, size in zip(strides, shape, strict=True)]
+    memory = np.empty((count, sum(map(abs, reaches)) + 1), dtype)
+    first = memory[:, -sum(min(reach, 0) for reach in reaches) :]
+    steps = memory.strides[0], *(stride * memory.itemsize for stride in strides)
+    return np.lib.stride_tricks.as_strided(first, (count, *shape), steps)
+
+
+def elementwise(function: Callable[..., Any], *operands: Any) -> Any:
+    """`function` over small arrays that broadcast together, or NotImplemented."""
+    grids = [found for found in map(grid_of, operands) if found is not None]
+    try:
+        shape = np.broadcast_shapes(*(found.shape for found in grids))
+    except ValueError:
+        return NotImplemented
+    if len(grids) < len(operands) or math.prod(shape) > MAX_UNROLLED:
+        return NotImplemented
+    results = each(function, *grids)
+    if not all(type_of(x) in NUMBER_KINDS for x in results.flat):
+        return NotImplemented
+    if len(shape) < 2:
+        return local(results)
+    examples = map(example_of, operands, grids)
+    return local(results, np.nditer([*examples, None]).operands[-1])
+
+
+def view(array: Any, select: Callable[[np.ndarray], Any]) -> Any:
+    """What NumPy's indexing or reshaping, done by `select`, gives for a small array."""
+    if (found := grid_of(array)) is None:
+        raise Unstageable("a large array that varies is sliced, transposed or reshaped")
+    try:
+        chosen, like = select(found), select(example := example_of(array, found))
+    except (IndexError, TypeError, ValueError) as error:
+        raise Unstageable(f"an array is sliced or reshaped wrongly: {error}") from None
+    if type(chosen) is not np.ndarray:
+        return chosen
+    if not chosen.size or not chosen.ndim:
+        raise Unstageable("a part of an array is empty, or has no dimensions")
+    result = local(chosen, like, getattr(array, "serial", -1))
+    if np.shares_memory(like, example):
+        result.frozen = True  # a write to either would have to show in the other
+        if type(array) is Mutable:
+            array.frozen = True
+    return result
+
+
+def item_at(array: Any, index: Any) -> Any:
+    """`array[index]`, for a position that exists."""
+    if type(array) is np.ndarray and type(index) is int:
+        return pure_call(getitem, (array, index))
+    if type(array) is Formula and type(index) is int:
+        return array.label.item(array.parts, index)
+    if type(array) is Window or (type(array) is np.ndarray and _is_table(array)):
+        return _part(_as_window(array), index)
+    size = shape_of(array)[0]
+    if type(index) is int:
+        return view(array, lambda found: found[index])
+    return tables.pick([item_at(array, i) for i in range(size)], index)
+
+
+def _is_table(array: np.ndarray) -> bool:
+    """Whether the rows of a flat copy have the strides of the array's own, or are too many."""
+    return array.ndim == 1 or array[:1].flags.c_contiguous or array.size > MAX_UNROLLED

@@ -12,6 +12,8 @@ from autograph_runtime.trace.plain import Template
 from autograph_runtime.trace.tables import is_tabular
 from autograph_runtime.trace.values import ITEMS, Mutable, Struct, Symbol, is_number
 
+Step = Callable[..., Any]
+
 _TOTAL_ON_INTS = (np.add, np.subtract, np.multiply)
 _SHORT = 4  # items for which separate operations are no worse
 
@@ -21,13 +23,18 @@ class Formula(Struct):
 
 
 class Expression:
-    """A ufunc of constants, other expressions, and ints that are positions among the numbers."""
+    """A ufunc of constants, other expressions, and ints that are positions among the numbers.
 
-    def __init__(self, function: np.ufunc, operands: Sequence[Any], example: np.ndarray) -> None:
-        self.function, self.operands, self.example = function, operands, example
+    `step` traces the ufunc for one item.
+    """
 
-    def evaluate(self, apply: Callable[..., Any], numbers: Sequence[Any], index: Any) -> Any:
-        """The items at `index`, with each ufunc called through `apply`."""
+    def __init__(
+        self, function: np.ufunc, step: Step, operands: Sequence[Any], example: np.ndarray
+    ) -> None:
+        self.function, self.step, self.operands, self.example = function, step, operands, example
+
+    def item(self, numbers: Sequence[Any], index: Any) -> Any:
+        """The traced item at a position, or for `...` the real items for real numbers."""
 
         def value(operand: Any) -> Any:
             if type(operand) is int:
@@ -35,25 +42,16 @@ class Expression:
             if type(operand) is np.ndarray:
                 return operand[index] if operand.ndim else operand[()]
             expression, first = operand
-            return expression.evaluate(apply, numbers[first:], index)
+            return expression.item(numbers[first:], index)
 
-        return apply(self.function, *map(value, self.operands))
+        return (self.function if index is ... else self.step)(*map(value, self.operands))
 
-    def on_lanes(self, *columns: Any) -> Any:
-        """The whole array for each lane, along a last axis, as floats."""
-        numbers = [np.asarray(column)[..., np.newaxis] for column in columns]
-        sums: list[Any] = []
-
-        def apply(function: np.ufunc, *operands: Any) -> Any:
-            sums.append(np.add.reduce(result := function(*operands), axis=-1))
-            return result
-
-        # NumPy warns of a step that is not finite even if the next one hides it. NaN shows it.
-        whole = self.evaluate(apply, numbers, ...)
-        return whole * np.asarray(sum(sums) * 0.0 + 1.0)[..., np.newaxis]
+    def on_lanes(self, *columns: np.ndarray) -> Any:
+        """The whole array for each lane, along a last axis."""
+        return self.item([column[:, np.newaxis] for column in columns], ...)
 
 
-def extend(function: np.ufunc, args: Sequence[Any]) -> Any:
+def extend(function: np.ufunc, step: Step, args: Sequence[Any]) -> Any:
     """`function(*args)` as a formula, or NotImplemented."""
     numbers: list[Any] = []
     operands: list[Any] = []
@@ -82,12 +80,14 @@ def extend(function: np.ufunc, args: Sequence[Any]) -> Any:
     if result != np.float64 and not (result == np.int64 and function in _TOTAL_ON_INTS):
         return NotImplemented
     example = np.ones(shape, result)
-    return Formula(np.ndarray, *numbers, label=Expression(function, operands, example))
+    return Formula(np.ndarray, *numbers, label=Expression(function, step, operands, example))
 
 
 def _constant(value: Any) -> np.ndarray | None:
     is_vector = type(value) is Mutable and value.type is np.ndarray and is_tabular(value.get(ITEMS))
     if not (is_vector or is_number(value) or type(value) is np.ndarray):
+        return None
+    if type(value) is np.ndarray and not value.flags.c_contiguous:
         return None
     array = np.array(Template().builder(value)(()))
     return array if array.dtype.type in NUMBER_KINDS else None

@@ -13,10 +13,10 @@ from autograph_runtime.trace.arithmetic import convert, kind_of, primitive, rety
 from autograph_runtime.trace.branches import cond
 from autograph_runtime.trace.plain import is_atom_type
 from autograph_runtime.trace.signals import Unstageable
-from autograph_runtime.trace.values import Complex, Symbol, is_number, type_of, unboxed
+from autograph_runtime.trace.values import Compound, Symbol, is_number, type_of, unboxed
 
 from autograph.staging import attributes, calls, operators
-from autograph.staging.overloads.base import (
+from autograph.staging.protocol import (
     Overloads,
     or_pure,
     python_numbers,
@@ -95,12 +95,12 @@ def _pow(base: Any, exp: Any) -> Any:
 def _complex(real: Any, imag: Any = 0.0) -> Any:
     if not python_numbers(real, imag):
         return NotImplemented
-    return Complex(complex, convert(real, Kind.FLOAT), convert(imag, Kind.FLOAT))
+    return Compound(complex, convert(real, Kind.FLOAT), convert(imag, Kind.FLOAT))
 
 
 def _conjugate(z: Any) -> Any:
-    is_pair = type(z) is Complex and z.type is complex
-    return Complex(complex, z.parts[0], -z.parts[1]) if is_pair else NotImplemented
+    is_pair = type(z) is Compound and z.type is complex
+    return Compound(complex, z.parts[0], -z.parts[1]) if is_pair else NotImplemented
 
 
 def _is_integer(x: Any) -> Any:

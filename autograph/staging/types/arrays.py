@@ -1,62 +1,251 @@
-"""NumPy's arrays and ufuncs."""
+"""NumPy's arrays: their operators, attributes and subscripts. `staging.arrays` says what one is."""
 
+import itertools
+import math
+from collections.abc import Iterable
+from functools import partial, reduce
+from operator import getitem
 from types import GetSetDescriptorType
 from typing import Any
 
 import numpy as np
-from autograph_runtime.trace import logic
+from autograph_runtime.ir import Kind
+from autograph_runtime.ir.kinds import NUMBER_KINDS
+from autograph_runtime.trace import arithmetic, logic, tables
+from autograph_runtime.trace.branches import cond, split
+from autograph_runtime.trace.forcing import forced
 from autograph_runtime.trace.mapped import pure_call
-from autograph_runtime.trace.values import ZeroDim, is_number, unboxed
+from autograph_runtime.trace.operators import function_of
+from autograph_runtime.trace.signals import Unstageable
+from autograph_runtime.trace.tracer import current
+from autograph_runtime.trace.values import (
+    ITEMS,
+    Mutable,
+    Symbol,
+    ZeroDim,
+    is_number,
+    type_of,
+    unboxed,
+)
 
-from autograph.staging import arrays, containers, operators
-from autograph.staging.libraries import purity, ufuncs
-from autograph.staging.protocol import DECLINED, StagedType
-from autograph.staging.types import lists
+from autograph.staging import arrays, calls, cursors, items, operators
+from autograph.staging.arrays import Extent, Window
+from autograph.staging.formulas import Formula
+from autograph.staging.protocol import StagedType
+
+_UFUNCS = {
+    "+": np.add,
+    "-": np.subtract,
+    "*": np.multiply,
+    "/": np.divide,
+    "//": np.floor_divide,
+    "%": np.remainder,
+    "**": np.power,
+    "&": np.bitwise_and,
+    "|": np.bitwise_or,
+    "^": np.bitwise_xor,
+    "==": np.equal,
+    "!=": np.not_equal,
+    "<": np.less,
+    "<=": np.less_equal,
+    ">": np.greater,
+    ">=": np.greater_equal,
+    "@": np.matmul,
+}
+_UNARY_UFUNCS = {"-": np.negative, "+": np.positive, "abs": np.absolute, "~": np.invert}
+_POWERS = {-1: np.reciprocal, 0.5: np.sqrt, 2: np.square}  # what `**` calls on an array of floats
 
 
 class Arrays(StagedType):
     def binary(self, symbol: str, left: Any, right: Any) -> Any:
-        return arrays.operator(symbol, left, right)
-
-    def inplace(self, symbol: str, target: Any, operand: Any) -> Any:
-        return arrays.inplace(symbol, target, operand)
+        return _operator(symbol, left, right)
 
     def unary(self, symbol: str, value: Any) -> Any:
-        return arrays.operator(symbol, value)
+        return _operator(symbol, value)
 
     def truth(self, value: Any) -> Any:
         return operators.truth(unboxed(value)) if type(value) is ZeroDim else NotImplemented
 
-    def attribute(self, value: Any, name: str) -> Any:
-        is_data = type(vars(np.ndarray).get(name)) is GetSetDescriptorType
-        return arrays.attribute(value, name) if is_data else NotImplemented
-
     def length(self, value: Any) -> Any:
-        return arrays.cursor(value).length()
-
-    def cursor(self, value: Any) -> Any:
-        return arrays.cursor(value)
+        return shape[0] if (shape := arrays.shape_of(value)) else NotImplemented
 
     def contains(self, container: Any, item: Any) -> Any:
-        if not is_number(item) or not (found := arrays.scalars(container)):
+        if not is_number(item) or (found := arrays.grid_of(container)) is None:
             return NotImplemented
-        return logic.either(*(operators.truth(operators.binary("==", x, item)) for x in found))
+        return logic.either(*(operators.truth(operators.binary("==", x, item)) for x in found.flat))
 
-    def get_item(self, container: Any, key: Any) -> Any:
-        return arrays.get_item(container, key)
+    def inplace(self, symbol: str, array: Any, operand: Any) -> Any:
+        if type(array) is not Mutable or symbol == "@":
+            raise Unstageable(
+                "an array that the call did not fill item by item is changed in place"
+            )
 
-    def set_item(self, container: Any, key: Any, value: Any) -> None:
-        containers.require_own(container)
-        item = arrays.cast(value, container)
-        containers.rewrite(container, lambda found: (lists._replaced(found, key, item), None))
+        def store(result: Any) -> None:
+            if type_of(result) is not np.ndarray or arrays.shape_of(result) != arrays.shape_of(
+                array
+            ):
+                raise Unstageable("an array is changed in place by one of another shape")
+            self.set_item(array, ..., result)
+
+        split(store, split(partial(_operator, symbol, array), operand))
+        return array
+
+    def attribute(self, array: Any, name: str) -> Any:
+        if type(vars(np.ndarray).get(name)) is not GetSetDescriptorType:
+            return NotImplemented
+        if type(array) is np.ndarray and name not in ("shape", "size", "ndim"):
+            return pure_call(getattr, (array, name))
+        shape = arrays.shape_of(array)
+        if name == "dtype":
+            return np.dtype(arrays.item_type(array))
+        if name == "T" and shape:
+            return arrays.view(array, np.transpose)
+        known = {"shape": shape, "size": math.prod(shape), "ndim": len(shape)}
+        if name not in known:
+            raise Unstageable(f"the attribute {name} of an array that varies is not known")
+        return known[name]
+
+    def cursor(self, array: Any) -> cursors.Cursor:
+        if not (shape := arrays.shape_of(array)):
+            raise Unstageable("an array of no dimensions is iterated over")
+        if type(array) is Formula:
+            array = arrays.local(
+                arrays.grid(map(partial(arrays.item_at, array), range(shape[0])), shape)
+            )
+        if type(array) is Mutable and len(shape) == 1:
+            return cursors.Listed(partial(array.get, ITEMS))
+        rolls = type(array) is Window or (
+            type(array) is np.ndarray and arrays.item_type(array) in NUMBER_KINDS
+        )
+        return cursors.Computed(shape[0], partial(arrays.item_at, array), rolls)
+
+    def get_item(self, array: Any, key: Any) -> Any:
+        if type(array) is np.ndarray and arrays.is_static(key):
+            return pure_call(getitem, (array, key))
+        if type(array) is ZeroDim and type(key) is tuple and not key:
+            return unboxed(array)
+        indexes, shape = _indexes(key), arrays.shape_of(array)
+        if len(shape) == 1 and type(array) is Window and type(key) is slice and key.step is None:
+            start, stop, _ = key.indices(shape[0])
+            offset = arithmetic.unchecked("+", array.parts[0], start)
+            return Window(
+                np.ndarray, offset, label=Extent(array.label.flat, (max(stop - start, 0),))
+            )
+        if not shape or not indexes:
+            raise Unstageable("an array of no dimensions is indexed, or one by no index")
+        is_basic = all(_is_position(index) or type(index) is slice for index in indexes)
+        if type(array) is not Mutable and is_basic and _is_position(indexes[0]):
+            part = arrays.item_at(array, items.position(indexes[0], shape[0]))
+            if len(indexes) > len(shape):
+                raise Unstageable("an array is given too many indexes")
+            return (
+                self.get_item(part, indexes[1:] if len(indexes) > 2 else indexes[1])
+                if indexes[1:]
+                else part
+            )
+        return _select(array, _positions(indexes, shape))
+
+    def set_item(self, array: Any, key: Any, value: Any) -> None:
+        if type(array) is not Mutable:
+            raise Unstageable("an item of an array that the call did not fill is assigned")
+        if type(key) is Symbol and key.kind is Kind.BOOL:  # a mask for the whole array
+            cond(
+                arithmetic.truth(key),
+                *(partial(self.set_item, array, b, value) for b in (True, False)),
+            )
+            return
+        shape, kind = arrays.shape_of(array), Kind.of(arrays.item_type(array))
+        indexes = _positions(_indexes(key), shape)
+        if (given := arrays.grid_of(split(partial(_stored, kind), value))) is None:
+            raise Unstageable(f"a {type_of(value).__name__} is stored in an array of {kind.dtype}")
+        given = arrays.each(partial(arrays.to_numpy, kind), given)
+        found = arrays.grid(_flattened(array.get(ITEMS), len(shape)), shape)
+        varying = [axis for axis, index in enumerate(indexes) if type(index) is Symbol]
+        for places in itertools.product(*(range(shape[axis]) for axis in varying)):
+            fixed = dict(zip(varying, places, strict=True))
+            flag = logic.both(*(indexes[axis] == place for axis, place in fixed.items()))
+            _assign(found, tuple(fixed.get(axis, i) for axis, i in enumerate(indexes)), given, flag)
+        current().path.heap.write(array, ITEMS, arrays.nested(found))
 
 
-class Ufuncs(StagedType):
-    def call(self, function: np.ufunc, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        if not kwargs and (result := ufuncs.ufunc(function, *args)) is not NotImplemented:
-            return result
-        return pure_call(function, args, kwargs) if purity.is_pure(function) else DECLINED
+def _is_position(index: Any) -> bool:
+    return type_of(index) in (int, np.int64)
 
 
-TYPES = [Arrays(np.ndarray), Ufuncs(np.ufunc)]
-PURE = purity._PURE
+def _indexes(key: Any) -> tuple[Any, ...]:
+    """A subscript's parts. Only ints may vary, or a bool that stands alone."""
+    indexes = key if type(key) is tuple else (key,)
+    for index in indexes:
+        is_plain = index is None or index is ... or type(index) is slice or is_number(index)
+        if not is_plain or (type(index) is Symbol and not _is_position(index)):
+            raise forced(f"an array is indexed by a {type_of(index).__name__} that varies", index)
+    return indexes
+
+
+def _positions(indexes: tuple[Any, ...], shape: tuple[int, ...]) -> tuple[Any, ...]:
+    """The indexes, with each int counted from the start. Raises IndexError where one is outside."""
+    if not all(_is_position(index) or type(index) is slice for index in indexes):
+        if not arrays.is_static(indexes):
+            raise forced("an index varies beside a bool, None or an ellipsis", indexes)
+        return indexes
+    if len(indexes) > len(shape):
+        raise Unstageable("an array is given too many indexes")
+    pairs = zip(indexes, shape, strict=False)
+    return tuple(i if type(i) is slice else items.position(i, size) for i, size in pairs)
+
+
+def _select(array: Any, indexes: tuple[Any, ...]) -> Any:
+    for axis, index in enumerate(indexes):
+        if type(index) is Symbol:
+            keys = (
+                (*indexes[:axis], i, *indexes[axis + 1 :])
+                for i in range(arrays.shape_of(array)[axis])
+            )
+            return tables.pick([_select(array, key) for key in keys], index)
+    if len(indexes) == len(arrays.shape_of(array)) and all(type(index) is int for index in indexes):
+        if type(array) is Mutable:
+            return reduce(getitem, indexes, array.get(ITEMS))
+    return arrays.view(array, lambda found: found[indexes])
+
+
+def _stored(kind: Kind, value: Any) -> Any:
+    return arrays.to_numpy(kind, value) if is_number(value) else value
+
+
+def _flattened(nested: Any, depth: int) -> Iterable[Any]:
+    return nested if depth == 1 else (x for row in nested for x in _flattened(row, depth - 1))
+
+
+def _assign(found: np.ndarray, key: tuple[Any, ...], given: np.ndarray, flag: Any) -> None:
+    """`found[key] = given` in the lanes where `flag` holds."""
+    try:
+        old = found[key]
+        if type(old) is not np.ndarray:
+            found[key] = logic.select(flag, np.broadcast_to(given, ()).item(), old)
+        else:
+            found[key] = arrays.each(
+                partial(logic.select, flag), np.broadcast_to(given, old.shape), old
+            )
+    except (IndexError, ValueError) as error:
+        raise Unstageable(f"items of an array are assigned wrongly: {error}") from None
+
+
+def _operator(symbol: str, *operands: Any) -> Any:
+    ufuncs = _UFUNCS if len(operands) == 2 else _UNARY_UFUNCS
+    is_numeric = all(is_number(x) or type_of(x) in (np.ndarray, list, tuple) for x in operands)
+    if symbol not in ufuncs or not is_numeric or (arrays.is_static(*operands) and symbol != "@"):
+        return pure_call(function_of(symbol, len(operands)), operands)
+    if symbol == "**" and type_of(base := operands[0]) is np.ndarray:
+        exponent = operands[1]
+        if arrays.item_type(base) is np.bool_:  # its square is an int8
+            return pure_call(pow, operands)
+        if (
+            arrays.item_type(base) is np.float64
+            and type(exponent) in (int, float)
+            and exponent in _POWERS
+        ):
+            return calls.call(_POWERS[exponent], base)
+    return calls.call(ufuncs[symbol], *operands)
+
+
+TYPES = [Arrays(np.ndarray)]

@@ -1,0 +1,157 @@
+"""NumPy's reductions over one element's small array or row.
+
+A few items are combined by the graph's own operations, in NumPy's order. For more, the arrays of
+many lanes are stacked and reduced along their own axis, which rounds as it does for each alone.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import partial, reduce
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+from autograph_runtime.ir import Kind, opcodes
+from autograph_runtime.trace import logic
+from autograph_runtime.trace.arithmetic import convert, kind_of
+from autograph_runtime.trace.branches import cond
+
+from autograph.staging import arrays, formulas
+from autograph.staging.libraries.numpy import batches, rows, scalars
+from autograph.staging.libraries.numpy.overloading import overloads
+from autograph.staging.libraries.numpy.scalars import boxed, operation, plain
+from autograph.staging.protocol import Overloads
+
+Items = Sequence[Any]
+
+_FEW = 32
+_STEPS = (np.any, np.all, np.argmin, np.argmax)
+
+_add, _multiply = partial(operation, opcodes.Add), partial(operation, opcodes.Mul)
+
+
+def _counted(items: Items) -> Items:
+    return [convert(x, Kind.INT) if kind_of(x) is Kind.BOOL else x for x in items]
+
+
+def _sum(items: Items) -> Any:
+    """NumPy keeps eight running totals, where there are that many items."""
+    whole = len(items := _counted(items)) // 8 * 8
+    totals = [reduce(_add, items[i:whole:8]) for i in range(8)] if whole else []
+    while len(totals) > 1:
+        totals = [*map(_add, totals[::2], totals[1::2])]
+    return _add(kind_of(items[0]).zero, reduce(_add, [*totals, *items[whole:]]))
+
+
+def _mean(items: Items) -> Any:
+    total = _sum([convert(x, Kind.FLOAT) for x in items])
+    return operation(opcodes.Div, total, float(len(items)))
+
+
+def _variance(items: Items) -> Any:
+    mean = _mean(items)
+    gaps = [operation(opcodes.Sub, convert(x, Kind.FLOAT), mean) for x in items]
+    return _mean([*map(_multiply, gaps, gaps)])
+
+
+def _extreme(function: Callable[..., Any], pair: Callable[..., Any], items: Items) -> Any:
+    best = boxed(reduce(pair, items))
+    if kind_of(best) is not Kind.FLOAT or len(items) == 1:
+        return best
+    # Between zeros of both signs, NumPy's choice depends on the width of its vectors.
+    zeros = [logic.both(scalars.is_negative(x), plain(x) >= 0) for x in items]
+    doubtful = logic.both(logic.either(*zeros), abs(plain(best)) <= 0)
+    vector = arrays.local(arrays.grid(items, (len(items),)))
+    return cond(doubtful, partial(_stacked, function, vector), lambda: best)
+
+
+def _position(pair: Callable[..., Any], items: Items) -> Any:
+    """Of the first item that is the extreme one, or NaN."""
+    best, found = plain(reduce(pair, items)), len(items) - 1
+    for i, x in reversed([*enumerate(map(plain, items[:-1]))]):
+        found = logic.select(logic.either(x == best, x != x), i, found)
+    return boxed(found)
+
+
+_FORMS: dict[Callable[..., Any], Callable[[Items], Any]] = {
+    np.sum: _sum,
+    np.prod: lambda items: boxed(reduce(_multiply, _counted(items))),
+    np.mean: _mean,
+    np.var: _variance,
+    np.std: lambda items: operation(opcodes.Sqrt, _variance(items)),
+    np.max: partial(_extreme, np.max, scalars.maximum),
+    np.min: partial(_extreme, np.min, scalars.minimum),
+    np.argmax: partial(_position, scalars.maximum),
+    np.argmin: partial(_position, scalars.minimum),
+    np.any: lambda items: boxed(logic.either(*map(scalars.truth, items))),
+    np.all: lambda items: boxed(logic.both(*map(scalars.truth, items))),
+}
+
+
+def _stacked(function: Callable[..., Any], a: Any, axis: int | None = None) -> Any:
+    def on_each(array: np.ndarray) -> Any:
+        return function(array, axis=axis)
+
+    def on_stacks(stack: np.ndarray) -> Any:
+        if axis is not None:
+            return function(stack, axis=axis + (axis >= 0))
+        if stack[0].flags.f_contiguous and function not in _STEPS:  # it goes in memory's order
+            stack = np.moveaxis(stack.T, -1, 0)
+        return function(stack.reshape(len(stack), -1), axis=-1)
+
+    on_each.__name__ = function.__name__
+    return batches.stacked(on_each, on_stacks, a, continuous=function not in _STEPS)
+
+
+def _reduction(function: Callable[..., Any], a: Any, axis: Any = None) -> Any:
+    if arrays.is_static(a) or (axis is not None and type(axis) is not int):
+        return NotImplemented
+    attrs = {"continuous": function not in _STEPS}
+    if axis is None and rows.is_row(a) and arrays.shape_of(a)[0] > _FEW:
+        return rows.reduced(function.__name__, partial(function, axis=-1), a, **attrs)
+    if (
+        axis is None
+        and type(a) is formulas.Formula
+        and type(function(a.label.example)) is np.float64
+    ):
+        whole, width = a.label.on_lanes, len(a.label.example)
+        reduced = partial(batches.in_pieces, lambda *c: function(whole(*c), axis=-1), width)
+        return batches.on_lanes(function.__name__, reduced, a.parts, [np.float64], **attrs)[0]
+    if (found := arrays.grid_of(a)) is None:
+        return NotImplemented
+    if found.size <= _FEW and axis is None and (found.ndim < 2 or not arrays.is_strided(a)):
+        return _FORMS[function]([*found.flat])
+    return _stacked(function, a, axis)
+
+
+def _running(step: Callable[..., Any], a: Any) -> Any:
+    if arrays.is_static(a) or (found := arrays.grid_of(a)) is None:
+        return NotImplemented
+    totals = accumulate(_counted([*found.flat]), step)
+    return arrays.local(arrays.grid(map(boxed, totals), (found.size,)))
+
+
+def _diff(a: Any) -> Any:
+    found = None if arrays.is_static(a) else arrays.grid_of(a)
+    if found is None or found.ndim != 1 or len(found) < 2 or kind_of(found[0]) is Kind.BOOL:
+        return NotImplemented
+    return arrays.local(arrays.each(partial(operation, opcodes.Sub), found[1:], found[:-1]))
+
+
+def _count_nonzero(a: Any) -> Any:
+    if arrays.is_static(a) or (found := arrays.grid_of(a)) is None:
+        return NotImplemented
+    count = reduce(_add, _counted([*map(scalars.truth, found.flat)]), 0)
+    return boxed(count) if type(np.count_nonzero([1])) is np.int64 else plain(count)
+
+
+OVERLOADS: Overloads = overloads(
+    {
+        **{function: partial(_reduction, function) for function in _FORMS},
+        np.amin: partial(_reduction, np.min),
+        np.amax: partial(_reduction, np.max),
+        np.cumsum: partial(_running, _add),
+        np.cumprod: partial(_running, _multiply),
+        np.diff: _diff,
+        np.count_nonzero: _count_nonzero,
+    }
+)

@@ -1,0 +1,122 @@
+"""The ufuncs of `scipy.special`, each of which is a plain loop over a function of scalars."""
+
+import math
+from functools import partial
+from typing import Any
+
+import numpy as np
+from autograph_runtime.trace.signals import Unstageable
+from autograph_runtime.trace.tracer import current
+from scipy import special
+
+from autograph.staging.libraries.numpy import ufuncs
+from autograph.staging.libraries.numpy.batches import Partials
+from autograph.staging.libraries.numpy.overloading import pure
+from autograph.staging.protocol import Overloads, by_cases
+
+_ROOT_PI, _ROOT_TAU = math.sqrt(math.pi), math.sqrt(math.tau)
+
+
+def _trigamma(x: Any) -> Any:
+    return special.zeta(2.0, x)
+
+
+def _gamma_density(a: Any, x: Any) -> Any:
+    return np.exp(special.xlogy(a - 1, x) - x - special.gammaln(a))
+
+
+def _beta_density(a: Any, b: Any, x: Any) -> Any:
+    return np.exp(special.xlogy(a - 1, x) + special.xlog1py(b - 1, -x) - special.betaln(a, b))
+
+
+def _log_beta_slope(a: Any, b: Any) -> Any:
+    return special.psi(a) - special.psi(a + b)
+
+
+def _bessel(function: np.ufunc, below: float, above: float) -> Partials:
+    return None, lambda v, x: (below * function(v - 1, x) + above * function(v + 1, x)) / 2
+
+
+# The functions that are continuous, and their partial derivatives where those have a closed form.
+PARTIALS: dict[np.ufunc, Partials] = {
+    special.erf: (lambda x: 2 / _ROOT_PI * np.exp(-x * x),),
+    special.erfc: (lambda x: -2 / _ROOT_PI * np.exp(-x * x),),
+    special.erfcx: (lambda x: 2 * x * special.erfcx(x) - 2 / _ROOT_PI,),
+    special.erfi: (lambda x: 2 / _ROOT_PI * np.exp(x * x),),
+    special.erfinv: (lambda y: _ROOT_PI / 2 * np.exp(special.erfinv(y) ** 2),),
+    special.erfcinv: (lambda y: -_ROOT_PI / 2 * np.exp(special.erfcinv(y) ** 2),),
+    special.dawsn: (lambda x: 1 - 2 * x * special.dawsn(x),),
+    special.ndtr: (lambda x: np.exp(-x * x / 2) / _ROOT_TAU,),
+    special.log_ndtr: (lambda x: np.exp(-x * x / 2 - special.log_ndtr(x)) / _ROOT_TAU,),
+    special.ndtri: (lambda p: _ROOT_TAU * np.exp(special.ndtri(p) ** 2 / 2),),
+    special.expit: (lambda x: special.expit(x) * special.expit(-x),),
+    special.log_expit: (lambda x: special.expit(-x),),
+    special.logit: (lambda p: 1 / (p * (1 - p)),),
+    special.expm1: (np.exp,),
+    special.log1p: (lambda x: 1 / (1 + x),),
+    special.exp10: (lambda x: math.log(10) * special.exp10(x),),
+    special.exp2: (lambda x: math.log(2) * special.exp2(x),),
+    special.cbrt: (lambda x: 1 / (3 * special.cbrt(x) ** 2),),
+    special.entr: (lambda x: -np.log(x) - 1,),
+    special.xlogy: (lambda x, y: np.log(y), lambda x, y: x / np.where(x == 0, 1, y)),
+    special.xlog1py: (lambda x, y: np.log1p(y), lambda x, y: x / np.where(x == 0, 1, 1 + y)),
+    special.gamma: (lambda x: special.gamma(x) * special.psi(x),),
+    special.rgamma: (lambda x: -special.rgamma(x) * special.psi(x),),
+    special.gammaln: (special.psi,),
+    special.loggamma: (special.psi,),
+    special.psi: (_trigamma,),
+    special.gammainc: (None, _gamma_density),
+    special.gammaincc: (None, lambda a, x: -_gamma_density(a, x)),
+    special.gammaincinv: (None, lambda a, y: 1 / _gamma_density(a, special.gammaincinv(a, y))),
+    special.betaln: (_log_beta_slope, lambda a, b: _log_beta_slope(b, a)),
+    special.beta: (
+        lambda a, b: special.beta(a, b) * _log_beta_slope(a, b),
+        lambda a, b: special.beta(a, b) * _log_beta_slope(b, a),
+    ),
+    special.betainc: (None, None, _beta_density),
+    special.exp1: (lambda x: -np.exp(-x) / x,),
+    special.expi: (lambda x: np.exp(x) / x,),
+    special.ellipk: (lambda m: (special.ellipe(m) / (1 - m) - special.ellipk(m)) / (2 * m),),
+    special.ellipe: (lambda m: (special.ellipe(m) - special.ellipk(m)) / (2 * m),),
+    special.j0: (lambda x: -special.j1(x),),
+    special.j1: (lambda x: (special.j0(x) - special.jv(2, x)) / 2,),
+    special.y0: (lambda x: -special.y1(x),),
+    special.y1: (lambda x: special.y0(x) - special.y1(x) / x,),
+    special.i0: (special.i1,),
+    special.i1: (lambda x: (special.i0(x) + special.iv(2, x)) / 2,),
+    special.i0e: (lambda x: special.i1e(x) - np.sign(x) * special.i0e(x),),
+    special.k0: (lambda x: -special.k1(x),),
+    special.k1: (lambda x: -special.k0(x) - special.k1(x) / x,),
+    special.jv: _bessel(special.jv, 1, -1),
+    special.yv: _bessel(special.yv, 1, -1),
+    special.iv: _bessel(special.iv, 1, 1),
+    special.kv: _bessel(special.kv, -1, -1),
+}
+
+
+def require_silence() -> None:
+    """SciPy's settings belong to a thread, so only replay can report errors as they ask."""
+    if current().assumptions.read(special, "reports errors", _reports_errors):
+        raise Unstageable("scipy.special has been set to report errors")
+
+
+def _reports_errors() -> bool:
+    return any(how != "ignore" for error, how in special.geterr().items() if error != "memory")
+
+
+def _call(function: np.ufunc, /, *args: Any, **kwargs: Any) -> Any:
+    require_silence()
+    if kwargs or len(args) != function.nin:
+        return pure(function, *args, **kwargs)
+    partials = PARTIALS.get(function)
+    return ufuncs.call(function, *args, continuous=partials is not None, derivative=partials)
+
+
+_UFUNCS = [
+    function
+    for module in (special, special._ufuncs)
+    for function in vars(module).values()
+    if type(function) is np.ufunc and not function.signature
+]
+
+OVERLOADS: Overloads = {function: by_cases(partial(_call, function)) for function in _UFUNCS}

@@ -1,1 +1,0 @@
-"""Overloads now sit in `types/` and `libraries/`."""
