@@ -3,12 +3,11 @@
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
 from autograph_runtime.execute.layout import Layout
-from autograph_runtime.execute.value_types import Memory, Packed, ValueType, add_value_type
 from autograph_runtime.ir import Source
 from autograph_runtime.recursion import deep_recursion
 from autograph_runtime.trace import results
+from autograph_runtime.trace.budget import Budget
 from autograph_runtime.trace.by_hand import control_dependencies, identity
 from autograph_runtime.trace.guards import Guards
 from autograph_runtime.trace.tracer import LEFT, Tracer, current
@@ -18,29 +17,6 @@ from autograph.staging.arguments import Inputs
 from autograph.staging.graph import Graph
 
 Argument = tuple[str, Layout]  # with a name for its inputs
-
-
-class _Complex(ValueType):
-    parts, dtypes = (float, float), "FD"
-
-    def pack(self, value: Any, memory: Memory) -> Packed:
-        return Packed([float(value.real), float(value.imag)])
-
-    def unpack(self, cls: type, packed: Packed, memory: Memory) -> Any:
-        return cls(*packed.parts)
-
-    def pack_column(self, values: np.ndarray, memory: Memory) -> Packed:
-        values = values.astype(complex) if values.dtype == object else values
-        return Packed([values.real, values.imag])
-
-    def unpack_column(self, cls: type, packed: Packed, memory: Memory) -> np.ndarray:
-        values = np.empty(len(packed.parts[0]), complex)
-        values.real, values.imag = packed.parts
-        return values
-
-
-add_value_type(complex, _Complex())
-add_value_type(np.complex128, _Complex())
 
 
 class Trace(NamedTuple):
@@ -59,6 +35,7 @@ def stage(
     hints: frozenset[Hashable] = frozenset(),
     volatile: frozenset[Hashable] = frozenset(),
     mask: bool = False,
+    budget: Budget | None = None,
 ) -> Trace:
     """Trace `function`. Whatever it does that cannot be staged becomes a bail, not an error.
 
@@ -66,7 +43,9 @@ def stage(
     causes of earlier bails, and `volatile` from guards that kept failing. With `mask`, exceptions
     are traced far enough to know their class.
     """
-    tracer = Tracer(graph := Graph(), hints=hints, volatile=volatile, mask=mask)
+    tracer = Tracer(
+        graph := Graph(), Graph.language, hints=hints, volatile=volatile, mask=mask, budget=budget
+    )
     if (code := getattr(function, "__code__", None)) is not None:
         tracer.builder.origin = Source(code.co_filename, code.co_firstlineno)
     graph.traced = True

@@ -6,9 +6,10 @@ from contextlib import contextmanager
 from typing import Any
 
 from autograph_runtime.errors import InvalidContextError
-from autograph_runtime.ir import Graph, Operation, Value, opcodes
+from autograph_runtime.ir import Operation, Value, opcodes
 from autograph_runtime.ir.nodes import misplaced
 from autograph_runtime.trace.active import active
+from autograph_runtime.trace.graph import Graph
 from autograph_runtime.trace.shapes import shape_of
 from autograph_runtime.trace.tracer import Tracer
 from autograph_runtime.trace.values import MODELS, Symbol, is_number, is_tuple, type_of
@@ -87,7 +88,7 @@ def _graph_of(values: Iterable[Any]) -> Graph | None:
     for op in ops:
         if op.graph is not ops[0].graph:
             raise misplaced(op, f"a scope around {ops[0].name}", ops[0].graph)
-    return ops[0].graph if ops else None
+    return graph if ops and isinstance(graph := ops[0].graph, Graph) else None
 
 
 @contextmanager

@@ -34,7 +34,7 @@ def static_hints(*needed: Any) -> frozenset[Hashable]:
         if op.type is opcodes.Placeholder:
             if op.attrs["mode"] != "uniform":
                 return frozenset()
-            hints |= {Specialize(op.attrs["label"]), ("static", op.attrs["label"])}
+            hints.add(Specialize(op.attrs["label"]))
         elif op.type is opcodes.While and value.block is not op.block:
             hints |= {Unroll(op.source), *static_hints(op.inputs[0])}
             position = next(i for i, p in enumerate(value.block.parameters) if p is value)

@@ -19,7 +19,8 @@ class Graph(ir.Graph):
 
     def run(self, outputs: Any, feeds: Mapping[Any, Any] | None = None) -> Any:
         """Compute `outputs` from arrays fed to the placeholders, and run the checks they need."""
-        return run_graph(self, outputs, feeds or {})
+        with self:
+            return run_graph(self, outputs, feeds or {})
 
     def to_dot(self) -> str:
         """The graph in Graphviz's language, with branches and loops as clusters."""
@@ -29,7 +30,7 @@ class Graph(ir.Graph):
         return to_text(self)
 
     def __enter__(self) -> Self:
-        Tracer(self, BY_HAND).push()
+        Tracer(self, self.language, BY_HAND).push()
         return self
 
     def __exit__(

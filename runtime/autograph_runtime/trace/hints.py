@@ -13,9 +13,6 @@ from autograph_runtime.ir import Source
 class Hint:
     """Hints are equal if their classes and fields are."""
 
-    def __getitem__(self, position: int) -> str:
-        return "complex" if type(self) is ComplexPower else ""
-
 
 @dataclass(frozen=True)
 class Specialize(Hint):

@@ -69,7 +69,7 @@ class _Feeds:
         self._part = part
         self._columns = [(value, Elements(arrays[id(value)], self.shape)) for value in part.inputs]
 
-    def inputs(self, where: Where) -> list[Any]:
+    def inputs(self, where: Where, memory: Any = None) -> list[Any]:
         return [elements.cast(where, value.kind.dtype) for value, elements in self._columns]
 
     def withheld(self, where: slice) -> list[tuple[np.ndarray, Cause]]:

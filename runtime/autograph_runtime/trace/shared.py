@@ -117,8 +117,9 @@ def _define(
     function: object, name: str, body: subgraphs.Body, arguments: Any, caught: exceptions.Awaited
 ) -> _Definition | None:
     outer = current()
-    tracer = Tracer(Graph(), outer.policy._replace(shares=False), mask=outer.assumptions.mask)
-    tracer.language = outer.language
+    tracer = Tracer(
+        Graph(), outer.language, outer.policy._replace(shares=False), mask=outer.assumptions.mask
+    )
     op = tracer.builder.operation(opcodes.Subgraph, name=f"{name}#{next(_numbers)}")
     op.blocks.append(block := Block(tracer.builder.graph, op, "body", op.name))
     given = _with_parameters(arguments, block)

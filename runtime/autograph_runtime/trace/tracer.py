@@ -12,7 +12,7 @@ from autograph_runtime.trace.budget import Budget
 from autograph_runtime.trace.builder import Builder
 from autograph_runtime.trace.hints import Hint
 from autograph_runtime.trace.path import Path
-from autograph_runtime.trace.policy import BY_HAND, TRACED, Policy
+from autograph_runtime.trace.policy import TRACED, Policy
 from autograph_runtime.trace.signals import Leave, cause_of, current_source
 
 LEFT = Marker("LEFT")  # the outcome of a block that no lane leaves by its end
@@ -30,22 +30,19 @@ class Checkpoint(NamedTuple):
 class Tracer:
     """`language` holds the staged forms of Python's operators and statements."""
 
-    language: Any = None
-
     def __init__(
         self,
         graph: Graph,
+        language: Any,
         policy: Policy = TRACED,
         *,
         hints: frozenset[Hashable] = frozenset(),
         volatile: frozenset[Hashable] = frozenset(),
         mask: bool = False,
         budget: Budget | None = None,
-        by_hand: bool = False,
     ) -> None:
-        self.policy = policy = BY_HAND if by_hand else policy
-        if hasattr(graph, "language"):
-            self.language = graph.language
+        self.policy = policy
+        self.language = language
         self.budget = budget or (Budget() if policy.replays else Budget(math.inf))
         self.builder = Builder(graph, policy, self.budget)
         self.path = Path()

@@ -18,9 +18,7 @@ def _operator(symbol: str, reflected: bool = False) -> Callable[..., Any]:
     def method(*operands: Any) -> Any:
         if (tracer := active.get()) is None:
             raise outside_graph()
-        if (operate := getattr(tracer.language, "operate", None)) is None:
-            from autograph_runtime.trace.operators import operate
-        return operate(symbol, *(operands[::-1] if reflected else operands))
+        return tracer.language.operate(symbol, *(operands[::-1] if reflected else operands))
 
     return method
 
