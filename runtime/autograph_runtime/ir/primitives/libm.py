@@ -15,9 +15,8 @@ from autograph_runtime.ir.primitives.table import Pow
 
 def exact_array(row: Primitive) -> Callable[..., Any]:
     """The quickest array form of `row` that equals `row.python` wherever that succeeds."""
-    if row.name is Pow and row.inexact:
-        # `float_power` has no vector loop, and calls `pow`. `power` takes shortcuts on scalars.
-        return _lane_by_lane(row) if row.numpy else np.float_power
+    if row.name is Pow and row.inexact:  # `float_power` has no vector loop, and calls `pow`
+        return _plain_power if row.numpy else np.float_power
     if row.array and (row.numpy or not row.inexact):
         return row.array
     return row.array if row.array and calls_libm(row) else _lane_by_lane(row)
@@ -26,9 +25,16 @@ def exact_array(row: Primitive) -> Callable[..., Any]:
 @functools.cache
 def numpy_row(row: Primitive) -> Primitive:
     """The row as its ufunc computes it, which for an inexact one may not be as `math` does."""
-    ufunc: Any = np.power if row.name is Pow else row.array
+    ufunc: Any = _plain_power if row.name is Pow else row.array
     python = np.errstate(all="ignore")(lambda *operands: ufunc(*operands).item())
     return row._replace(python=python, numpy=True) if row.inexact else row
+
+
+def _plain_power(a: Any, b: Any, out: Any = None) -> Any:
+    """`np.power` without the shortcuts that it takes for an exponent that has no stride."""
+    size = 1 if out is None else len(out)
+    result = np.power(np.resize(a, size + 1), np.resize(b, size + 1))[:size]
+    return result if out is None else np.copyto(out, result)
 
 
 def calls_libm(row: Primitive) -> bool:
