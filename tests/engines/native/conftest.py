@@ -6,7 +6,7 @@ from autograph_runtime.execute.planner import Plan
 collect_ignore_glob = [] if importlib.util.find_spec("llvmlite") else ["*.py"]
 
 
-@pytest.fixture(params=[2, 4, 8])
+@pytest.fixture(params=[1, 2, 4, 8])
 def width(request, monkeypatch):
     from autograph_runtime.engines.native import jit
 

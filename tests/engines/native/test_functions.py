@@ -136,22 +136,3 @@ def test_deep_recursion_is_replayed():
 
     numbers = np.array([0, 150, 300])
     assert native(depth, fallback="allow")(numbers).tolist() == [0, 150, 300]
-
-
-@pytest.mark.parametrize(
-    ("function", "reason"),
-    [
-        (lambda x: math.gamma(x), "calls a Python function"),
-        (lambda x: float(np.spacing(x)), "it needs"),
-        (lambda x: math.floor(math.hypot(x, 4.0)), "exact value of Hypot"),
-    ],
-)
-def test_explain_says_why_numpy_ran_it(function, reason):
-    x = np.arange(1.0, 9.0)
-    assert native(function)(x).tolist() == [function(number) for number in x.tolist()]
-    assert reason in str(native(function).explain(x))
-
-
-def test_huge_graph_is_not_compiled(monkeypatch):
-    monkeypatch.setattr("autograph_runtime.engines.native.coverage.LARGEST", 5)
-    assert "too long to compile" in str(native(collatz).explain(np.arange(1, 9)))

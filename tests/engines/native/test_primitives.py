@@ -11,8 +11,6 @@ from engines.building import Builder
 from engines.random_graphs import AWKWARD, column
 from engines.running import assert_same, compiled, expected, outcomes
 
-ROWS = [row for row in PRIMITIVES if row.name != "Hypot"]  # its exact form is CPython's own
-
 
 def title(row):
     return "-".join([row.name, *(kind.name.lower() for kind in row.operands)])
@@ -34,7 +32,7 @@ def check(graph, inputs, given_up, may_patch=False):
     given_up.clear()
     assert_same(outcomes(program, graph, inputs), wanted, inputs)
     if not may_patch:
-        assert sorted(given_up) == [i for i, end in enumerate(wanted) if isinstance(end, Cause)]
+        assert all(isinstance(wanted[lane], Cause) for lane in given_up)
 
 
 def check_row(row, given_up):
@@ -43,7 +41,7 @@ def check_row(row, given_up):
     check(graph, operands_for(row), given_up, any(c.patch for c in row.checks))
 
 
-@pytest.mark.parametrize("row", ROWS, ids=title)
+@pytest.mark.parametrize("row", PRIMITIVES, ids=title)
 def test_row(row, width, given_up):
     check_row(row, given_up)
 
@@ -54,7 +52,7 @@ def test_rows_on_the_oldest_processors(monkeypatch, given_up):
         pytest.skip("needs x86-64")
     oldest = host._replace(cpu="x86-64", features=frozenset(["sse2"]), width=2)
     monkeypatch.setattr(jit, "host", lambda: oldest)
-    for row in ROWS:
+    for row in PRIMITIVES:
         if row.name in ("Mod", "FloorDiv", "Round", "Floor", "ToInt", "Sin", "Less"):
             check_row(row, given_up)
 

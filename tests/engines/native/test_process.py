@@ -14,7 +14,8 @@ import numpy as np
 import pytest
 from autograph_runtime.engines.llvm.target import Target
 from autograph_runtime.engines.native import jit
-from autograph_runtime.engines.native.kernel import Kernel
+from autograph_runtime.engines.native.host import Host
+from autograph_runtime.engines.native.kernel import write_kernel
 from autograph_runtime.transforms.optimize import optimize
 from engines.native.test_functions import (
     collatz,
@@ -112,8 +113,8 @@ def test_llvmlite_is_not_imported_for_the_numpy_engine():
 def test_compiles_for_avx512(function):
     features = frozenset("avx avx2 fma avx512f avx512dq avx512vl".split())
     target = Target(jit.host().triple, "skylake-avx512", features, 8)
-    kernel = Kernel(optimize(native(function).graph(np.arange(1, 9)), False), target)
+    write_kernel(host := Host(optimize(native(function).graph(np.arange(1, 9)), False), target))
     machine = jit.target_machine(target)
     with llvm.create_context() as context:
-        with jit.prepare(str(kernel.module), machine, context) as module:
+        with jit.prepare(str(host.module), machine, context) as module:
             assert "%zmm" in machine.emit_assembly(module)

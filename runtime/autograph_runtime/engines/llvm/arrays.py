@@ -1,7 +1,5 @@
 """Moving groups of lanes between registers and arrays. In an array, a bool is one byte."""
 
-from collections.abc import Callable, Sequence
-
 from autograph_runtime.engines.llvm.assembly import Ref
 from autograph_runtime.engines.llvm.vectors import BOOL, FLOAT, INT, Group, Vector
 from autograph_runtime.ir import Kind
@@ -48,6 +46,8 @@ def _everywhere(group: Group) -> tuple[Ref, Ref]:
 def gather(kind: Kind, array: Ref, index: Vector) -> Vector:
     """Every lane reads, live or not."""
     group, type = index.group, index.group.of(_ITEMS[kind])
+    if group.width == 1:
+        return load(group, kind, array, index.parts[0])
     if index.uniform and kind is not BOOL:
         f = group.function
         place = f.emit("i64", f"extractelement {index.parts[0]}, i32 0")
@@ -64,62 +64,11 @@ def gather(kind: Kind, array: Ref, index: Vector) -> Vector:
 def scatter(value: Vector, array: Ref, index: Vector, bin: Ref) -> None:
     """Idle lanes write to `bin`, which is cheaper than a branch for each lane."""
     group, f, kind = value.group, value.group.function, value.kind
+    if group.width == 1:
+        return store(value, array, index.parts[0])
     name = f"masked.scatter.v{group.width}{_MANGLED[kind]}.v{group.width}p0"
     base, spare = (group.splat(f.cast("ptrtoint", at, "i64"), INT) for at in (array, bin))
     addresses = group.live.select(base + index * kind.dtype.itemsize, spare)
     for part, words in zip(value.parts, addresses.parts, strict=True):
         places = f.cast("inttoptr", words, group.of("ptr"))
         f.intrinsic("void", name, _encode(group, kind, part), places, *_everywhere(group))
-
-
-def append(columns: Sequence[tuple[Vector, Ref]], length: Ref) -> Ref:
-    """Pack the live lanes of each vector onto the end of its column. Return the new length.
-
-    Items are words, and up to a vector of them past the new end are overwritten.
-    """
-    group = columns[0][0].group
-    f = group.function
-    words = [(v.select(-1, 0) if v.kind is BOOL else v.view(INT), at) for v, at in columns]
-    for i, mask in enumerate(group.live.parts):
-        bits = group.to_bits(mask)
-        pack = _packer(group, mask, bits)
-        for vector, column in words:
-            pack(vector.parts[i], f.offset(column, length))
-        length = f.binary("add", length, f.intrinsic("i64", "ctpop.i64", bits))
-    return length
-
-
-def load_appended(group: Group, kind: Kind, column: Ref, start: Ref) -> Vector:
-    return load(group, INT, column, start) < 0 if kind is BOOL else load(group, kind, column, start)
-
-
-def _packer(group: Group, mask: Ref, bits: Ref) -> Callable[[Ref, Ref], None]:
-    """A function that stores the lanes of a vector that are in `mask` side by side."""
-    f = group.function
-    if group.target.is_avx512:
-        name = "x86.avx512.mask.compress.v8i64"
-        return lambda part, at: f.store(f.intrinsic(part.type, name, part, part, mask), at)
-    if group.target.is_avx2:
-        halves = "<8 x i32>"
-        f.module.globals["@packings"] = _PACKINGS
-        order = f.load(halves, f.offset(Ref("ptr", "@packings"), bits, halves))
-        return lambda part, at: f.store(
-            f.intrinsic(halves, "x86.avx2.permd", f.cast("bitcast", part, halves), order), at
-        )
-    earlier = [f.binary("and", bits, (1 << lane) - 1) for lane in range(group.width)]
-    places = [f.intrinsic("i64", "ctpop.i64", lanes) for lanes in earlier]
-
-    def one_by_one(part: Ref, at: Ref) -> None:
-        for lane, place in enumerate(places):
-            f.store(f.emit("i64", f"extractelement {part}, i32 {lane}"), f.offset(at, place))
-
-    return one_by_one
-
-
-def _packing(bits: int) -> str:
-    """The order of 32-bit halves that brings the lanes in `bits` to the front."""
-    halves = sorted(range(8), key=lambda half: not bits >> half // 2 & 1)
-    return f"<8 x i32> <{', '.join(f'i32 {half}' for half in halves)}>"
-
-
-_PACKINGS = f"@packings = private constant [16 x <8 x i32>] [{', '.join(map(_packing, range(16)))}]"

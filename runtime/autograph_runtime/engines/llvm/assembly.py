@@ -1,7 +1,7 @@
 """Writing LLVM IR as text. Nothing here knows of lanes or graphs."""
 
 import ctypes
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import count
 from typing import Any, NamedTuple
@@ -30,50 +30,114 @@ def c_function(function: Any) -> str:
     return pointer(ctypes.cast(function, ctypes.c_void_p).value or 0).name
 
 
+class _Phi(NamedTuple):
+    """It is spelt out last, when all the ways to its block are known."""
+
+    result: Ref
+    ways: list[tuple[str, list[Ref]]]
+    place: int
+
+    def __str__(self) -> str:
+        cases = ", ".join(f"[{refs[self.place].name}, %{label}]" for label, refs in self.ways)
+        return f"{self.result.name} = phi {self.result.type} {cases}"
+
+
 class Module:
     def __init__(self) -> None:
         self.globals: dict[str, str] = {}  # declarations and constants, by name
         self.functions: dict[str, Function] = {}
 
     def __str__(self) -> str:
+        return self._text(list(self.functions.values()))
+
+    def parts(self, lines: int) -> Iterator[tuple[str, str]]:
+        """Modules of about so many lines, each with the name of one of its functions.
+
+        They come after those that they call, as far as recursion allows.
+        """
+        part: list[Function] = []
+        held = 0
+        for function in self._callees_first():
+            if part and held + function.length > lines:
+                yield self._text(part), part[0].name
+                part, held = [], 0
+            part.append(function)
+            held += function.length
+        yield self._text(part), part[0].name
+
+    def _callees_first(self) -> list["Function"]:
+        ordered, seen = [], set()
+
+        def visit(names: Iterable[str]) -> None:
+            for name in names:
+                if name not in seen:
+                    seen.add(name)
+                    visit(self.functions[name].callees)
+                    ordered.append(self.functions[name])
+
+        visit(self.functions)
+        return ordered
+
+    def _text(self, functions: list["Function"]) -> str:
+        called = {name for function in functions for name in function.callees}
+        elsewhere = sorted(called.difference(function.name for function in functions))
+        declared = [f"declare {self.functions[name].head}" for name in elsewhere]
         rarely = '!0 = !{!"branch_weights", i32 1, i32 100000}'
-        return "\n".join([*self.globals.values(), *map(str, self.functions.values()), rarely])
+        return "\n".join([*self.globals.values(), *declared, *map(str, functions), rarely])
 
 
 class Function:
-    def __init__(self, module: Module, name: str, returns: str, takes: Sequence[str]) -> None:
+    def __init__(
+        self, module: Module, name: str, returns: str, takes: Sequence[str], attributes: str = ""
+    ) -> None:
         self.module, self.name, self.returns = module, name, returns
         self.parameters = [Ref(type, f"%p{i}") for i, type in enumerate(takes)]
-        self._prologue: list[str] = []
-        self._body: list[str] = []
+        self.head = (
+            f"{returns} {name}({', '.join(map(str, self.parameters))}) nounwind {attributes}"
+        )
+        self.callees: dict[str, None] = {}  # in the module
+        self.current: str | None = "start"  # the block being written, unless it has ended
+        self._prologue: list[str | _Phi] = ["start:"]
+        self._body: list[str | _Phi] = []
         self._lines = self._body
         self._serials = count()
         module.functions[name] = self
 
+    @property
+    def length(self) -> int:
+        return len(self._prologue) + len(self._body)
+
     def __str__(self) -> str:
-        parameters = ", ".join(map(str, self.parameters))
         # Without "stackrealign", vectors are spilled to slots that straddle cache lines.
-        head = f'define {self.returns} {self.name}({parameters}) nounwind "stackrealign" {{'
-        return "\n".join([head, *self._prologue, *self._body, "}"])
+        head = f'define {self.head} "stackrealign" {{'
+        end = "unreachable }" if self.current else "}"
+        return "\n".join([head, *map(str, self._prologue), *map(str, self._body), end])
 
     # Instructions
 
     def do(self, instruction: str) -> None:
+        if self.current is None and self._lines is self._body:
+            self._begin(self.label())  # nothing leads here
         self._lines.append(instruction)
 
     def emit(self, type: str, instruction: str) -> Ref:
         name = f"%v{next(self._serials)}"
-        self._lines.append(f"{name} = {instruction}")
+        self.do(f"{name} = {instruction}")
         return Ref(type, name)
 
     def binary(self, opcode: str, a: Ref, b: Ref | int) -> Ref:
         type = "i1" if opcode.startswith("icmp") else a.type
         return self.emit(type, f"{opcode} {a}, {b.name if isinstance(b, Ref) else b}")
 
+    def select(self, test: Ref, yes: Ref, no: Ref) -> Ref:
+        return self.emit(yes.type, f"select {test}, {yes}, {no}")
+
     def cast(self, opcode: str, value: Ref, type: str) -> Ref:
         return value if value.type == type else self.emit(type, f"{opcode} {value} to {type}")
 
     def call(self, returns: str, callee: str, *arguments: Ref) -> Ref:
+        if callee in self.module.functions:
+            self.callees[callee] = None
         instruction = f"call {returns} {callee}({', '.join(map(str, arguments))})"
         if returns != "void":
             return self.emit(returns, instruction)
@@ -94,7 +158,7 @@ class Function:
         struct = Ref(self.returns, "zeroinitializer")
         for at, field in enumerate(fields):
             struct = self.emit(self.returns, f"insertvalue {struct}, {field}, {at}")
-        self.do(f"ret {struct}")
+        self.finish(f"ret {struct}")
 
     # Memory
 
@@ -107,6 +171,10 @@ class Function:
 
     def store(self, value: Ref, address: Ref, align: int = 8) -> None:
         self.do(f"store {value}, {address}, align {align}")
+
+    def move_bytes(self, to: Ref, source: Ref, length: Ref) -> None:
+        """Call this process's `memmove`."""
+        self.call("ptr", c_function(ctypes.memmove), to, source, length)
 
     def local(self, first: Ref) -> Ref:
         """The address of a new variable."""
@@ -127,32 +195,51 @@ class Function:
     def label(self) -> str:
         return f"b{next(self._serials)}"
 
+    def _begin(self, label: str) -> None:
+        self._lines.append(f"{label}:")
+        self.current = label
+
+    def finish(self, terminator: str) -> None:
+        self.do(terminator)
+        self.current = None
+
     def enter(self, label: str) -> None:
         """Go on in the block `label`."""
-        self.do(f"br label %{label}\n{label}:")
+        self.jump(label)
+        self._begin(label)
+
+    def meet(self, label: str, types: list[str], ways: list[tuple[str, list[Ref]]]) -> list[Ref]:
+        """Go on in `label`, which is reached only from the blocks in `ways`, with their values."""
+        if self.current:
+            self.finish("unreachable")
+        self._begin(label)
+        results = [Ref(type, f"%v{next(self._serials)}") for type in types]
+        self._lines += [_Phi(result, ways, place) for place, result in enumerate(results)]
+        return results
 
     def branch(self, test: Ref, yes: str, rarely: bool = False) -> None:
         """Jump to `yes` if `test` holds."""
-        no = self.label()
-        self.do(f"br {test}, label %{yes}, label %{no}{', !prof !0' * rarely}\n{no}:")
+        self.do(f"br {test}, label %{yes}, label %{(no := self.label())}{', !prof !0' * rarely}")
+        self._begin(no)
 
     def jump(self, label: str) -> None:
-        self.do(f"br label %{label}\n{self.label()}:")
+        if self.current:
+            self.finish(f"br label %{label}")
 
     def leave(self) -> None:
-        """Return early, with zeros."""
-        result = "" if self.returns == "void" else "zeroinitializer"
-        self.do(f"ret {self.returns} {result}\n{self.label()}:")
+        """Return, with zeros."""
+        self.finish(f"ret {self.returns} {'' if self.returns == 'void' else 'zeroinitializer'}")
 
     @contextmanager
     def when(self, test: Ref, rarely: bool = False) -> Iterator[None]:
         yes, end = self.label(), self.label()
-        self.do(f"br {test}, label %{yes}, label %{end}{', !prof !0' * rarely}\n{yes}:")
+        self.do(f"br {test}, label %{yes}, label %{end}{', !prof !0' * rarely}")
+        self._begin(yes)
         yield
         self.enter(end)
 
     @contextmanager
-    def counting(self, start: Ref, stop: Ref, step: int) -> Iterator[Ref]:
+    def counting(self, start: Ref, stop: Ref, step: Ref | int) -> Iterator[Ref]:
         """A loop over `range(start, stop, step)`, which must not be empty."""
         counter, top = self.local(start), self.label()
         self.enter(top)

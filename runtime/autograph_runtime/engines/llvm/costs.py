@@ -7,24 +7,42 @@ from autograph_runtime.ir import opcodes as o
 
 _TURNS = 8  # a guess at the length of a loop
 _SIZES = {o.Placeholder: 0, o.Lookup: 8, o.Search: 24, o.Mod: 16, o.FloorDiv: 16, o.Gcd: 40}
+_SIZES |= {o.HighProduct: 14, o.LongQuotient: 80, o.Load: 4, o.Store: 4, o.Allocate: 12, o.Keep: 12}
 _WORK = {o.Div: 10, o.Sqrt: 16, o.Search: 60, o.Gcd: 300, o.Pow: 90, o.Erf: 200, o.Erfc: 200}
+_WORK |= {o.Recurse: 300, o.External: 1000, o.Decode: 1000, o.Encode: 1000, o.LongQuotient: 200}
 _FUNCTION_SIZE, _FUNCTION_WORK, _LIBM_WORK = 28, 40, 200
-_RECURSION_WORK = 300
 _SLOW = (o.Div, o.FloorDiv, o.Mod, o.Fmod, o.Sqrt)
 
 
-def size(ops: Iterable[Operation]) -> int:
-    """How much code these operations become."""
-    return sum(_own_size(op) + sum(size(b.operations) for b in op.blocks) for op in ops)
+class Estimates:
+    """It remembers them, so that deep nesting is not counted again at every level."""
 
+    def __init__(self) -> None:
+        self._sizes: dict[Operation, int] = {}
+        self._work: dict[Operation, int] = {}
 
-def work(ops: Iterable[Operation]) -> int:
-    """How long one vector takes through them, if some lane takes every branch."""
-    total = 0
-    for op in ops:
-        inner = sum(work(block.operations) for block in op.blocks)
-        total += _own_work(op) + inner * (_TURNS if op.type is o.While else 1)
-    return total
+    def size(self, ops: Iterable[Operation]) -> int:
+        """How much code these operations become."""
+        return sum([self._sizes.get(op) or self._size_of(op) for op in ops])
+
+    def work(self, ops: Iterable[Operation]) -> int:
+        """How long one vector takes through them, if some lane takes every branch."""
+        total = 0
+        for op in ops:
+            if op.type is not o.Subgraph:
+                total += self._work.get(op) or self._work_of(op)
+        return total
+
+    def _size_of(self, op: Operation) -> int:
+        self._sizes[op] = own_size(op) + sum([self.size(block.operations) for block in op.blocks])
+        return self._sizes[op]
+
+    def _work_of(self, op: Operation) -> int:
+        blocks = op.attrs["target"].blocks if op.type is o.Invoke else op.blocks
+        inner = sum([self.work(block.operations) for block in blocks])
+        total = _own_work(op) + inner * (_TURNS if op.type is o.While else 1)
+        self._work[op] = total = min(total, 1 << 40)
+        return total
 
 
 def has_long_latency(op: Operation) -> bool:
@@ -34,20 +52,20 @@ def has_long_latency(op: Operation) -> bool:
     )
 
 
-def _own_size(op: Operation) -> int:
+def own_size(op: Operation) -> int:
     if op.blocks:
         return len(op.blocks) * (2 + len(op.outputs) // 2)
     if op.primitive and op.primitive.inexact:
         return _FUNCTION_SIZE * (2 if op.type is o.Pow else 1)
     if op.type is o.Mul and op.outputs[0].kind is Kind.INT:
         return 4 + 2 * len(op.checks)
+    if op.type in (o.Invoke, o.Recurse):
+        return 8 + len(op.inputs) + len(op.outputs)
     return _SIZES.get(op.type, 1) + 2 * len(op.checks)
 
 
 def _own_work(op: Operation) -> int:
     if op.attrs.get("exact"):
         return _LIBM_WORK
-    if op.type is o.Recurse:
-        return _RECURSION_WORK
     inexact = op.primitive and op.primitive.inexact
-    return _WORK.get(op.type, _FUNCTION_WORK if inexact else _own_size(op))
+    return _WORK.get(op.type, _FUNCTION_WORK if inexact else own_size(op))

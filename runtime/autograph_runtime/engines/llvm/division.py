@@ -16,6 +16,8 @@ def remainder(a: Vector, b: Vector) -> Vector:
 
 def _on_ints(a: Vector, b: Vector, remainder: bool) -> Vector:
     """No processor divides vectors of ints, but floats are exact for all except the largest."""
+    if a.group.width == 1:
+        return _on_large_ints(a, b, remainder)
     x, y = small_to_float(a), small_to_float(b)
     quotient = (x / y).apply("floor")
     usual = small_to_int(x - quotient * y if remainder else quotient)

@@ -1,17 +1,17 @@
 """Operations as code for one group of lanes. Control flow is left to a subclass."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from autograph_runtime.engines.limits import MAX_DEPTH
+from autograph_runtime.engines.limits import MAX_DEPTH, too_deep
 from autograph_runtime.engines.llvm import tables
 from autograph_runtime.engines.llvm.assembly import Function, Ref, word
-from autograph_runtime.engines.llvm.forms import write_primitive
+from autograph_runtime.engines.llvm.forms import form_of, write_checks
 from autograph_runtime.engines.llvm.machine import Machine
 from autograph_runtime.engines.llvm.tables import Table
-from autograph_runtime.engines.llvm.vectors import INT, Group, Vector
-from autograph_runtime.ir import Block, Constant, Operation, Value
+from autograph_runtime.engines.llvm.vectors import INT, Group, Vector, kind_of
+from autograph_runtime.ir import Block, Constant, Kind, Operation, Value
 from autograph_runtime.ir import opcodes as o
 
 
@@ -21,23 +21,30 @@ class Emitter(ABC):
     def __init__(self, machine: Machine, group: Group) -> None:
         self.machine, self.group, self.function = machine, group, group.function
         self.values: dict[Value, Any] = {}  # vectors and tables
-        self.overrides: Mapping[Operation, Callable[[Operation], Sequence[Vector]]] = {}
+        self.overrides: dict[Operation, Callable[[Operation], Sequence[Vector]]] = {}
         self.depth = word(0)  # of recursion
 
     def read(self, value: Value) -> Any:
         if not isinstance(value, Constant):
             return self.values[value]
+        kind, items = kind_of(value), value.value
+        if value.kind is Kind.OBJECT:
+            handles = self.machine.handles(items if value.is_table else [items])
+            items = handles if value.is_table else handles.item()
         if not value.is_table:
-            return self.group.constant(value.value, value.kind)
-        address = self.machine.constant_address(tables.readable(value.value, value.kind))
-        return Table(value.kind, address, word(len(value.value)), value.value)
+            return self.group.constant(items, kind)
+        address = self.machine.constant_address(tables.readable(items, kind))
+        return Table(kind, address, word(len(items)), items)
+
+    def spend(self, body: Block) -> None:
+        self.machine.spend(self.group, 8 + self.machine.estimates.work(body.operations))
 
     def block(self, block: Block) -> list[Vector] | None:
         """Its results, or None if no lane gets to its end."""
         for op in block.operations:
             if op.type.steers or op in self.overrides:
                 self.group.settle()
-            if op.type is not o.Placeholder:
+            if op.type not in (o.Placeholder, o.Subgraph):
                 write = self.overrides.get(op, self.operation)
                 self.values.update(zip(op.outputs, write(op), strict=True))
         self.group.settle()
@@ -68,19 +75,24 @@ class Emitter(ABC):
                 return []
             case o.Call:
                 return self.call(op, inputs, self.depth)
+            case o.Invoke:
+                return self.call(op.attrs["target"], inputs, self.depth)
             case o.Recurse:
-                too_deep = self.group.splat(self.depth, INT) >= MAX_DEPTH
-                self.group.give_up(too_deep | self.machine.is_stack_full(self.group))
+                self.group.give_up(self.group.splat(self.depth, INT) >= MAX_DEPTH, too_deep(op))
+                self.group.give_up(self.machine.is_stack_full(self.group))
                 self.group.settle()
                 depth = self.function.binary("add", self.depth, 1)
                 return self.call(op.attrs["target"], inputs, depth)
             case o.Assert:
-                self.group.give_up(~inputs[0])
+                self.group.give_up(~inputs[0], op.attrs["cause"])
                 return []
             case o.Raise | o.Bail:
-                self.group.give_up(inputs[0] if inputs else True)
+                self.group.give_up(inputs[0] if inputs else True, op.attrs["cause"])
                 return []
-        return [write_primitive(op, *inputs)]
+        if not (form := form_of(op)):
+            return self.machine.operation(self.group, op, inputs)
+        write_checks(op, result := form(*inputs), *inputs)
+        return [result]
 
     @abstractmethod
     def cond(self, op: Operation, test: Vector) -> Sequence[Vector]: ...

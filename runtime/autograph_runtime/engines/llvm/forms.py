@@ -75,12 +75,13 @@ _CHECKS: dict[str, Callable[..., Any]] = {
 
 
 def form_of(op: Operation) -> Form | None:
-    assert op.primitive is not None
-    if (row := op.type.rows.get(op.primitive.operands)) is None:
+    if not op.primitive or (row := op.type.rows.get(op.primitive.operands)) is None:
         return None
     name = op.type.lower()
     if row.inexact and not op.attrs.get("exact"):
         return partial(_from_c, name, False) if op.type in {*_FROM_C, o.Hypot} else None
+    if op.type is o.Hypot and op.primitive.numpy:  # `math` has a hypot of its own
+        return partial(_from_c, name, True)
     if op.type in _FROM_C and row.result is FLOAT:
         # An operation traced from a ufunc means NumPy's bits, which may not be libm's.
         is_libm = (
@@ -96,11 +97,8 @@ def _from_c(name: str, exact: bool, *operands: Vector) -> Vector:
     return operands[0].group.library(name, *operands, exact=exact)
 
 
-def write_primitive(op: Operation, *operands: Vector) -> Vector:
-    """Its result. Lanes that fail a check, or need a patch, are given up."""
-    form = form_of(op)
-    assert form is not None
-    result = form(*operands)
+def write_checks(op: Operation, result: Vector, *operands: Vector) -> None:
+    """Give up the lanes that fail a check, or need a patch."""
     for check in op.checks:
-        result.group.give_up(_CHECKS.get(check.name, check.fails)(result, *operands))
-    return result
+        failing = _CHECKS.get(check.name, check.fails)(result, *operands)
+        result.group.give_up(failing, None if check.patch else op.cause(check))

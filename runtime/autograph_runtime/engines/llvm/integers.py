@@ -2,7 +2,7 @@
 
 from autograph_runtime.engines.llvm.assembly import Ref
 from autograph_runtime.engines.llvm.division import remainder
-from autograph_runtime.engines.llvm.vectors import BOOL, Variable, Vector
+from autograph_runtime.engines.llvm.vectors import BOOL, INT, Variable, Vector
 from autograph_runtime.ir.kinds import INT_MAX, INT_MIN
 from autograph_runtime.ir.primitives.checks import ADD_OVERFLOW, SUB_OVERFLOW
 
@@ -25,6 +25,8 @@ def product_overflows(result: Vector, a: Vector, b: Vector) -> Vector:
     if b.known is not None and b.known > 0:
         least, most = -(-INT_MIN // b.known), INT_MAX // b.known
         return a + (INT_MIN - least) > INT_MIN + (most - least)  # both bounds in one comparison
+    if a.group.width == 1:
+        return _wide_product_overflows(a, b)
     large = ((a + 2**31) | (b + 2**31)).shift_right(32) > 0
     return a.group.unless(large, a.group.constant(False), lambda: _wide_product_overflows(a, b))
 
@@ -33,7 +35,7 @@ def _wide_product_overflows(a: Vector, b: Vector) -> Vector:
     group, function, flags = a.group, a.group.function, a.group.of("i1")
 
     def overflows(a: Ref, b: Ref) -> Ref:
-        name = f"smul.with.overflow.v{group.width}i64"
+        name = f"smul.with.overflow.{group.suffix(INT)}"
         pair = function.intrinsic(f"{{{a.type}, {flags}}}", name, a, b)
         return group.to_mask(function.emit(flags, f"extractvalue {pair}, 1"))
 

@@ -1,13 +1,16 @@
 """What emitted code needs from the place where it runs."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from autograph_runtime.engines.llvm.assembly import Function, Module, Ref
+from autograph_runtime.engines.llvm.costs import Estimates
 from autograph_runtime.engines.llvm.target import Target
 from autograph_runtime.engines.llvm.vectors import Group, Vector
-from autograph_runtime.ir import Graph, Operation
+from autograph_runtime.ir import Cause, Graph, Operation
 from autograph_runtime.ir.analysis.uses import operations
 
 
@@ -15,12 +18,18 @@ class Machine(ABC):
     """One for each module. The first parameter of every function is a pointer for its own use."""
 
     def __init__(self, graph: Graph, target: Target) -> None:
-        self.target, self.module = target, Module()
+        self.target, self.module, self.estimates = target, Module(), Estimates()
         self.callees: dict[tuple[Operation, int], Function] = {}  # by the vectors in flight too
+        self.causes: list[Cause | None] = [None, None]  # by the status that a `Lane` ends with
+        self.objects: list[Any] = []  # constants. Code knows an object by an index: its handle
         ops = operations(graph.root)
         blocks = [graph.root, *(block for op in ops for block in op.blocks)]
         self.used = {value for op in ops for value in op.inputs}
         self.used.update(value for block in blocks for value in block.results or ())
+
+    def handles(self, objects: Sequence[Any]) -> np.ndarray:
+        self.objects.extend(objects)
+        return np.arange(len(self.objects) - len(objects), len(self.objects))
 
     @abstractmethod
     def library(self, name: str, *operands: Vector, exact: bool) -> Vector:
@@ -37,3 +46,7 @@ class Machine(ABC):
     @abstractmethod
     def is_stack_full(self, group: Group) -> Vector:
         """Whether recursion must go no deeper."""
+
+    @abstractmethod
+    def operation(self, group: Group, op: Operation, inputs: list[Any]) -> Sequence[Vector]:
+        """One that uses memory or calls Python, or a primitive for which `form_of` has nothing."""

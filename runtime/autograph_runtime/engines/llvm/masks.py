@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from autograph_runtime.engines.llvm.assembly import Function, Ref, word
-from autograph_runtime.engines.llvm.costs import work
 from autograph_runtime.engines.llvm.emitter import Emitter, flatten
 from autograph_runtime.engines.llvm.machine import Machine
-from autograph_runtime.engines.llvm.vectors import BOOL, Group, Variable, Vector
+from autograph_runtime.engines.llvm.vectors import BOOL, Group, Variable, Vector, kinds_of
 from autograph_runtime.ir import Block, Constant, Operation, Value
 from autograph_runtime.ir import opcodes as o
 
@@ -19,7 +18,7 @@ class Join:
 
     def __init__(self, group: Group, outputs: Sequence[Value]) -> None:
         self._group = group
-        self._values = [Variable(group.constant(0, value.kind)) for value in outputs]
+        self._values = [Variable(group.constant(0, kind)) for kind in kinds_of(outputs)]
         self._arrived = Variable(group.constant(False))
 
     def arrive(self, values: Sequence[Vector], first: bool = False) -> None:
@@ -53,7 +52,7 @@ class MaskEmitter(Emitter):
         join, end, before = Join(group, op.outputs), f.label(), group.live
         first, all_arrive, unskipped = True, True, 0
         for block in op.blocks:
-            cost = work(block.operations) + len(op.outputs)
+            cost = self.machine.estimates.work(block.operations) + len(op.outputs)
             if block.role == "test":
                 if (unskipped := unskipped + cost + 8) >= _WORTH_SKIPPING:
                     f.branch(f.binary("xor", group.any(group.live), 1), end)
@@ -97,7 +96,7 @@ class MaskEmitter(Emitter):
             f.enter(top := f.label())
             group.live = entering = running.get()
             checks = group.checks
-            self.machine.spend(group, 8 + work(body.operations))
+            self.spend(body)
             old = [variable.get() for variable in state]
             self.values.update(zip(body.parameters, [group.constant(True), *old], strict=True))
             again, *new = self.block(body) or [group.constant(False), *old]
@@ -115,7 +114,7 @@ class MaskEmitter(Emitter):
         return running.get(), [group.constant(False), *(variable.get() for variable in state)]
 
     def call(self, op: Operation, arguments: list[Any], depth: Ref) -> Sequence[Vector]:
-        group, f, kinds = self.group, self.function, [BOOL, *(value.kind for value in op.outputs)]
+        group, f, kinds = self.group, self.function, [BOOL, *kinds_of(op.outputs)]
         if not (callee := self.machine.callees.get((op, group.vectors))):
             returns = [group.type(kind) for kind in kinds for _ in range(group.vectors)]
             callee = self.declare(op, [group.live, *arguments], returns)
@@ -136,7 +135,7 @@ class MaskEmitter(Emitter):
         live, *parameters = self.receive(arguments)
         group.begin(live)
         self.values.update(zip(body.parameters, parameters, strict=True))
-        self.machine.spend(group, 8 + work(body.operations))
+        self.spend(body)
         results = self.block(body)
         self.function.return_fields(flatten([group.sift(group.live), *(results or ())]))
 

@@ -7,7 +7,7 @@ class Target(NamedTuple):
     triple: str
     cpu: str
     features: frozenset[str]
-    width: int  # lanes in a vector
+    width: int  # lanes in a vector, or 1 for scalar code
 
     @property
     def is_arm(self) -> bool:
@@ -32,12 +32,12 @@ class Target(NamedTuple):
     @property
     def has_predicates(self) -> bool:
         """Whether a mask is a bit for each lane. Otherwise it is a word of ones or zeros."""
-        return self.width == 8
+        return self.width in (1, 8)
 
     @property
     def converts_ints(self) -> bool:
         """Whether one instruction turns a vector of int64 into float64, and one turns it back."""
-        return self.is_arm or "avx512dq" in self.features
+        return self.width == 1 or self.is_arm or "avx512dq" in self.features
 
 
 def natural_width(features: frozenset[str]) -> int:

@@ -5,16 +5,25 @@ the processor has independent work to overlap. No instruction carries a fast-mat
 """
 
 import struct
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import reduce
 from typing import Any
 
 from autograph_runtime.engines.llvm.assembly import Function, Ref
 from autograph_runtime.engines.llvm.target import Target
-from autograph_runtime.ir import Kind
+from autograph_runtime.ir import Cause, Kind, Value
 
 BOOL, INT, FLOAT = Kind.BOOL, Kind.INT, Kind.FLOAT
+
+
+def kind_of(value: Value) -> Kind:
+    """What the machine holds: for an object, an int that is its handle."""
+    return INT if value.kind is Kind.OBJECT else value.kind
+
+
+def kinds_of(values: Iterable[Value]) -> list[Kind]:
+    return [kind_of(value) for value in values]
 
 
 def bits_of(number: float) -> int:
@@ -40,14 +49,19 @@ class Group:
         self.checks = 0  # how many have been written
 
     def of(self, item: str) -> str:
-        return f"<{self.width} x {item}>"
+        return f"<{self.width} x {item}>" if self.width > 1 else item
 
     def type(self, kind: Kind) -> str:
         return self.of(self._items[kind])
 
     def suffix(self, kind: Kind) -> str:
         """A type of numbers, as the names of intrinsics spell it."""
-        return f"v{self.width}{'f64' if kind is FLOAT else 'i64'}"
+        return f"v{self.width}" * (self.width > 1) + ("f64" if kind is FLOAT else "i64")
+
+    def _literal(self, kind: Kind, numbers: Iterable[object]) -> Ref:
+        if self.width == 1:
+            return Ref(self.type(kind), str(*numbers))
+        return Ref(self.type(kind), f"<{', '.join(f'{self._items[kind]} {n}' for n in numbers)}>")
 
     def constant(self, number: Any, kind: Kind | None = None) -> "Vector":
         kind = kind or Kind.of(type(number))
@@ -56,10 +70,13 @@ class Group:
             text = f"0x{bits_of(number) % 2**64:016X}"
         else:
             text = str(-number if kind is BOOL else number)
-        items = ", ".join([f"{self._items[kind]} {text}"] * self.width)
-        return Vector(self, kind, [Ref(self.type(kind), f"<{items}>")] * self.vectors, True, number)
+        return Vector(
+            self, kind, [self._literal(kind, [text] * self.width)] * self.vectors, True, number
+        )
 
     def splat(self, scalar: Ref, kind: Kind) -> "Vector":
+        if self.width == 1:
+            return Vector(self, kind, [scalar], uniform=True)
         type, emit = self.type(kind), self.function.emit
         first = emit(type, f"insertelement {type} poison, {scalar}, i32 0")
         every = emit(
@@ -69,9 +86,8 @@ class Group:
 
     def places(self) -> "Vector":
         """0, 1, 2 and so on."""
-        items = [f"i64 {place}" for place in range(self.size)]
-        rows = (", ".join(items[at : at + self.width]) for at in range(0, self.size, self.width))
-        return Vector(self, INT, [Ref(self.type(INT), f"<{row}>") for row in rows])
+        starts = range(0, self.size, self.width)
+        return Vector(self, INT, [self._literal(INT, range(at, at + self.width)) for at in starts])
 
     def map(self, kind: Kind, write: Callable[..., Ref], *operands: "Vector") -> "Vector":
         """Write a step for each vector, or just once where they all have the same operands."""
@@ -119,9 +135,13 @@ class Group:
     def begin(self, live: "Vector") -> None:
         self.live, self._failing = live, self.constant(False)
         self._failed = Variable(self._failing)
+        self._unretired = Variable(live)
 
-    def give_up(self, lanes: "Vector | bool") -> None:
-        """Leave these lanes to another engine. `settle` must follow before `live` changes."""
+    def give_up(self, lanes: "Vector | bool", cause: Cause | None = None) -> None:
+        """Leave these lanes to another engine, which finds the cause for itself.
+
+        `settle` must follow before `live` changes.
+        """
         self._failing |= lanes
 
     def settle(self) -> None:
@@ -134,8 +154,18 @@ class Group:
         """Those of `lanes` that have not been given up."""
         return lanes & ~self._failed.get()
 
+    def retire(self) -> "Vector":
+        """The live lanes that have not been given up, which leave here in good order."""
+        leaving = self.sift(self.live)
+        self._unretired.set(self._unretired.get() ^ leaving)
+        return leaving
+
+    def lost(self) -> tuple["Vector", "Vector"]:
+        """Once all have ended: the lanes that did not retire, and their status, which is zero."""
+        return self._unretired.get(), self.constant(0)
+
     def end(self) -> None:
-        """No lane gets past here. Any that has not been sent elsewhere is given up."""
+        """No lane gets past here. Any that has not retired is given up."""
         self.live = self.constant(False)
 
     @contextmanager
@@ -274,6 +304,8 @@ class Vector:
 
     def view(self, kind: Kind) -> "Vector":
         """The same bits as an int or a float."""
+        if kind is self.kind:
+            return self
         return self.group.instruction(kind, "bitcast {0} to {to}", self)
 
     def to_float(self) -> "Vector":

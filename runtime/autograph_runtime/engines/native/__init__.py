@@ -10,9 +10,9 @@ from autograph_runtime.ir.analysis.costs import Costs
 
 
 def _refusal(graph: Graph) -> str | None:
-    from autograph_runtime.engines.native.coverage import obstacle  # it needs llvmlite
+    from autograph_runtime.engines.native.jit import IS_RECENT  # it needs llvmlite
 
-    return obstacle(graph)
+    return None if IS_RECENT else "it needs llvmlite 0.45 or later"
 
 
 def compile_graph(graph: Graph) -> Program:

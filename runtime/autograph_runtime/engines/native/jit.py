@@ -1,14 +1,20 @@
 """LLVM IR to machine code in this process. The only module that touches llvmlite."""
 
+import ctypes
 import functools
 import os
 import weakref
+from collections.abc import Callable
+from typing import Any
 
 import llvmlite.binding as llvm
 
+from autograph_runtime.engines.llvm.assembly import Module
 from autograph_runtime.engines.llvm.target import Target, natural_width
 
 IS_RECENT = llvm.llvm_version_info[0] >= 17  # earlier ones want typed pointers
+
+_PART_LINES = 5000
 
 _forced_width: int | None = None  # for tests
 
@@ -72,16 +78,47 @@ def prepare(source: str, machine: llvm.TargetMachine, context: llvm.ContextRef) 
     return module
 
 
-class MachineCode:
+class _MethodDef(ctypes.Structure):
+    _fields_ = [
+        ("name", ctypes.c_char_p),
+        ("function", ctypes.c_void_p),
+        ("flags", ctypes.c_int),
+        ("doc", ctypes.c_char_p),
+    ]
+
+
+_METH_FASTCALL = 0x80
+_new_built_in = ctypes.PYFUNCTYPE(
+    ctypes.py_object, ctypes.c_void_p, ctypes.py_object, ctypes.c_void_p
+)(("PyCFunction_NewEx", ctypes.pythonapi))
+
+
+class _MachineCode:
     """A compiled module. Its memory is freed with this object."""
 
-    def __init__(self, source: str, target: Target) -> None:
+    def __init__(self, module: Module, target: Target, keep: object) -> None:
         machine, context = target_machine(target), llvm.create_context()
-        module = prepare(source, machine, context)
-        engine = llvm.create_mcjit_compiler(module, machine, _is_compact(target) or None)
+        engine = llvm.create_mcjit_compiler(
+            prepare("", machine, context), machine, _is_compact(target) or None
+        )
         weakref.finalize(self, _free, engine, context).atexit = False
+        # LLVM is deaf to Ctrl-C, so it is given one part at a time.
+        names = []
+        for source, name in module.parts(_PART_LINES):
+            engine.add_module(prepare(source, machine, context))
+            names.append(name)
+        for name in names:
+            engine.get_function_address(name.removeprefix("@"))
         engine.finalize_object()
-        self.entry: int = engine.get_function_address("run")
+        self.method = _MethodDef(b"entry", engine.get_function_address("entry"), _METH_FASTCALL)
+        self._keep = keep
+
+
+def built_in(module: Module, target: Target, keep: object) -> Callable[..., Any]:
+    """Compile a module. Return its `entry` as a built-in function, which keeps `keep` alive."""
+    code = _MachineCode(module, target, keep)
+    function: Callable[..., Any] = _new_built_in(ctypes.addressof(code.method), code, None)
+    return function
 
 
 def _free(engine: llvm.ExecutionEngine, context: llvm.ContextRef) -> None:

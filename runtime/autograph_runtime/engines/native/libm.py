@@ -24,8 +24,12 @@ def _vector_library() -> ctypes.CDLL | None:
 
 def lane_by_lane(name: str, *operands: Vector) -> Vector:
     group = operands[0].group
-    looper = _looper(group, len(operands))
     callee = Ref("ptr", c_function(getattr(_scalar_library(), name)))
+    if group.width == 1:
+        return group.map(
+            FLOAT, functools.partial(group.function.call, "double", callee.name), *operands
+        )
+    looper = _looper(group, len(operands))
 
     def call(mask: Ref, *row: Ref) -> Ref:
         return group.function.call(looper.returns, looper.name, callee, group.to_bits(mask), *row)
@@ -49,7 +53,7 @@ def _looper(group: Group, arity: int) -> Function:
         f.store(f.call("double", callee.name, *(f.load("double", at) for at in items)), items[0])
         f.store(f.binary("and", bits, f.binary("sub", bits, 1)), remaining)
         f.jump(top)
-    f.do(f"ret {f.load(type, cells[0])}")
+    f.finish(f"ret {f.load(type, cells[0])}")
     return f
 
 

@@ -2,7 +2,9 @@
 
 Within a stage, a group of lanes stays in registers and branches are masks. Between stages, lanes
 wait in queues with the values that they still need. A cut is made at a loop whose lanes leave at
-different turns, and at an arm that is too costly to run for just some lanes of a vector.
+different turns, at an arm that is too costly to run for just some lanes of a vector, and before a
+call-out, which Python then serves for the whole queue. Long code is cut too, since LLVM's time
+grows faster than the length of a function.
 
     a                      entry:  a; if t: go to 1; go to 2
     while t: b      ->     1:      while t and most lanes run: b; if t: go to 1; go to 2
@@ -18,7 +20,8 @@ Exit    with no target: the inputs are the program's results.
 from collections.abc import Sequence
 from itertools import accumulate, takewhile
 
-from autograph_runtime.engines.llvm.costs import work
+from autograph_runtime.engines.llvm.costs import Estimates, own_size
+from autograph_runtime.engines.llvm.forms import form_of
 from autograph_runtime.ir import Block, Constant, Graph, Operation, Value
 from autograph_runtime.ir import opcodes as o
 from autograph_runtime.ir.analysis.flow import arms, tests
@@ -28,7 +31,8 @@ from autograph_runtime.ir.analysis.uses import operations
 # In the instructions of `costs`: the work that justifies a queue, and each column of it.
 _QUEUE_WORK, _COLUMN_WORK = 40, 16
 _GATHERS_VANISH = 150  # work in a turn
-_MOST_COLUMNS = 600  # bounds both code and memory
+_LONGEST = 1000  # code in a stage
+_MOST_COLUMNS = 600  # for the sake of packing. It bounds both code and memory
 
 
 class Stage:
@@ -37,49 +41,76 @@ class Stage:
         self.body = Block(graph, None, "root")
         self.columns: dict[Value, None] = {}  # what a lane in its queue has with it
         self.shared: dict[Value, None] = {}  # the inputs that it reads and all lanes share
+        self.departures: dict[Operation, Stage | None] = {}  # None is for the results
         self.successors: dict[Stage, None] = {}
         self.turn_work = 0  # if it begins each turn of a loop that spans several stages
+        self.call_out: Operation | None = None  # its first operation, if Python runs that
+
+
+def _calls_out(op: Operation) -> bool:
+    return not form_of(op) if op.primitive else op.type in (o.External, o.Decode, o.Encode)
 
 
 class Stages:
-    """The stages of a graph, in program order."""
+    """The stages of a graph, in program order. Unless it `packs`, no cut is made for that sake."""
 
-    def __init__(self, graph: Graph) -> None:
-        self.graph = graph
+    def __init__(self, graph: Graph, estimates: Estimates, packs: bool) -> None:
+        self.graph, self._estimates = graph, estimates
+        self.size = estimates.size(graph.root.operations)
         self.all: list[Stage] = []
         self._after_scope: dict[Operation, Stage] = {}
-        self._varying = varying_values(graph)
-        self._waiting = _values_waiting(graph)
+        self._varying = varying_values(graph) if packs else set()
+        self._waiting = _values_waiting(graph) if packs else {}
         self._columns_left = _MOST_COLUMNS
-        self._cuts: set[Operation | Block] = set()
+        self._firsts: set[Operation | Block] = set()  # each begins a stage
+        self._broken: set[Operation | Block] = set()  # each spans stages
         self._choose_cuts(graph.root)
         end = self._place(graph.root.operations, self._open(Stage(graph)))
         if graph.root.results is not None:
-            end.append(Operation(o.Exit, graph.root.results, None, attrs={"target": None}))
+            end.append(_go(None, graph.root.results))
         self._find_columns()
 
-    def destination(self, op: Operation) -> Stage | None:
-        """The stage that `op` sends lanes to, if it does."""
-        target = op.attrs.get("target")
-        return target if target is None or type(target) is Stage else self._after_scope.get(target)
+    # Where to cut. These return how much code stays in the stage that they start in.
 
-    # Where to cut
-
-    def _choose_cuts(self, block: Block) -> bool:
-        """Mark the operations to take apart, and the arms that begin a stage."""
+    def _choose_cuts(self, block: Block) -> int:
+        runs = [0]
         for op in block.operations:
-            if op.type not in (o.Cond, o.While, o.Scope):
-                continue
-            inner = arms(op) if op.type is o.Cond else op.blocks
-            cuts = [self._choose_cuts(block) for block in inner]
-            if op.type is o.Cond and not self._varying.isdisjoint(tests(op)):
-                for arm in inner:
-                    head = takewhile(lambda op: op not in self._cuts, arm.operations)
-                    if self._pays(op, work(head) // 2):
-                        self._cuts |= {op, arm}
-            if any(cuts) or (self._gains_by_packing(op) and self._pays(op, 2 * work([op]))):
-                self._cuts.add(op)
-        return not self._cuts.isdisjoint(block.operations)
+            if op.type in (o.Cond, o.While, o.Scope):
+                code = self._choose_within(op)
+            else:
+                code = 0 if op.type is o.Subgraph else own_size(op)
+            if _calls_out(op) or 0 < runs[-1] > _LONGEST - code:
+                self._firsts.add(op)
+                runs.append(0)
+            runs[-1] += code
+            if op in self._broken:
+                runs.append(0)
+        if len(runs) > 1:
+            self._broken.add(block)
+        return runs[0]
+
+    def _choose_within(self, op: Operation) -> int:
+        runs, work = [0], self._estimates.work
+        diverges = op.type is o.Cond and not self._varying.isdisjoint(tests(op))
+        for block in op.blocks:
+            code = self._choose_cuts(block) + 2 + len(op.outputs)
+            if block.role == "test" and runs[-1] + code > _LONGEST:
+                self._firsts.add(block)
+                runs.append(0)
+            elif block.role != "test" and diverges:
+                head = takewhile(self._is_whole, block.operations)
+                if self._pays(op, work(head) // 2):
+                    self._firsts.add(block)
+                    code = 8
+            runs[-1] += code
+        if not all(map(self._is_whole, op.blocks)) or (
+            self._gains_by_packing(op) and self._pays(op, 2 * work([op]))
+        ):
+            self._broken.add(op)
+        return runs[0]
+
+    def _is_whole(self, part: Operation | Block) -> bool:
+        return part not in self._broken and part not in self._firsts
 
     def _gains_by_packing(self, loop: Operation) -> bool:
         """Packing mixes lanes that are at different turns, so a table would need gathering."""
@@ -87,7 +118,7 @@ class Stages:
             return False
         ops = loop.blocks[0].operations
         scans = any(op.type is o.Lookup and op.inputs[1] not in self._varying for op in ops)
-        return not scans or work(ops) > _GATHERS_VANISH
+        return not scans or self._estimates.work(ops) > _GATHERS_VANISH
 
     def _pays(self, op: Operation, saving: int) -> bool:
         columns = self._waiting[op] + len(op.outputs)
@@ -102,11 +133,21 @@ class Stages:
         self.all.append(stage)
         return stage.body.operations
 
+    def _fresh(self, into: list[Operation]) -> list[Operation]:
+        """The start of a queued stage that lanes go on to from here, unless they are at one."""
+        if not into and len(self.all) > 1 and into is self.all[-1].body.operations:
+            return into
+        into.append(_go(stage := Stage(self.graph), []))
+        return self._open(stage)
+
     def _place(self, ops: Sequence[Operation], into: list[Operation]) -> list[Operation]:
         """Append `ops` to a list. Return the list where the code after them belongs."""
         for op in ops:
-            if op not in self._cuts:
-                into.append(op)
+            if op in self._firsts:
+                into = self._fresh(into)
+                self.all[-1].call_out = op if _calls_out(op) else None
+            if op not in self._broken:
+                into += [op] * (op.type is not o.Subgraph)
                 continue
             after = Stage(self.graph, op.outputs)
             if op.type is o.Cond:
@@ -125,32 +166,44 @@ class Stages:
             end.append(_go(after, block.results))
 
     def _cut_cond(self, op: Operation, into: list[Operation], after: Stage) -> None:
+        """At a test that is cut, the rest of the ladder becomes a new one inside an `else`."""
         cond = Operation(o.Cond, op.inputs, None)
-        cond.outputs, cond.blocks = op.outputs, list(op.blocks)
-        for at, block in enumerate(op.blocks):
-            if block in self._cuts or not self._cuts.isdisjoint(block.operations):
-                cond.blocks[at] = arm = Block(self.graph, cond, block.role)
-                ops = arm.operations
-                if block in self._cuts:
-                    ops.append(_go(own := Stage(self.graph), []))
-                    ops = self._open(own)
+
+        def close() -> None:
+            cond.outputs = op.outputs
+            into.append(cond)
+            if any(arm.results is not None for arm in arms(cond)):
+                into.append(_go(after, op.outputs))
+
+        for block in op.blocks:
+            if self._is_whole(block):
+                cond.blocks.append(block)
+                continue
+            arm = Block(self.graph, cond, "else" if block.role == "test" else block.role)
+            cond.blocks.append(arm)
+            ops = self._fresh(arm.operations) if block in self._firsts else arm.operations
+            if block.role != "test":
                 self._place_block(block, ops, after)
-        into.append(cond)
-        if any(arm.results is not None for arm in arms(cond)):
-            into.append(_go(after, op.outputs))
+                continue
+            close()
+            into = self._place(block.operations, ops)
+            if block.results is None:
+                return
+            cond = Operation(o.Cond, block.results, None)
+        close()
 
     def _cut_loop(self, op: Operation, into: list[Operation], after: Stage) -> None:
         [body] = op.blocks
         head = Stage(self.graph, body.parameters)
         into += self._turn_or_leave(op.inputs, head, after)
         ops = self._open(head)
-        if self._cuts.isdisjoint(body.operations):
+        if body not in self._broken:
             state = [Constant(True), *body.parameters[1:]]
             loop = Operation(o.While, state, None, attrs={"target": head})
             loop.outputs, loop.blocks = op.outputs, op.blocks
             ops += [loop, _go(after, op.outputs)]
         else:
-            head.turn_work = work(body.operations)
+            head.turn_work = 8 + self._estimates.work(body.operations)
             end = self._place(body.operations, ops)
             if body.results is not None:
                 end += self._turn_or_leave(body.results, head, after)
@@ -164,8 +217,16 @@ class Stages:
 
     # What the queues hold
 
+    def _find_departures(self, stage: Stage, ops: list[Operation]) -> None:
+        for op in ops:
+            if "target" not in op.attrs:
+                continue
+            target = op.attrs["target"]
+            if target is None or type(target) is Stage or target in self._after_scope:
+                stage.departures[op] = self._after_scope.get(target, target)
+        stage.successors = {to: None for to in stage.departures.values() if to}
+
     def _find_columns(self) -> None:
-        jumps: dict[Stage, list[tuple[Operation, Stage]]] = {}
         local: dict[Stage, set[Value]] = {}
         shared = {value for value in self.graph.inputs if value.op.attrs["mode"] != "varying"}
 
@@ -178,23 +239,23 @@ class Stages:
 
         for stage in self.all:
             ops = operations(stage.body)
+            self._find_departures(stage, ops)
             blocks = [block for op in ops for block in op.blocks]
             made = {v for op in ops for v in op.outputs} | {v for b in blocks for v in b.parameters}
             local[stage] = made.difference(stage.parameters)
-            jumps[stage] = [(op, to) for op in ops if (to := self.destination(op))]
-            stage.successors = {to: None for _, to in jumps[stage]}
-            exits = {op for op, _ in jumps[stage] if op.type is o.Exit}
+            exits = {op for op, to in stage.departures.items() if to and op.type is o.Exit}
             need(stage, [value for op in ops if op not in exits for value in op.inputs])
             need(stage, [value for block in blocks for value in block.results or ()])
         total = -1
         while total < (total := sum(len(stage.columns) for stage in self.all)):
             for stage in reversed(self.all):
-                for op, to in jumps[stage]:
-                    given = dict(zip(to.parameters, op.inputs, strict=True))
-                    need(stage, [given.get(value, value) for value in to.columns])
+                for op, to in stage.departures.items():
+                    if to:
+                        given = dict(zip(to.parameters, op.inputs, strict=True))
+                        need(stage, [given.get(value, value) for value in to.columns])
 
 
-def _go(stage: Stage, values: Sequence[Value]) -> Operation:
+def _go(stage: Stage | None, values: Sequence[Value]) -> Operation:
     return Operation(o.Exit, values, None, attrs={"target": stage})
 
 

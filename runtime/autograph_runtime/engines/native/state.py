@@ -1,52 +1,92 @@
 """The array of words that holds all the state of one run, so that programs are re-entrant."""
 
-from enum import IntEnum
-from itertools import count
+from enum import IntEnum, auto
+from typing import NamedTuple
 
 from autograph_runtime.engines.llvm.assembly import Function, Ref
-from autograph_runtime.engines.native.stages import Stages
+from autograph_runtime.engines.native.stages import Stage, Stages
+from autograph_runtime.ir import Value
 
-BATCH = 1024  # lanes that go through the stages together
 LARGEST_GROUP = 32
-_COLUMN = BATCH + LARGEST_GROUP + 8  # the slack also keeps columns out of each other's cache sets
+# Lanes that go through the stages together: few enough for the cache, or enough for Python.
+_BATCH, _CALLING_BATCH = 1 << 10, 1 << 14
+_QUEUED_WORDS = 1 << 21  # past this, batches are shorter
 
 
 class Field(IntEnum):
-    SIZE = 0  # of the tile
-    GIVEN_UP = 1  # the address of a list of lanes
-    GIVEN_UP_LENGTH = 2
-    POLL = 3  # a Python function
-    FUEL = 4  # work until it is called
-    RAISED = 5  # whether it has raised
-    THREAD = 6  # Python's state, while the GIL is released
-    STACK = 7  # where the stack stood at the start
-    BIN = 8  # written by idle lanes
-    FIRST_RUNNING = 9  # the earliest lane of the loop that is polling
+    SIZE = 0  # of the tile, or of one group if that is more
+    LANES = auto()  # that the tile really has
+    GIVEN_UP = auto()  # the address of a list of lanes, each with its status in the upper half
+    GIVEN_UP_LENGTH = auto()
+    SERVER = auto()  # the Python function that serves requests
+    REQUEST = auto()
+    COUNT = auto()  # of the lanes or words that the request is about
+    FUEL = auto()  # work until the next poll
+    RAISED = auto()  # whether a request has raised
+    THREAD = auto()  # Python's state, while the GIL is released
+    STACK = auto()  # where the stack stood at the start
+    BIN = auto()  # written by idle lanes
+    ARENA = auto()  # where its words are
+    LAST_WORD = auto()  # the index of the last
+    DATA = auto()  # the address of the constant words
+    OWN = auto()  # the least address that this run has allocated
+    SHARE = auto()  # what the current lane may still allocate
+    SCRATCH_START = auto()
+    SCRATCH = auto()  # the next free word. The end of the region follows
+    SCRATCH_END = auto()
+    KEPT = auto()  # likewise, for results
+    KEPT_END = auto()
+
+
+class Queue(NamedTuple):
+    """Where the lanes wait for a stage: a count, and columns of words."""
+
+    length: int
+    lanes: int  # which elements they are
+    share: int | None  # of memory, where they use any
+    columns: dict[Value, int]
 
 
 class Offsets:
     """Where things are. An input takes two words: its address or value, and a table's length."""
 
-    def __init__(self, stages: Stages) -> None:
+    def __init__(self, stages: Stages, has_memory: bool) -> None:
         graph, queued = stages.graph, stages.all[1:]
-        self.inputs = dict(zip(graph.inputs, count(len(Field), 2), strict=False))
-        self.outputs = len(Field) + 2 * len(graph.inputs)
-        lengths = self.outputs + len(graph.root.results or ())
-        self.lengths = dict(zip(queued, count(lengths), strict=False))
-        self.header = lengths + len(queued)
-        self.lanes = self.header  # which elements the current group is
-        columns = count(-(-(self.lanes + LARGEST_GROUP) // 8) * 8, _COLUMN)
-        # The first column of a queue says which elements wait in it.
-        self.queues = {s: [next(columns) for _ in range(1 + len(s.columns))] for s in queued}
-        self.words = next(columns)
+        self.words = len(Field)
+        self.inputs = {value: self.take(2) for value in graph.inputs}
+        self.outputs = [self.take(1) for _ in graph.root.results or ()]
+        self.lanes = self.take(LARGEST_GROUP)  # which elements the current group is
+        self.running = self.take(LARGEST_GROUP)  # those of them that make a request
+        columns = 1 + sum(2 + len(stage.columns) for stage in queued)
+        wanted = _CALLING_BATCH if any(stage.call_out for stage in queued) else _BATCH
+        self.batch = max(1, min(wanted, _QUEUED_WORDS // columns) // LARGEST_GROUP) * LARGEST_GROUP
+        self.queues: dict[Stage, Queue] = {
+            stage: Queue(
+                self.take(1),
+                self.take_column(),
+                self.take_column() if has_memory else None,
+                {value: self.take_column() for value in stage.columns},
+            )
+            for stage in queued
+        }
+
+    def take(self, words: int) -> int:
+        """The offset of fresh words, which begin a cache line if they fill one."""
+        start = self.words + (-self.words % 8 if words >= 8 else 0)
+        self.words = start + words
+        return start
+
+    def take_column(self) -> int:
+        # The slack also keeps columns out of each other's cache sets.
+        return self.take(self.batch + LARGEST_GROUP + 8)
 
 
 class RunState:
-    """It, as a generated function sees it: its first parameter."""
+    """The state as a generated function sees it: by default, its first parameter."""
 
-    def __init__(self, function: Function) -> None:
+    def __init__(self, function: Function, address: Ref | None = None) -> None:
         self._function = function
-        self.address = function.parameters[0]
+        self.address = address or function.parameters[0]
 
     def at(self, field: int) -> Ref:
         return self._function.offset(self.address, int(field))

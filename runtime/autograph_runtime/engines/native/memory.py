@@ -1,0 +1,135 @@
+"""The operations on the arena, for one lane at a time.
+
+Lanes allocate from a region of scratch that the next lane uses again, and `Keep` copies results
+to a region that lasts. Python gives a new region when one is full, and may move the arena then, so
+its place is read at every access. An address outside the arena stands for its last word.
+"""
+
+from collections.abc import Callable, Sequence
+
+from autograph_runtime.engines.llvm.assembly import Function, Module, Ref, word
+from autograph_runtime.engines.llvm.vectors import BOOL, INT, Group, Vector, kinds_of
+from autograph_runtime.engines.native import requests
+from autograph_runtime.engines.native.state import Field, RunState
+from autograph_runtime.ir import Opcode, Operation
+from autograph_runtime.ir import opcodes as o
+from autograph_runtime.ir.memory import LANE_WORDS, out_of_memory
+
+
+def _field(group: Group, field: Field) -> Vector:
+    return group.splat(RunState(group.function).get(field), INT)
+
+
+def _set(field: Field, value: Vector) -> None:
+    RunState(value.group.function).set(field, value.parts[0])
+
+
+def _number(value: Vector) -> Vector:
+    return value.select(1, 0) if value.kind is BOOL else value
+
+
+def _place(address: Vector) -> Ref:
+    f = address.group.function
+    inside = address.apply("umin", _field(address.group, Field.LAST_WORD))
+    return f.offset(RunState(f).get(Field.ARENA, "ptr"), inside.parts[0])
+
+
+def _load(op: Operation, address: Vector, index: Vector) -> Sequence[Vector]:
+    group, [kind] = address.group, kinds_of(op.outputs)
+    if kind is BOOL:
+        return [group.splat(group.function.load("i64", _place(address + index)), INT) != 0]
+    return [group.splat(group.function.load(group.type(kind), _place(address + index)), kind)]
+
+
+def _store(op: Operation, address: Vector, index: Vector, value: Vector) -> Sequence[Vector]:
+    value.group.function.store(_number(value).parts[0], _place(address + index))
+    return []
+
+
+def charge(op: Operation, count: Vector) -> None:
+    """Count words against the lane's share."""
+    share = _field(count.group, Field.SHARE)
+    count.group.give_up(share.is_below(count), out_of_memory(op))
+    _set(Field.SHARE, share - count)
+
+
+def _take(count: Vector, free: Field, end: Field, more: int) -> Vector:
+    group = count.group
+    with group.only(_field(group, free) + count > _field(group, end), rarely=True):
+        requests.request(group.function, more, count.parts[0])
+    _set(free, (address := _field(group, free)) + count)
+    return address
+
+
+def _allocate(op: Operation, count: Vector) -> Sequence[Vector]:
+    charge(op, count)
+    return [_take(count, Field.SCRATCH, Field.SCRATCH_END, requests.MORE_SCRATCH)]
+
+
+def _keep(op: Operation, address: Vector, count: Vector) -> Sequence[Vector]:
+    """Arguments and constants last as they are."""
+    group = address.group
+    moves = address >= _field(group, Field.OWN)
+    count = (moves & (count > 0)).select(count, 0)
+    group.give_up(count > LANE_WORDS)
+    kept = _take(count, Field.KEPT, Field.KEPT_END, requests.MORE_KEPT)
+    _copy(op, kept, address, count)
+    return [moves.select(kept, address)]
+
+
+def _copy(op: Operation, to: Vector, source: Vector, count: Vector) -> Sequence[Vector]:
+    f = to.group.function
+    f.call("void", _copier(f.module), f.parameters[0], *(a.parts[0] for a in (to, source, count)))
+    return []
+
+
+def _fill(op: Operation, to: Vector, count: Vector, value: Vector) -> Sequence[Vector]:
+    f, operands = to.group.function, (to, count, _number(value).view(INT))
+    f.call("void", _filler(f.module), f.parameters[0], *(a.parts[0] for a in operands))
+    return []
+
+
+def _spans(f: Function, count: Ref, *addresses: Ref) -> list[Ref]:
+    """Where these addresses are. The function returns unless `count` words at each are inside."""
+    state = RunState(f)
+    last, final = state.get(Field.LAST_WORD), f.binary("sub", count, 1)
+    outside = f.binary("icmp ugt", final, last)
+    for address in addresses:
+        outside = f.binary(
+            "or", outside, f.binary("icmp ugt", address, f.binary("sub", last, final))
+        )
+    with f.when(outside):
+        f.leave()
+    requests.burn(f, count)
+    return [f.offset(state.get(Field.ARENA, "ptr"), address) for address in addresses]
+
+
+def _copier(module: Module) -> str:
+    if (name := "@copy") not in module.functions:
+        f = Function(module, name, "void", ["ptr", "i64", "i64", "i64"])
+        _, to, source, count = f.parameters
+        f.move_bytes(*_spans(f, count, to, source), f.binary("shl", count, 3))
+        f.leave()
+    return name
+
+
+def _filler(module: Module) -> str:
+    if (name := "@fill") not in module.functions:
+        f = Function(module, name, "void", ["ptr", "i64", "i64", "i64"])
+        _, to, count, value = f.parameters
+        [start] = _spans(f, count, to)
+        with f.counting(word(0), count, 1) as index:
+            f.store(value, f.offset(start, index))
+        f.leave()
+    return name
+
+
+FORMS: dict[Opcode, Callable[..., Sequence[Vector]]] = {
+    o.Allocate: _allocate,
+    o.Load: _load,
+    o.Store: _store,
+    o.Copy: _copy,
+    o.Fill: _fill,
+    o.Keep: _keep,
+}
+OPCODES = {*FORMS, o.Data, o.Decode, o.Encode}
