@@ -10,6 +10,7 @@ from autograph.staging.containers import new_list, spread, unpack
 from autograph.staging.errors import reraise, try_
 from autograph.staging.items import del_item, get_item, length, make_slice, set_item
 from autograph.staging.iteration import generator, iterate
+from autograph.staging.libraries.formatting import format_value
 from autograph.staging.operators import binary, compare, inplace, unary
 from autograph.staging.patterns import (
     is_mapping,
@@ -26,6 +27,7 @@ from autograph.staging.scopes import (
     load_global,
     own_cells,
 )
+from autograph.staging.text import concat
 from autograph.staging.types.dicts import (
     collect_dict,
     new_dict,
@@ -35,7 +37,6 @@ from autograph.staging.types.dicts import (
 )
 from autograph.staging.types.lists import collect_list
 from autograph.staging.types.sets import collect_set, new_set
-from autograph.staging.types.strings import concat, format_value
 
 __all__ = [
     "binary",

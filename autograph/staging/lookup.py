@@ -23,6 +23,8 @@ _INSTANCE_CHECKS = (type.__instancecheck__, abc.ABCMeta.__instancecheck__)
 
 def read_entry(namespace: Any, name: Any, holder: Any = None) -> Any:
     """An entry of an outside dict, or MISSING, under a guard."""
+    if type(namespace) is dict and in_prelude(namespace):
+        return namespace.get(name, MISSING)
     reader = partial(dict.get, namespace) if isinstance(namespace, dict) else namespace.get
     value = current().assumptions.read(
         namespace if holder is None else holder, name, partial(reader, name, MISSING)
@@ -30,6 +32,12 @@ def read_entry(namespace: Any, name: Any, holder: Any = None) -> Any:
     if type(value) is _LAZY_IMPORT:
         raise Unstageable(f"{name} is imported lazily, and importing has effects")
     return value if namespace is vars(math) else noted(value)
+
+
+def in_prelude(namespace: dict[str, Any]) -> bool:
+    """Whether these are the globals of one of our own definitions, which never change."""
+    package = namespace.get("__package__")
+    return type(package) is str and package.startswith("autograph.prelude")
 
 
 def noted(value: Any) -> Any:

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 from autograph_runtime.ir import Kind
-from autograph_runtime.trace import arithmetic, logic
+from autograph_runtime.trace import arithmetic, logic, tables
 from autograph_runtime.trace.active import Marker
 from autograph_runtime.trace.branches import bail_where, cond, only, split, usable, where
 from autograph_runtime.trace.forcing import forced
@@ -18,6 +18,7 @@ from autograph_runtime.trace.mapped import pure_call
 from autograph_runtime.trace.operators import BINARY, COMPARISONS, UNARY, function_of
 from autograph_runtime.trace.plain import is_atom_type, is_static
 from autograph_runtime.trace.signals import Unstageable
+from autograph_runtime.trace.value_types import VALUE_TYPES, Compound
 from autograph_runtime.trace.values import (
     Choice,
     Mutable,
@@ -88,8 +89,18 @@ def binary(symbol: str, left: Any, right: Any) -> Any:
         return _on_scalars(symbol, left, right)
     if type(left) is Choice or type(right) is Choice:
         a, b = usable(left), usable(right)
-        left, right = (x.as_float if _may_widen(symbol, x, y) else x for x, y in ((a, b), (b, a)))
+        left, right = (_undivided(symbol, x, y) for x, y in ((a, b), (b, a)))
     return split(partial(_binary, symbol), left, right)
+
+
+def _undivided(symbol: str, value: Any, other: Any) -> Any:
+    """An operand in a form that spares a case split, if it has one."""
+    if _may_widen(symbol, value, other):
+        return value.as_float
+    if type(value) is Choice and type(other) is Compound and other.type in VALUE_TYPES:
+        if all(type(option) is other.type for _, option in value.cases):
+            return tables.as_compound(value, other)
+    return value
 
 
 def _may_widen(symbol: str, value: Any, other: Any) -> bool:

@@ -46,6 +46,9 @@ def first(text: str, part: str, start: int, stop: int) -> int:
     last = stop - len(part)
     if len(part) == 0:
         return start if start <= last else -1
+    if len(part) == 1:
+        at = position_of(text, code(part, 0), start, stop)
+        return at if at < stop else -1
     if len(part) > _LONGEST_NEEDLE:
         return in_cpython(int, str.find, text, part, start, stop)
     lead = code(part, 0)

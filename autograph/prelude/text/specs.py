@@ -74,6 +74,7 @@ class Field(NamedTuple):
     key: str | None
     convert: type  # `str` takes any value, `int` an int or bool, and `float` any of the three
     spec: str
+    source: str  # the field as it was written, without its key
 
 
 def parse_percent(template: str) -> list[str | Field] | None:
@@ -93,12 +94,13 @@ def _field(found: re.Match[str]) -> Field | None:
     flags, style, width = found["flags"], found["style"], found["width"] or ""
     precision = f".{found['precision']}" if found["precision"] else ""
     align = "<" if "-" in flags else ">"
+    source = f"%{flags}{width}{precision}{style}"
     if style == "s":
-        return Field(found["key"], str, align + width + precision)
+        return Field(found["key"], str, align + width + precision, source)
     sign = "+" if "+" in flags else " " if " " in flags else ""
     layout = ("0=" if "0" in flags and align == ">" else align) + sign + width
     if style in ("f", "F"):
-        return Field(found["key"], float, layout + precision + style)
+        return Field(found["key"], float, layout + precision + style, source)
     if style in ("d", "i", "u", "o", "x", "X") and not precision:
-        return Field(found["key"], int, layout + ("d" if style in "iu" else style))
+        return Field(found["key"], int, layout + ("d" if style in "iu" else style), source)
     return None

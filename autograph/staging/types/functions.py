@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 from autograph_runtime.ir import opcodes
-from autograph_runtime.trace import subgraphs
+from autograph_runtime.trace import shared, subgraphs
 from autograph_runtime.trace.branches import split, where
 from autograph_runtime.trace.mapped import pure_call
 from autograph_runtime.trace.plain import is_atom_type
@@ -20,7 +20,7 @@ from autograph_runtime.trace.values import Choice, Struct, is_tuple, type_of
 from autograph import status
 from autograph.converter import conversion
 from autograph.converter.source import SourceUnavailable
-from autograph.staging import calls
+from autograph.staging import calls, lookup
 from autograph.staging.protocol import DECLINED, Overloads, StagedType
 from autograph.staging.types.records import generated_method
 
@@ -36,7 +36,8 @@ class Functions(StagedType):
         if (generated := generated_method(function, args)) is not None:
             watch_function(function)
             return _checked(generated, args, kwargs)
-        code = _staged(function)
+        is_ours = lookup.in_prelude(function.__globals__) and not current().path.heap.made(function)
+        code = conversion.staged(function) if is_ours else _staged(function)
 
         def run(arguments: Struct) -> Any:
             positional, values = arguments.parts
@@ -44,7 +45,9 @@ class Functions(StagedType):
 
         arguments = Struct(dict, args, tuple(kwargs.values()), label=tuple(kwargs))
         name = function.__name__.strip("<>")
-        return subgraphs.call(function, name, partial(split, run), arguments)
+        return (shared.invoke if is_ours else subgraphs.call)(
+            function, name, partial(split, run), arguments
+        )
 
 
 def _checked(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:

@@ -1,119 +1,267 @@
-"""Strings and bytes, and the formatting of any value."""
+"""Strings. Their methods are traced from the prelude, and what it lacks calls CPython."""
 
-from collections.abc import Callable
+import inspect
+import typing
+from collections.abc import Callable, Sequence
 from functools import partial
 from operator import getitem
+from types import NoneType, UnionType
 from typing import Any
 
-from autograph_runtime.trace.branches import split
-from autograph_runtime.trace.mapped import mapped, pure_call
-from autograph_runtime.trace.plain import is_atom_type
-from autograph_runtime.trace.signals import Unstageable
-from autograph_runtime.trace.values import Mutable, Symbol, is_number, type_of
+import numpy as np
+from autograph_runtime.ir import opcodes
+from autograph_runtime.trace import exceptions, logic, memory, tables
+from autograph_runtime.trace.branches import cond, ladder, split, usable
+from autograph_runtime.trace.mapped import pure_call
+from autograph_runtime.trace.operators import COMPARISONS
+from autograph_runtime.trace.plain import is_static
+from autograph_runtime.trace.tables import as_compound
+from autograph_runtime.trace.tracer import current
+from autograph_runtime.trace.value_types import Compound, Memory, Packed, ValueType
+from autograph_runtime.trace.values import Choice, Mutable, Symbol, type_of
 
-from autograph.staging import attributes, calls, containers, cursors
-from autograph.staging.lookup import special
-from autograph.staging.protocol import Overloads, StagedType
-from autograph.staging.types import tuples
+from autograph.prelude.text import METHODS, building, parsing, searching
+from autograph.staging import calls, containers, cursors, items, iteration, operators, text
+from autograph.staging.protocol import Overload, Overloads, StagedType
 
-_CONVERSIONS: dict[str, Callable[[Any], str]] = {"s": str, "r": repr, "a": ascii}
-
-
-def concat(*parts: Any) -> Any:
-    def join(*parts: Any) -> Any:
-        symbols = [part for part in parts if type(part) is Symbol]
-        if not symbols or len(parts) == 1:
-            return parts[0] if symbols else "".join(parts)
-        escaped = ("%s" if type(part) is Symbol else part.replace("%", "%%") for part in parts)
-        return mapped(partial(_fill, "".join(escaped)), symbols, example="", total=True)
-
-    return split(join, *parts)
+_CODEC = "utf-32-le", "surrogatepass"
+_FEW = 4  # constants that are compared one by one, where more are hashed
 
 
-def _fill(template: str, *texts: str) -> str:
-    return template % texts
+def defined_by(real: Any, definition: Callable[..., Any]) -> Overload:
+    """Trace `definition` for the arguments that its annotations list. Others call `real`."""
+    signature = inspect.signature(definition)
+
+    def one_case(names: Sequence[str], *values: Any) -> Any:
+        args, kwargs = values[: len(values) - len(names)], values[len(values) - len(names) :]
+        keywords = dict(zip(names, kwargs, strict=True))
+        try:
+            bound = signature.bind(*args, **keywords)
+        except TypeError:
+            return pure_call(real, args, keywords)
+        given = bound.arguments.items()
+        if not is_static(values) and all(
+            _fits(v, signature.parameters[n].annotation) for n, v in given
+        ):
+            return calls.call(definition, *args, **keywords)
+        return pure_call(real, args, keywords)
+
+    def overload(*args: Any, **kwargs: Any) -> Any:
+        values = [*map(usable, (*args, *kwargs.values()))]
+        if any(type(value) is Compound for value in values):
+            values = [
+                as_compound(v, "") if type(v) is Choice and text.is_text(v) else v for v in values
+            ]
+        return split(partial(one_case, [*kwargs]), *values)
+
+    return overload
 
 
-def to_text(convert: Callable[[Any], str], value: Any) -> Any:
-    """`str(value)`, `repr(value)` or `ascii(value)`."""
-
-    def apply(one: Any) -> Any:
-        cls = type_of(one)
-        if convert is str and cls is str:
-            return one
-        if type(one) is Symbol and is_number(one):
-            return mapped(convert, [one], example="", total=True)
-        if convert is not ascii and not is_atom_type(cls):
-            if method := _text_method(one, convert):
-                return _checked(calls.call(method))
-            if convert is str and type(one) is Mutable and cls.__str__ is BaseException.__str__:
-                return split(_message, one.get("args"))
-        return pure_call(convert, [one])
-
-    return split(apply, value)
-
-
-def _text_method(value: Any, convert: Callable[[Any], str]) -> Any:
-    if convert is str and special(value, "__str__") is not object.__str__:
-        return attributes.users_method(value, "__str__")
-    return attributes.users_method(value, "__repr__")
-
-
-def _message(args: tuple[Any, ...]) -> Any:
-    return to_text(str, args[0] if len(args) == 1 else args) if args else ""
-
-
-def _checked(text: Any) -> Any:
-    if calls.is_instance(text, str) is not True:
-        raise Unstageable("a method that should return a string does not")
-    return text
-
-
-def format_value(value: Any, conversion: str = "", spec: Any = "") -> Any:
-    return split(_format, to_text(_CONVERSIONS[conversion], value) if conversion else value, spec)
-
-
-def _format(value: Any, spec: Any) -> Any:
-    cls, is_bare = type_of(value), type(spec) is str and not spec
-    if not is_atom_type(cls) and (method := attributes.users_method(value, "__format__")):
-        return _checked(calls.call(method, spec))
-    if is_bare and (cls is str or special(value, "__format__") is object.__format__):
-        return to_text(str, value)
-    if type(value) is Symbol and cls in (bool, int, float) and type(spec) is str:
-        if not spec.endswith(("c", "n")):  # these depend on the value, or on the locale
-            return mapped(
-                format, (value, spec), example=pure_call(format, (cls(), spec)), total=True
-            )
-    return pure_call(format, (value, spec))
-
-
-def _format_function(value: Any, spec: Any = "", /) -> Any:
-    return format_value(value, "", spec) if calls.is_instance(spec, str) is True else NotImplemented
+def _fits(value: Any, annotation: Any) -> bool:
+    if type(annotation) is UnionType:
+        return any(_fits(value, option) for option in typing.get_args(annotation))
+    if typing.get_origin(annotation) is tuple:
+        return type(value) is tuple and all(map(text.is_text, value))
+    if annotation is int:
+        return type_of(value) is int and text.as_index(value) is not None
+    return type_of(value) is (annotation or NoneType)
 
 
 def _join(separator: Any, iterable: Any, /) -> Any:
-    return containers.with_items(lambda found: pure_call(str.join, (separator, found)), iterable)
+    def over(one: Any) -> Any:
+        if type_of(one) not in (tuple, list):
+            return _join_as_they_come(separator, one)
+        found = containers.contents(one) if type(one) in (tuple, list, Mutable) else None
+        if type(found) is not tuple:
+            return calls.call(building.join, separator, one)
+        if not all(map(text.is_text, found)):
+            return pure_call(str.join, (separator, found))
+        return text.concat(*[piece for item in found for piece in (separator, item)][1:])
+
+    return split(over, iterable)
 
 
-class Strings(StagedType):
-    methods = {str.join: _join}
+def _join_as_they_come(separator: Any, iterable: Any) -> Any:
+    """Each item is added after a separator. Constants at the start are joined while tracing."""
+    home = current().builder.block
 
-    def cursor(self, text: Any) -> Any:
-        if type(text) is not Symbol:
-            return cursors.Listed(partial(tuple, text))
-        if text.type is bytes:
+    def add(item: Any, state: tuple[Any, ...]) -> tuple[Any, ...]:
+        head, address, size, capacity = state
+        is_certain = current().builder.block is home and type(address) is int
+        if is_certain and type(item) is str and type(separator) is str:
+            return head + separator + item, address, size, capacity
+        for piece in (separator, item):
+            if type(piece) is not str or piece:
+                piece = text.make(*text.parts(piece))
+                address, size, capacity = calls.call(
+                    building.appended, address, size, capacity, piece
+                )
+        return head, address, size, capacity
+
+    head, address, size, _ = iteration.fold(iterable, add, ("", 0, 0, 0))
+    joined = text.concat(head, text.make(address, size))
+    size = text.length(joined)
+    return text.view(joined, text.least(text.length(separator), size), size)
+
+
+def _ord(character: Any, /) -> Any:
+    if type(character) is str:
+        return NotImplemented
+    exceptions.throw_where(text.length(character) != 1, TypeError)
+    return text.code(character, 0)
+
+
+def _equal(a: Any, b: Any) -> Any:
+    for whole, part in (a, b), (b, a):
+        if text.is_short(part):
+            is_as_long = text.length(whole) == text.length(part)
+            return is_as_long is not False and logic.both(
+                is_as_long, text.stands_at(whole, part, 0)
+            )
+    return calls.call(searching.equal, a, b)
+
+
+def _compare(symbol: str, a: Any, b: Any) -> Any:
+    if symbol in ("==", "!="):
+        return _equal(a, b) if symbol == "==" else logic.negate(_equal(a, b))
+    if all(type(size := text.length(x)) is int and size == 1 for x in (a, b)):
+        return operators.binary(symbol, text.code(a, 0), text.code(b, 0))
+    return operators.binary(symbol, calls.call(searching.compare, a, b), 0)
+
+
+def _slice(whole: Any, start: Any, stop: Any, step: Any) -> Any:
+    """Bounds are clamped as `slice.indices` does it."""
+    size, bounds = (
+        text.length(whole),
+        [None if x is None else text.as_index(x) for x in (start, stop)],
+    )
+    is_known = all(
+        (x is None) == (bound is None) for x, bound in zip((start, stop), bounds, strict=True)
+    )
+    if (
+        not is_known
+        or type(step := 1 if step is None else step) is not int
+        or not 0 < abs(step) < 2**32
+    ):
+        return pure_call(getitem, (whole, items.make_slice(start, stop, step)))
+    low, high = (0, size) if step > 0 else (-1, memory.minus(size, 1))
+
+    def clamped(index: Any, default: Any) -> Any:
+        if index is None:
+            return default
+        from_end = partial(text.most, memory.plus(text.least(index, 0), size), low)
+        return cond(index < 0, from_end, partial(text.least, index, high))
+
+    start, stop = map(clamped, bounds, (low, high) if step > 0 else (high, low))
+    if step == 1:
+        return text.view(
+            whole, start, stop if type(start) is int and not start else text.most(stop, start)
+        )
+    return calls.call(building.stride, whole, start, text.most(-((start - stop) // step), 0), step)
+
+
+class Strings(StagedType, ValueType):
+    parts = (int, int)
+    in_memory = True
+    methods = {
+        **{getattr(str, name): defined_by(getattr(str, name), f) for name, f in METHODS.items()},
+        str.join: _join,
+        int: defined_by(int, parsing.to_int),
+        float: defined_by(float, parsing.to_float),
+        ord: _ord,
+    }
+
+    def pack(self, value: str, memory: Memory) -> Packed:
+        return Packed((memory.write(np.frombuffer(value.encode(*_CODEC), "<u4")), len(value)))
+
+    def unpack(self, cls: type, packed: Packed, memory: Memory) -> str:
+        return memory.read(*packed.parts).astype("<u4").tobytes().decode(*_CODEC)
+
+    def keep(self, parts: Sequence[Any]) -> Sequence[Any]:
+        return memory.keep(*parts), parts[1]
+
+    def box(self, value: Compound) -> Any:
+        """One `str` object for each lane: those that the text was copied from, if it was."""
+        address, size = value.parts
+        if (
+            type(size) is Symbol
+            and size.op.type is opcodes.Encode
+            and address is size.op.outputs[0]
+        ):
+            return size.op.inputs[0]
+        return current().builder.emit(opcodes.Decode, value.parts, str)
+
+    def unbox(self, objects: Symbol) -> Compound:
+        builder = current().builder
+        return Compound(
+            str, *builder.place(builder.operation(opcodes.Encode, [objects]), (int, int))
+        )
+
+    def position_in(self, positions: dict[Any, int], key: Compound) -> Any:
+        """`positions.get(key, -1)`."""
+        places = {known: i for known, i in positions.items() if type(known) is str}
+        if any(isinstance(known, str) for known in positions if type(known) is not str):
             return NotImplemented
-        size = mapped(len, [text], example=0, total=True)
-        return cursors.Computed(size, lambda index: mapped(getitem, (text, index), example="a"))
+        size = text.length(key)
+        if type(size) is int:
+            places = {known: i for known, i in places.items() if len(known) == size}
+        if all(len(known) == 1 for known in places):
+            found = tables.position_in({ord(k): i for k, i in places.items()}, text.code(key, 0))
+            return logic.select(size == 1, found, -1)
+        if len(places) <= _FEW:
+            arms = [(partial(_equal, key, known), partial(int, i)) for known, i in places.items()]
+            return ladder(arms, lambda: -1)
+        digests = [*map(searching.digest, places)]
+        if len(set(digests)) < len(digests):
+            return NotImplemented
+        nearest = text.most(tables.position_of(digests, calls.call(searching.digest, key)), 0)
+        known, place = tables.pick([*places.items()], nearest, packs=True)
+        return logic.select(_equal(key, known), place, -1)
 
-    def get_item(self, text: Any, key: Any) -> Any:
-        is_short = type(text) is str and len(text) <= 64 and type_of(key) is int
-        return tuples.item_at(key, tuple(text)) if is_short else NotImplemented
+    def binary(self, symbol: str, left: Any, right: Any) -> Any:
+        if is_static((left, right)):
+            return NotImplemented
+        if type_of(left) is str and type_of(right) is str and symbol in ("+", *COMPARISONS):
+            return text.concat(left, right) if symbol == "+" else _compare(symbol, left, right)
+        if symbol == "%" and type_of(left) is str:
+            return calls.call(str.__mod__, left, right)
+        string, other = (left, right) if type_of(left) is str else (right, left)
+        if symbol == "*" and (times := text.as_index(other)) is not None:
+            return calls.call(building.repeat, string, times)
+        if symbol in ("==", "!=") and type_of(other) in (NoneType, bool, int, float):
+            return symbol == "!="
+        return NotImplemented
+
+    def truth(self, value: Any) -> Any:
+        return text.length(value) != 0
+
+    def length(self, value: Any) -> Any:
+        return text.length(value)
+
+    def cursor(self, value: Any) -> Any:
+        if type(value) is str and len(value) <= text.SHORT:
+            return cursors.Listed(partial(tuple, value))
+        value = value if type(value) is str else text.make(*text.parts(value))
+        return cursors.Computed(text.length(value), partial(text.character, value))
+
+    def contains(self, container: Any, item: Any) -> Any:
+        if type_of(item) is not str or is_static((container, item)):
+            return NotImplemented
+        return calls.call(searching.contains, container, item)
+
+    def get_item(self, container: Any, key: Any) -> Any:
+        if is_static((container, key)) or (type(container), type(key)) == (str, slice):
+            return NotImplemented
+        if type_of(key) is slice:
+            bounds = (key.start, key.stop, key.step) if type(key) is slice else key.parts
+            return split(partial(_slice, container), *bounds)
+        if text.as_index(key) is None:
+            return NotImplemented
+        index = items.position(key, text.length(container))
+        if type(container) is str and len(container) <= text.SHORT:
+            return tables.pick(container, index)  # a choice of constants, which stay usable as such
+        return text.character(container, index)
 
 
-TYPES = [Strings(str, bytes)]
-OVERLOADS: Overloads = {
-    str: lambda value, /: to_text(str, value),
-    repr: lambda value, /: to_text(repr, value),
-    format: _format_function,
-}
+TYPES = [Strings(str)]
+OVERLOADS: Overloads = {chr: defined_by(chr, building.character)}

@@ -8,15 +8,18 @@ from typing import Any
 import numpy as np
 
 from autograph_runtime.ir import Constant, Kind, opcodes
-from autograph_runtime.trace import logic
+from autograph_runtime.trace import logic, memory, value_types
+from autograph_runtime.trace.active import UNSET
 from autograph_runtime.trace.arithmetic import convert, primitive
-from autograph_runtime.trace.branches import ladder
+from autograph_runtime.trace.branches import ladder, split
 from autograph_runtime.trace.mapped import mapped
-from autograph_runtime.trace.shapes import MAX_ALTERNATIVES, shape_of
+from autograph_runtime.trace.shapes import MAX_ALTERNATIVES, never, shape_of
 from autograph_runtime.trace.tracer import current
 from autograph_runtime.trace.values import (
     ITEMS,
     MODELS,
+    Choice,
+    Compound,
     Mutable,
     Symbol,
     is_number,
@@ -26,6 +29,7 @@ from autograph_runtime.trace.values import (
 )
 
 _MAX_NESTING = 2
+_DENSE = 1 << 17  # the widest range of int keys that a table indexed by the key may cover
 _HEAP_TYPE = 1 << 9  # Py_TPFLAGS_HEAPTYPE
 
 
@@ -44,8 +48,11 @@ def is_numeric(item: Any) -> bool:
     return all(map(is_numeric, item)) if is_tuple(item) else is_number(item) and is_tabular(item)
 
 
-def pick(items: Sequence[Any], index: Any) -> Any:
-    """`items[index]`, for an index that is known to be in range and not negative."""
+def pick(items: Sequence[Any], index: Any, packs: bool = False) -> Any:
+    """`items[index]`, for an index that is known to be in range and not negative.
+
+    A few distinct strings or dates give a choice of constants, unless it `packs` them.
+    """
     if type(index) is not Symbol:
         return items[index]
     if not all(map(is_tabular, items)):
@@ -55,9 +62,29 @@ def pick(items: Sequence[Any], index: Any) -> Any:
         return ladder(arms[:-1], arms[-1][1])
     # A few objects can stay themselves, as the alternatives of a choice.
     items = [_as_copy(item, instances=len(items) > MAX_ALTERNATIVES) for item in items]
-    shape = shape_of(items, lambda item: type(item) is not Mutable)
-    columns = zip(*map(shape.flatten, items), strict=True)
-    return shape.build(_lookup(*c, index) for c in zip(columns, shape.types, strict=True))
+    varying = [_varying(items[0])] if packs else []
+    shape = shape_of([*items, *varying], lambda item: type(item) is not Mutable)
+    with value_types.Pool() as pool:
+        columns = [*zip(*map(shape.flatten, items), strict=True)]
+    return shape.build(_lookup(*c, index, pool) for c in zip(columns, shape.types, strict=True))
+
+
+def _varying(example: Any) -> Any:
+    """A value like `example`, with a varying one in place of each constant of a value type."""
+    if is_tuple(example):
+        return tuple.__new__(type(example), map(_varying, example))
+    return next(iter(value_types.any_like(example)), example)
+
+
+def as_compound(value: Any, like: Any) -> Any:
+    """One compound for a constant, objects or a choice, all of the value type that `like` is of."""
+    if type(value) is not Choice:
+        packed = value_types.packed(value)
+        return value_types.unboxed(value) if packed is None else packed
+    if any(type(option) is Symbol for _, option in value.cases):
+        value = split(value_types.unboxed, value)
+    shape = shape_of([value, _varying(like)], never)
+    return shape.build(iter(shape.flatten(value)))
 
 
 def _as_copy(item: Any, instances: bool, depth: int = 0) -> Any:
@@ -100,7 +127,10 @@ class _Bare:
     pass
 
 
-def _lookup(column: Sequence[Any], cls: type, index: Symbol) -> Any:
+def _lookup(column: Sequence[Any], cls: type, index: Symbol, pool: value_types.Pool) -> Any:
+    if Symbol in map(type, column):
+        offsets = [item if item is UNSET else item.sample for item in column]
+        return memory.plus(pool.address(), _lookup(offsets, int, index, pool))
     filler = next(item for item in column if type(item) is cls)
     column = [item if type(item) is cls else filler for item in column]
     if all(same(item, filler) for item in column):
@@ -131,25 +161,37 @@ def search(ordered: Sequence[Any], key: Symbol, kind: Kind, side: str) -> Symbol
 
 def position_of(keys: Sequence[Any], key: Any) -> Any:
     """The position of `key` among static, hashable `keys`, or -1."""
-    positions = {known: i for i, known in reversed([*enumerate(keys)])}
-    if not positions or (kind := searchable(keys, key)) is None:
-        return (
-            mapped(partial(_position, positions), [key], example=0, total=True) if positions else -1
-        )
+    return position_in({known: i for i, known in reversed([*enumerate(keys)])}, key)
+
+
+def position_in(positions: dict[Any, int], key: Any) -> Any:
+    """`positions.get(key, -1)`. A value type may have a `position_in` of its own."""
+    if not positions:
+        return -1
+    if type(key) is Compound and (
+        own := getattr(value_types.value_type_of(key), "position_in", None)
+    ):
+        if (found := own(positions, key)) is not NotImplemented:
+            return found
+    if (kind := searchable([*positions], key)) is None:
+        return mapped(partial(_position, positions), [key], example=0, total=True)
     key, ordered = convert(key, kind), sorted(positions)
     if len(ordered) <= 4:
         found = -1
         for known in ordered:
-            found = logic.select(
-                primitive(opcodes.Equal, key, kind.python(known)), positions[known], found
-            )
+            is_this = primitive(opcodes.Equal, key, kind.python(known))
+            found = logic.select(is_this, positions[known], found)
         return found
+    low, high = ordered[0] - 1, ordered[-1] + 1
+    if kind is Kind.INT and high - low < min(_DENSE, 256 * len(ordered)) and is_small_int(low):
+        dense = np.full(high - low + 1, -1)
+        dense[np.array(ordered, int) - low] = [positions[known] for known in ordered]
+        index = memory.minus(primitive(opcodes.Max, primitive(opcodes.Min, key, high), low), low)
+        return current().builder.emit(opcodes.Lookup, [current().builder.table(dense), index], int)
     # Leaving out the last key keeps the index in range.
     index = search(ordered[:-1], key, kind, "left")
-    nearest = pick([*map(kind.python, ordered)], index)
-    return logic.select(
-        primitive(opcodes.Equal, key, nearest), pick([positions[k] for k in ordered], index), -1
-    )
+    is_found = primitive(opcodes.Equal, key, pick([*map(kind.python, ordered)], index))
+    return logic.select(is_found, pick([positions[known] for known in ordered], index), -1)
 
 
 def _position(positions: dict[Any, int], key: Any) -> int:

@@ -1,7 +1,8 @@
 """Between real instances of value types and compounds of their machine numbers."""
 
 from collections.abc import Sequence
-from typing import Any
+from contextvars import ContextVar
+from typing import Any, Self
 
 import numpy as np
 
@@ -16,7 +17,15 @@ from autograph_runtime.trace.memory import data
 from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.values import Compound, Symbol, any_of, type_of
 
-__all__ = ["Compound", "Memory", "Packed", "ValueType", "add_value_type", "value_type_of"]
+__all__ = [
+    "VALUE_TYPES",
+    "Compound",
+    "Memory",
+    "Packed",
+    "ValueType",
+    "add_value_type",
+    "value_type_of",
+]
 
 
 def value_type_of(value: Any) -> ValueType | None:
@@ -36,7 +45,36 @@ class _Nowhere:
 
 class _Constants(_Nowhere):
     def write(self, words: np.ndarray) -> Any:
-        return data(words.astype(np.int64))
+        pool = _pool.get()
+        return data(words.astype(np.int64)) if pool is None else pool.add(words)
+
+
+class Pool:
+    """While it is entered, the words of the constants that are packed go in one table."""
+
+    def __init__(self) -> None:
+        self._runs: list[np.ndarray] = []
+        self._size = 0
+
+    def __enter__(self) -> Self:
+        self._token = _pool.set(self)
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        _pool.reset(self._token)
+
+    def add(self, words: np.ndarray) -> Symbol:
+        """A stand-in for their address, whose `sample` is their offset in the table."""
+        address = any_of(int)
+        address.sample, self._size = self._size, self._size + len(words)
+        self._runs.append(words)
+        return address
+
+    def address(self) -> Symbol:
+        return data(np.concatenate(self._runs, dtype=np.int64))
+
+
+_pool: ContextVar[Pool | None] = ContextVar("pool", default=None)
 
 
 def _pack(value: Any, memory: Memory) -> Compound | None:
@@ -64,7 +102,7 @@ def any_like(value: Any) -> list[Compound]:
 
 def as_numbers(value: Any) -> Compound | None:
     """`packed`, for a value that needs no memory."""
-    found = outline(value)
+    found = None if getattr(value_type_of(value), "in_memory", False) else outline(value)
     return None if found is None or Symbol in map(type, found.parts) else found
 
 
@@ -84,17 +122,3 @@ def unpacked(compound: Compound, numbers: Sequence[Any]) -> Any:
     """The real instance that `compound` is in a lane whose parts are `numbers`."""
     cls = compound.type
     return VALUE_TYPES[cls].unpack(cls, Packed(numbers, compound.label), _Nowhere())
-
-
-class _Complex(ValueType):
-    parts = (float, float)
-
-    def pack(self, value: Any, memory: Memory) -> Packed | None:
-        return Packed((float(value.real), float(value.imag)))
-
-    def unpack(self, cls: type, packed: Packed, memory: Memory) -> Any:
-        return cls(*packed.parts)
-
-
-for _cls in (complex, np.complex128):
-    VALUE_TYPES.setdefault(_cls, _Complex())

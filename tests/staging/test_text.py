@@ -1,0 +1,120 @@
+"""Strings that differ from element to element, each operation compared with CPython."""
+
+import math
+import unicodedata
+from typing import NamedTuple
+
+import numpy as np
+import pytest
+from staging.compare import assert_matches_python, matches_python
+
+from autograph import autograph
+
+WORDS = [
+    *("", " ", "a", "Z", "7", "ab", "abab", "a,b", ",", ",a,,b,", "  two  words ", "x\ty\nz\r\n"),
+    *("12", "-7", " +42 ", "007", "1_000", "1.5", "-.25e3", "1e400", "nan", "-inf", "0x1f", "٣٤"),
+    *(
+        "Straße",
+        "ΟΔΟΣ",
+        "ǆ",
+        "İ",
+        "naïve café",
+        "日本語",
+        "😀a😀",
+        "a\0b\0",
+        "\ud800x",
+        "o'neil-SMITH",
+    ),
+    *("kg", "lb", "{}", "%s", "abcdefghijklmnopqrstuvwxyz" * 3, "9" * 18),
+]
+S = np.array(WORDS * 2, object)
+T = np.array(WORDS[::-1] + [word[1:3] for word in WORDS], object)
+K = np.arange(len(S)) % 11 - 4
+N = np.array([0, 1, -1, 9, 10, -10, 255, 1234567, -(10**12), 2**63 - 1, 1 - 2**63] * 2)
+X = np.array(
+    [0.0, -0.0, 0.5, 2.675, -1234.565, 1e-7, 1e22, 0.1 + 0.2, math.inf, math.nan, 99.995] * 2
+)
+
+UNITS = {"kg": 1.0, "lb": 0.45, "": 0.0, "日本語": 3.0, "Straße": 4.0, "ab": 5.0, 7: 6.0}
+SWAPS = {chr(point): chr(point + 1) * (point % 3) for point in (*range(97, 123), 0x1F600)}
+NAMES = [f"name {i}" for i in range(100)]
+
+
+class Point(NamedTuple):
+    x: int
+    y: float
+
+
+def cases(**functions):
+    return pytest.mark.parametrize("function", functions.values(), ids=functions)
+
+
+def attempt(function, *args):
+    try:
+        return function(*args)
+    except (ValueError, IndexError, TypeError, KeyError) as error:
+        return type(error).__name__
+
+
+@cases(
+    basics=lambda s, t, k: (len(s), bool(s), s + t, "<" + s + ">", s * k, 2 * s, s or t, s == None),  # noqa: E711
+    index=lambda s, t, k: (attempt(lambda: s[k]), attempt(lambda: s[-1]), attempt(ord, s)),
+    slices=lambda s, t, k: (s[k:], s[:k], s[1:-1], s[k : k + 2], s[-3:k], "constant text"[k:]),
+    strides=lambda s, t, k: (s[::-1], s[k::2], s[:k:-3], s[:: k or 1]),
+    compare=lambda s, t, k: (s == t, s != "ab", s < t, s >= "a", s[:1] <= t[:1], max(s, t)),
+    contains=lambda s, t, k: (t in s, "," in s, "ab" in s, s in "xaby", s[:1] in "0123456789"),
+    search=lambda s, t, k: (s.find(t), s.rfind("a", k), s.count(t), attempt(s.index, "b", 0, k)),
+    ends=lambda s, t, k: (s.startswith(t), s.endswith(("b", t)), s.removeprefix("a")),
+    strip=lambda s, t, k: (s.strip(), s.lstrip(t), s.rstrip(",ab 7Z"), s.partition(",")),
+    case=lambda s, t, k: (s.upper(), s.lower(), s.title(), s.capitalize(), s.swapcase()),
+    classes=lambda s, t, k: (s.isdigit(), s.isalpha(), s.isupper(), s.isspace(), s.istitle()),
+    replace=lambda s, t, k: (s.replace("a", ""), s.replace(t, "--"), s.replace("", t, k)),
+    pad=lambda s, t, k: (s.zfill(k), s.center(k, "*"), attempt(s.rjust, 5, t)),
+    join=lambda s, t, k: ("-".join(s), t.join((s, "x", s)), ", ".join(c for c in s if c != "a")),
+    iterate=lambda s, t, k: (
+        sum(map(ord, s)),
+        any(a == b for a, b in zip(s, reversed(t), strict=False)),
+    ),
+    parse=lambda s, t, k: (attempt(int, s), attempt(float, s), attempt(int, s[:9], 16)),
+    characters=lambda s, t, k: (attempt(chr, 40 * k), "0123456789abcdef"[k], "xyz"[k % 3]),
+    keys=lambda s, t, k: (UNITS.get(s, -1.0), s in UNITS, s in ("a", "ab"), s in {"a", "Z"}),
+    tables=lambda s, t, k: (NAMES[k] + s, "".join(SWAPS.get(c, c) for c in s)),
+    choices=lambda s, t, k: (("a", "bb", "ccc")[k % 3] + s, s.strip("a" if k else "b")),
+    texts=lambda s, t, k: (f"{s}:{t!r:>6}|{s:*^7.2}|{k}", "%-4s|%s" % (s, k)),  # noqa: UP031
+    in_cpython=lambda s, t, k: (unicodedata.normalize("NFD", s).upper(), s.expandtabs(2), hash(s)),
+)
+def test_operations(function, engine):
+    assert_matches_python(function, S, T, K, engine=engine)
+
+
+@cases(
+    plain=lambda n, x: (str(n), repr(x), str(n > 0), f"{n}{x}", hex(n), bin(n)),
+    ints=lambda n, x: f"{n:+05d} {n:,} {n:#X} {n:^9} {n > 0:d} {n:.1f}",
+    floats=lambda n, x: f"{x:.2f} {x:>+12,.1f} {x:.0%} {x:e} {x:.{n % 3}f}",
+    method=lambda n, x: "{1:.1f} {0:{w}} {p.x!r} {{}}".format(n, x, w=4, p=Point(n, x)),
+    percent=lambda n, x: ("%5d|%-8.2f|%x|%s%%|%g" % (n, x, n, x, x), "%(n)03d" % {"n": n}),  # noqa: UP031
+    wrong=lambda n, x: (attempt(lambda: "%d" % (x % 7)), attempt(lambda: f"{n:c}")),  # noqa: UP031
+)
+def test_numbers_as_text(function, engine):
+    assert_matches_python(function, N, X, engine=engine)
+
+
+@matches_python(S)
+def test_text_grows_in_a_loop(s):
+    out, previous = "", None
+    for character in s:
+        if character != previous:
+            out += character.upper() if previous is None else character
+        previous = character
+    return out or None
+
+
+def test_errors_are_cpythons(engine):
+    assert_matches_python(lambda s: int(s), S, engine=engine)
+    assert_matches_python(lambda s: UNITS[s], S, engine=engine)
+
+
+def test_one_huge_string_among_short_ones(engine):
+    words = np.array([*map(str, range(200)), "1" * 5_000_000], object)
+    count = autograph(lambda s: s.count("1"), engine=engine, fallback="allow")
+    assert count(words).tolist() == [word.count("1") for word in words]
