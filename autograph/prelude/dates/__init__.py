@@ -1,0 +1,1 @@
+"""The calendar, time zones, and dates as text."""
