@@ -12,6 +12,7 @@ from types import (
     MethodDescriptorType,
     MethodType,
     ModuleType,
+    SimpleNamespace,
     WrapperDescriptorType,
 )
 from typing import Any
@@ -32,12 +33,13 @@ from autograph_runtime.trace.values import (
     type_of,
 )
 
-from autograph.staging import calls, registry
+from autograph.staging import calls, elements, registry
 from autograph.staging.lookup import MISSING, class_attribute, read_entry, special
 
 _BUILT_IN_METHODS = (MethodDescriptorType, WrapperDescriptorType)
 _STORED = (MemberDescriptorType, GetSetDescriptorType)
 _PLAIN_DATA = ("__name__", "__qualname__", "args")
+_GENERIC_GETTERS = (object.__getattribute__, SimpleNamespace.__getattribute__)
 _TupleField = type(collections.namedtuple("_", "field").field)  # type: ignore[attr-defined]
 
 Thunk = Callable[[], Any]
@@ -79,8 +81,6 @@ def _get_attr(value: Any, name: str, missing: Thunk) -> Any:
         return (
             missing() if found is MISSING else _bind(found, _CLASS if is_class else instance, cls)
         )
-    elif type(value) is Symbol and not is_atom_type(value.type):
-        raise Unstageable(f"an attribute is read from a {value.type.__name__} that varies")
     if method := users_method(value, "__getattribute__"):
         return calls.call(method, name)
     hook = users_method(value, "__getattr__")
@@ -101,7 +101,9 @@ def generic_get_attr(value: Any, name: str, missing: Thunk = _no_attribute) -> A
         return cls
     shared = class_attribute(cls, name)
     if type(value) is Mutable and _is_field(shared):
-        return _field(value, name, missing)
+        return _present(value.get(name), missing)
+    if _is_element(value) and type(shared) is MemberDescriptorType:
+        return _present(elements.stored(value, name, partial(_stored_or_missing, shared)), missing)
     if shared is not MISSING and _is_data_descriptor(shared):
         if missing is not _no_attribute and type(shared) not in _STORED:
             return _or_else(partial(_bind, shared, value, cls), missing)
@@ -111,7 +113,9 @@ def generic_get_attr(value: Any, name: str, missing: Thunk = _no_attribute) -> A
         return missing() if shared is MISSING else _bind(shared, value, cls)
 
     if type(value) is Mutable:
-        return _field(value, name, inherited)
+        return _present(value.get(name), inherited)
+    if _is_element(value) and cls.__dictoffset__:
+        return _present(elements.stored(value, name, partial(_own_entry, name)), inherited)
     if issubclass(type(value), type):
         own = class_attribute(value, name)
         return inherited() if own is MISSING else _bind(own, _CLASS, value)
@@ -137,10 +141,26 @@ def _is_data_descriptor(attribute: Any) -> bool:
     return hasattr(type(attribute), "__set__") or hasattr(type(attribute), "__delete__")
 
 
-def _field(instance: Mutable, name: str, missing: Thunk) -> Any:
-    value = instance.get(name)
-    absent = where(value, lambda option: option is UNBOUND)
-    return cond(absent, missing, partial(only, value, lambda option: option is not UNBOUND))
+def _is_element(value: Any) -> bool:
+    """Whether this is a plain object for each lane, whose attributes Python has to read."""
+    if type(value) is not Symbol or is_atom_type(value.type):
+        return False
+    if class_attribute(value.type, "__getattribute__") not in _GENERIC_GETTERS:
+        raise Unstageable(f"an attribute is read from a {value.type.__name__} that varies")
+    return True
+
+
+def _own_entry(name: str, instance: Any) -> Any:
+    return object.__getattribute__(instance, "__dict__").get(name, MISSING)
+
+
+def _present(field: Any, missing: Thunk) -> Any:
+    """A field's value where it has one, and `missing()` elsewhere."""
+
+    def is_set(option: Any) -> bool:
+        return option is not UNBOUND and option is not MISSING
+
+    return cond(where(field, is_set), partial(only, field, is_set), missing)
 
 
 def _instance_entry(value: Any, name: str) -> Any:
@@ -231,7 +251,7 @@ def del_attr(target: Any, name: str) -> None:
         shared = class_attribute(type_of(one), name)
         if users_method(one, "__delattr__") or type(one) is not Mutable:
             raise Unstageable(f"the attribute {name} is deleted")
-        _field(one, name, _no_attribute)
+        _present(one.get(name), _no_attribute)
         _write(one, name, shared, UNBOUND)
 
     split(delete, target)

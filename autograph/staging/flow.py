@@ -7,7 +7,7 @@ from typing import Any
 from autograph_runtime.trace import branches, logic, loops
 
 from autograph.ops.control import next_state
-from autograph.staging import calls, containers, errors, iteration, operators
+from autograph.staging import calls, containers, cursors, errors, iteration, operators
 from autograph.staging.calls import invoke
 from autograph.staging.operators import operate, truth
 from autograph.staging.scopes import assign, bound
@@ -93,6 +93,12 @@ def any_(value: Any, *rest: Function) -> Any:
     if not rest:
         return truth(value)
     return branches.cond(truth(value), lambda: True, lambda: any_(invoke(rest[0], ()), *rest[1:]))
+
+
+def list_of(size: Any, item_at: Function) -> Any:
+    """A new list, for a call of Python that gives one."""
+    items = iteration.Iterator(type(iter(())), cursors.Computed(size, item_at))
+    return calls.call(list, items)
 
 
 def not_(value: Any) -> Any:

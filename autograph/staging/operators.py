@@ -4,6 +4,7 @@ import datetime
 import enum
 import sys
 from collections.abc import Callable
+from decimal import Decimal
 from functools import partial
 from operator import contains as _contains
 from typing import Any
@@ -312,7 +313,7 @@ def matches(left: Any, right: Any) -> Any:
         # One symbol stands for every repeat of a calculation, though each makes a NaN of its own.
         if a is b and not (type(a) is Symbol and issubclass(a.type, float)):
             return True
-        if issubclass(type_of(a), float | complex) and type_of(a) is type_of(b):
+        if issubclass(type_of(a), float | complex | Decimal) and type_of(a) is type_of(b):
             nans = [truth(x != x) for x in (a, b)]
             if not any(flag is False for flag in nans):
                 bail_where(logic.both(*nans), "a NaN is compared with a NaN in a container")

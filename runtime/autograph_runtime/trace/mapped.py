@@ -1,8 +1,10 @@
 """Calls of pure functions: made now on static arguments, and otherwise once for each lane."""
 
+import decimal
 import itertools
 import operator
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -21,7 +23,15 @@ from autograph_runtime.trace.plain import Filler, Surprise, Template, Undecided,
 from autograph_runtime.trace.settings import require_silent_underflow
 from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.tracer import current
-from autograph_runtime.trace.values import ITEMS, Compound, Mutable, Symbol, is_number, is_tuple
+from autograph_runtime.trace.values import (
+    ITEMS,
+    Compound,
+    Mutable,
+    Symbol,
+    is_number,
+    is_tuple,
+    type_of,
+)
 
 _SAMPLES: dict[Kind, tuple[Any, ...]] = {
     Kind.BOOL: (True, False, True, False),
@@ -29,6 +39,8 @@ _SAMPLES: dict[Kind, tuple[Any, ...]] = {
     Kind.FLOAT: (0.5, 1.5, 2.0, -1.0),
 }
 _MAX_VECTOR = 4096  # items of an array that the trace may write one by one
+_ERRORS = (ValueError, OverflowError, ZeroDivisionError, TypeError, IndexError, KeyError)
+_SIGNALS = (decimal.InvalidOperation, decimal.DivisionByZero)
 _TEXTS = ("1", "a", "2000-01-01")
 # What may be given any class: it calls nothing of the class's own.
 _TAKE_CLASSES = (operator.eq, operator.ne, operator.contains, operator.or_, bool, hash, str, repr)
@@ -38,7 +50,11 @@ Function = Callable[..., Any]
 
 def pure_call(function: Function, args: Sequence[Any], kwargs: Mapping[str, Any] = {}) -> Any:
     """Call a function that has no effect and reads nothing but its arguments."""
-    if not kwargs and all(type(x) in (int, float, bool) for x in args):
+    if (
+        not kwargs
+        and all(type(x) in (int, float, bool) for x in args)
+        and not _is_decimals(function)
+    ):
         require_affordable(function, args)
         result = _run(partial(function, *args))
         return result if type(result) in (int, float, bool, str) else _adopt(result, Template())
@@ -67,6 +83,8 @@ def mapped(
     if template.classes and not total and not any(function is known for known in _TAKE_CLASSES):
         raise Unstageable(f"{name} is given the class {template.classes[0].__name__}")
     settings.watch_locale(function)
+    if uses_decimal := template.uses_decimal or _is_decimals(function):
+        settings.watch_decimal_context()
     if uses_numpy := template.uses_numpy or _is_numpys(function):
         require_silent_underflow()
     if not inputs:
@@ -85,7 +103,35 @@ def mapped(
         per_lane, inputs = function, list(args)  # no wrapper for each lane to pay for
     if example is None:
         example = _probe(per_lane, inputs, name)
-    return _emit(per_lane, inputs, _as_printed(example, uses_numpy), name, total)
+    example = _as_printed(example, uses_numpy)
+    if type(example) is list and all(
+        is_atom_type(type_of(arg)) for arg in (*args, *kwargs.values())
+    ):
+        return _new_list(per_lane, inputs, example[0] if example else "", name)
+    if not _is_plain(example):
+        raise forced(f"{name} gives a {type(example).__name__} that varies", *inputs)
+    return external(per_lane, inputs, example, name, total, _SIGNALS if uses_decimal else ())
+
+
+def _is_plain(example: Any) -> bool:
+    if is_tuple(example):
+        return bool(example) and all(map(_is_plain, example))
+    return is_atom_type(type(example)) or value_types.as_numbers(example) is not None
+
+
+def _new_list(per_lane: Function, inputs: list[Any], item: Any, name: str) -> Any:
+    """A list that Python makes for each lane, and hands over item by item."""
+    if not _is_plain(item):
+        raise forced(f"{name} gives a list that varies", *inputs)
+    lists = external(per_lane, inputs, [], name)
+    size = external(len, [lists], 0, name, total=True)
+    return current().language.list_of(
+        size, lambda i: external(operator.getitem, [lists, i], item, name)
+    )
+
+
+def _is_decimals(function: Any) -> bool:
+    return getattr(function, "__objclass__", function) is decimal.Decimal
 
 
 def _is_numpys(function: Any) -> bool:
@@ -133,9 +179,16 @@ def _refusing_warnings(per_lane: Function, *items: Any) -> Any:
         raise Surprise from None
 
 
+@contextmanager
+def _on_trial() -> Iterator[None]:
+    """For a call that is made while tracing: it shows no warning, and raises no decimal flag."""
+    with warnings_here("error"), decimal.localcontext():
+        yield
+
+
 def _run(call: Function) -> Any:
     try:
-        with warnings_here("error"), np.errstate(all="raise", under="ignore"):
+        with _on_trial(), np.errstate(all="raise", under="ignore"):
             return call()
     except (FloatingPointError, Warning, RecursionError, MemoryError) as error:
         raise Unstageable(f"a calculation gives {type(error).__name__}: {error}") from None
@@ -174,30 +227,34 @@ def _samples(item: Any) -> tuple[Any, ...]:
         return (item,) * 4
     if item.type is str:
         return sample_of(item) or _TEXTS[0], *_TEXTS
+    if item.type is decimal.Decimal:
+        return (*map(decimal.Decimal, _SAMPLES[Kind.INT]),)
     return _SAMPLES.get(item.kind) or (sample_of(item),)
 
 
 def _probe(per_lane: Function, symbols: list[Any], name: str) -> Any:
     """A result that the call can have."""
-    samples = [*map(_samples, symbols)]
+    samples, empty = [*map(_samples, symbols)], None
     mixed = itertools.islice(itertools.product(*samples), 64)
     for items in itertools.chain(zip(*samples, strict=False), mixed):
         try:
-            with warnings_here("error"):
-                return per_lane(*items)
+            with _on_trial():
+                result = per_lane(*items)
         except Exception:
             continue
+        if type(result) is not list or result:  # an empty list does not show what its items are
+            return result
+        empty = result
+    if empty is not None:
+        return empty
     raise forced(f"{name} fails on values of these types", *symbols)
 
 
-def _leaves(example: Any) -> list[Any] | None:
-    """The scalars in a result, or None if it cannot be stored as columns."""
+def _leaves(example: Any) -> list[Any]:
+    """The scalars in a result, each of which is an output."""
     if (numbers := value_types.as_numbers(example)) is not None:
         return list(numbers.parts)
-    if is_tuple(example):
-        parts = [_leaves(part) for part in example]
-        return None if None in parts else [leaf for part in parts for leaf in part or ()]
-    return [example] if is_atom_type(type(example)) else None
+    return [leaf for part in example for leaf in _leaves(part)] if is_tuple(example) else [example]
 
 
 def _form(value: Any) -> Any:
@@ -216,38 +273,42 @@ def _rebuild(example: Any, scalars: Iterator[Any]) -> Any:
     return value_types.unboxed(scalar)
 
 
-def _emit(per_lane: Function, symbols: list[Symbol], example: Any, name: str, total: bool) -> Any:
+def external(
+    per_lane: Function,
+    inputs: Sequence[Any],
+    example: Any,
+    name: str,
+    total: bool = False,
+    errors: tuple[type[Exception], ...] = (),
+) -> Any:
+    """Emit a call for each lane, whose result has the form of `example`. Nothing is checked.
+
+    Handlers catch the classes that they name, the usual ones, and these `errors`.
+    """
     tracer, leaves = current(), _leaves(example)
-    if not leaves:
-        raise forced(f"{name} gives a {type(example).__name__} that varies", *symbols)
     if leaves[0] is not example:
         per_lane = partial(_flattened, per_lane, _form(example))
-    classes = [] if total else [cls for handler in tracer.path.handlers for cls in handler.classes]
-    types = [type(leaf) for leaf in leaves]
-    if _possible(classes) or (tracer.assumptions.mask and tracer.path.handlers and not total):
-        per_lane = partial(_catching, per_lane, _possible(classes), leaves)
-        types.append(int)
-    attrs = {"function": per_lane, "label": name}
-    op = tracer.builder.operation(
-        opcodes.External, symbols, checks=() if total else (MAY_FAIL,), attrs=attrs
+    named = () if total else tuple(c for handler in tracer.path.handlers for c in handler.classes)
+    unusual = (
+        c for c in named if c not in (Exception, BaseException, ArithmeticError, LookupError)
     )
+    caught = [*dict.fromkeys(c for c in (*_ERRORS, *errors, *unusual) if issubclass(c, named))]
+    types = [type(leaf) for leaf in leaves]
+    if caught or (tracer.assumptions.mask and tracer.path.handlers and not total):
+        per_lane = partial(_catching, per_lane, caught, leaves)
+        types.append(int)
+    checks, attrs = () if total else (MAY_FAIL,), {"function": per_lane, "label": name}
+    op = tracer.builder.operation(opcodes.External, inputs, checks=checks, attrs=attrs)
     outputs = tracer.builder.place(op, types)
-    if len(outputs) > len(leaves):
-        for position, cls in enumerate(_possible(classes), 1):
-            exceptions.throw_where(outputs[-1] == position, cls)
+    for position, cls in enumerate(caught, 1):
+        exceptions.throw_where(outputs[-1] == position, cls)
     return _rebuild(example, iter(outputs))
 
 
 def _flattened(per_lane: Function, form: Any, *items: Any) -> Any:
-    result = per_lane(*items)
-    if _form(result) != form or not (leaves := _leaves(result)):
+    if _form(result := per_lane(*items)) != form:
         raise Surprise
-    return tuple(leaves) if len(leaves) > 1 else leaves[0]
-
-
-def _possible(classes: list[type]) -> list[type[Exception]]:
-    usual = (ValueError, OverflowError, ZeroDivisionError, TypeError, IndexError, KeyError)
-    return [cls for cls in usual if issubclass(cls, tuple(classes))]
+    return tuple(leaves) if len(leaves := _leaves(result)) > 1 else leaves[0]
 
 
 def _catching(per_lane: Function, classes: list[type], leaves: list[Any], *items: Any) -> Any:

@@ -4,6 +4,7 @@ import datetime
 import enum
 import re
 from collections.abc import Callable, Sequence
+from decimal import Decimal
 from fractions import Fraction
 from functools import partial
 from types import BuiltinFunctionType, FunctionType
@@ -31,7 +32,7 @@ from autograph_runtime.trace.values import (
 IMMUTABLE: frozenset[type] = frozenset(
     {type(None), type(...), type(NotImplemented), bool, int, float, complex, str, bytes, range}
     | {datetime.date, datetime.time, datetime.datetime, datetime.timedelta, datetime.timezone}
-    | {Fraction, re.Pattern, re.Match}
+    | {Decimal, Fraction, re.Pattern, re.Match}
 )
 
 _CONSTRUCTORS = ("__init__", "__new__", "__new_member__", "__annotate_func__")
@@ -98,7 +99,7 @@ class Template:
         self.symbols: list[Symbol] = []
         self.outside: set[int] = set()  # the ids of the containers that the trace did not make
         self.originals: dict[int, tuple[Any, Any]] = {}  # and their stand-ins, by the ids of those
-        self.uses_numpy = False
+        self.uses_numpy = self.uses_decimal = False
         self.classes: list[type] = []  # whose constructors or class methods are not known
         self._resolved = resolved or {}
 
@@ -108,6 +109,7 @@ class Template:
             value = self._resolved[id(value)]
         value = value_types.boxed(value)
         self.uses_numpy |= issubclass(type_of(value), np.generic | np.ndarray)
+        self.uses_decimal |= type_of(value) is Decimal
         if type(value) is Symbol:
             return self._hole(value)
         if type(value) in (Choice, Poison):
@@ -157,6 +159,7 @@ class Template:
 
     def _guard(self, value: Any) -> None:
         cls = type(value)
+        self.uses_decimal |= cls is Decimal or value is Decimal
         if cls is type and not (is_atom_type(value) or value in (*_CONTAINERS, object)):
             self.classes.append(value)
         if is_atom(value) or id(value) in self.outside:

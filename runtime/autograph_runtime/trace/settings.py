@@ -1,6 +1,7 @@
 """State of the process that functions which are otherwise pure may read."""
 
 import datetime
+import decimal
 import locale
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -36,6 +37,16 @@ def watch_print_options() -> None:
 
 def _print_options() -> tuple[Any, ...]:
     return tuple(np.get_printoptions().items())
+
+
+def watch_decimal_context() -> None:
+    _read(decimal, "context", _decimal_context)
+
+
+def _decimal_context() -> tuple[Any, ...]:
+    context = decimal.getcontext()
+    limits = context.prec, context.Emin, context.Emax, context.clamp
+    return *limits, context.rounding, context.capitals, *context.traps.values()
 
 
 def watch_locale(function: Any) -> None:

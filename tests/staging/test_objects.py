@@ -1,0 +1,112 @@
+"""Decimals and columns of objects, for which Python makes single operations, with no replay."""
+
+import dataclasses
+import decimal
+import re
+from decimal import ROUND_HALF_UP, Decimal
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from staging.compare import INTS, assert_matches_python, matches_python
+
+from autograph import autograph
+
+PRICES = np.array([Decimal(k * 1234 - 7) / 1000 for k in range(-6, 14)])
+RATE = Decimal("0.175")
+
+
+@matches_python(PRICES, INTS)
+def test_decimal_arithmetic(price, k):
+    total = price * k if price > 0 else -price
+    for _ in range(k):
+        total += total * RATE
+    rounded = total.quantize(Decimal("0.01"), rounding=ROUND_HALF_UP)
+    return rounded, f"{rounded:,}", float(total), int(total), max(total, RATE), sum([price, 1])
+
+
+@matches_python(np.array([f"{k / 4}" if k % 3 else f"x{k}" for k in range(40)], object))
+def test_decimal_errors_can_be_caught(text):
+    try:
+        return 1 / (Decimal(text) - 1)
+    except decimal.InvalidOperation:
+        return None
+    except ZeroDivisionError:
+        return Decimal("Infinity")
+
+
+def test_the_decimal_context_is_followed(engine):
+    def share(k):
+        return Decimal(k) / 7 + Decimal(1) / 3
+
+    vectorized, ks = autograph(share, fallback="error", engine=engine, threads=2), np.arange(99)
+    for precision in (28, 3):
+        with decimal.localcontext(prec=precision):
+            assert [*map(str, vectorized(ks))] == [str(share(k)) for k in ks.tolist()]
+
+
+def test_tracing_raises_no_decimal_flag():
+    with decimal.localcontext(flags=[]) as context:
+        autograph(lambda k: Decimal(1) / 3 if k > 99 else Decimal(k), fallback="error")(INTS)
+        assert not any(context.flags.values())
+
+
+@dataclasses.dataclass(slots=True)
+class Customer:
+    name: str
+    discount: float | None
+
+
+class Order:
+    shipping = 5
+
+    def __init__(self, k):
+        self.quantity, self.price = k, 2.5 * k if k % 4 else k
+        self.customer = Customer(f"c{k}", k / 100 if k % 3 else None)
+        if k > 10:
+            self.shipping = 0
+
+    @property
+    def net(self):
+        return self.quantity * self.price
+
+    def total(self):
+        return self.net * (1 - (self.customer.discount or 0.0)) + self.shipping
+
+
+ORDERS = np.array([Order(k) for k in range(-6, 14)])
+
+
+@matches_python(ORDERS)
+def test_attributes_properties_and_methods(order):
+    return order.total(), order.customer.name.upper(), getattr(order, "note", None)
+
+
+def test_a_missing_attribute_raises(engine):
+    rows = np.array([SimpleNamespace(x=k) if k != 3 else SimpleNamespace() for k in range(8)])
+    assert_matches_python(lambda row: row.x + 1, rows, engine=engine)
+
+
+@pytest.mark.parametrize("size", [20, 3000])
+def test_a_replay_that_changes_an_object_is_seen_by_later_elements(size, engine):
+    def spend(row):
+        if row.amount % 7 == 3:
+            row.account.balance -= row.amount
+        return row.account.balance
+
+    def rows():
+        account = SimpleNamespace(balance=100)
+        return np.array([SimpleNamespace(amount=k, account=account) for k in range(size)])
+
+    assert autograph(spend, engine=engine, fallback="allow")(rows()).tolist() == [
+        *map(spend, rows())
+    ]
+
+
+PAIRS = re.compile(r"(\w)(?=.*\1)(.)")
+
+
+@matches_python(np.array([f"{k * 7919} {k} aab"[: k % 12] for k in range(40)], object))
+def test_a_list_from_python(text):
+    pairs = PAIRS.findall(text + "11")
+    return len(pairs), "".join(b + a for a, b in pairs)
