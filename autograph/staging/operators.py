@@ -209,6 +209,7 @@ def _declines(owner: Any, name: str, other: Any) -> bool:
         return True
     is_users = all(base.__module__ != "builtins" for base in type_of(other).__mro__[:-1])
     is_scalar = type_of(owner) in (bool, int, float, complex, type(None))
+    is_scalar |= issubclass(type_of(owner), datetime.date) and name in ("add", "sub")
     return is_users and (
         is_scalar or (type_of(owner) in (str, tuple, list) and name in ("eq", "ne"))
     )

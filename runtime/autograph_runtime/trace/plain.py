@@ -9,6 +9,7 @@ from fractions import Fraction
 from functools import partial
 from types import BuiltinFunctionType, FunctionType
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import numpy as np
 
@@ -32,7 +33,7 @@ from autograph_runtime.trace.values import (
 IMMUTABLE: frozenset[type] = frozenset(
     {type(None), type(...), type(NotImplemented), bool, int, float, complex, str, bytes, range}
     | {datetime.date, datetime.time, datetime.datetime, datetime.timedelta, datetime.timezone}
-    | {Decimal, Fraction, re.Pattern, re.Match}
+    | {Decimal, Fraction, re.Pattern, re.Match, ZoneInfo}
 )
 
 _CONSTRUCTORS = ("__init__", "__new__", "__new_member__", "__annotate_func__")
@@ -55,7 +56,7 @@ class Undecided(Exception):
 
 def is_atom_type(cls: type) -> bool:
     """Whether operations on this class's instances are the library's own. See also `is_atom`."""
-    if cls in IMMUTABLE or cls is type:
+    if cls in IMMUTABLE or cls is type or cls in value_types.VALUE_TYPES:
         return True
     if issubclass(cls, enum.Enum):
         return not _has_users_hooks(cls)
@@ -65,7 +66,7 @@ def is_atom_type(cls: type) -> bool:
 def is_atom(value: Any) -> bool:
     """Whether this object can never change, and leads to none of the user's code."""
     cls = type(value)
-    if cls is datetime.datetime or cls is datetime.time:
+    if issubclass(cls, datetime.datetime | datetime.time) and is_atom_type(cls):
         return is_fixed_zone(value.tzinfo)
     if cls is re.Match:
         return type(value.string) in (str, bytes)
@@ -153,7 +154,7 @@ class Template:
         self.symbols.append(symbol)
         if issubclass(cls, np.generic):
             return lambda items: cls(items[position])
-        if cls in (datetime.datetime, datetime.time, re.Match):
+        if issubclass(cls, datetime.datetime | datetime.time | re.Match):
             return lambda items: _require_atom(items[position])
         return lambda items: items[position]
 
