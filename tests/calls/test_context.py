@@ -254,7 +254,7 @@ def test_import_loads_nothing_heavy(tmp_path):
         import sys
         import autograph
 
-        heavy = "gast astor pandas polars xarray dask tqdm llvmlite asyncio autograph.staging"
+        heavy = "pandas polars pyarrow scipy xarray dask tqdm llvmlite asyncio"
         print(sorted(set(heavy.split()) & set(sys.modules)))
         print(all(hasattr(autograph, name) for name in autograph.__all__))
     """

@@ -2,9 +2,10 @@
 
 import importlib.util
 import warnings
+from functools import partial
 
 import numpy as np
-from autograph_runtime.engines import scalar
+from autograph_runtime.engines import registry, scalar
 from autograph_runtime.engines.arena import Arena, ArenaFull
 from autograph_runtime.execute.planner import Plan
 from autograph_runtime.ir.check import check_graph
@@ -41,11 +42,12 @@ def checked(passes):
 
 
 def compiled(graph, engine, passes=PIPELINE, strict_math=True):
-    graph = optimize(graph, strict_math, checked(passes))
+    inline = partial(optimize, graph, strict_math, checked(passes))
+    graph = inline(keep_subgraphs=engine != "scalar" and registry.find(engine).takes_subgraphs)
     check_graph(graph)
     if engine == "scalar":
         return scalar.compile_graph(graph)
-    plan = Plan(graph, engine)
+    plan = Plan(graph, engine, inline)
     assert plan.engine == engine, plan.remark
     return plan
 

@@ -74,5 +74,11 @@ class Engine:
     cost: Callable[[Graph], float] = lambda graph: math.inf
     # Whether it refuses no graph and hands on no lane, so that it can finish for the others.
     complete: bool = False
+    # Whether it runs `Subgraph` and `Invoke`. If not, they are inlined before it sees the graph.
+    takes_subgraphs: bool = False
     # The optional package that it needs, which autograph's extra of the engine's name installs.
     requires: str | None = None
+    # What else keeps it from running in this process, if anything. Asked when it is named.
+    obstacle: Callable[[], str | None] = lambda: None
+    # Whether "auto" may choose it.
+    automatic: bool = True

@@ -4,6 +4,7 @@ from importlib.util import find_spec
 from typing import Any, Literal, TypedDict, Unpack
 
 from autograph_runtime.engines import registry
+from autograph_runtime.errors import AutographError
 
 
 class Settings(TypedDict, total=False):
@@ -80,6 +81,8 @@ def _validate(name: str, value: Any) -> None:
         _check_choice(name, value, (registry.AUTO, *registry.names()))
         if value != registry.AUTO and (package := registry.find(value).requires):
             _check_installed(name, value, package, extra=value)
+        if value != registry.AUTO and (obstacle := registry.find(value).obstacle()):
+            raise AutographError(f"engine={value!r} cannot run here: {obstacle}")
     elif name not in _CHOICES:
         valid = ", ".join([*Settings.__annotations__, *_OF_ONE_FUNCTION])
         raise TypeError(f"unknown option {name!r}; the options are {valid}")

@@ -1,22 +1,28 @@
 """Chooses the engine for a graph, and passes the lanes that it gives up to a complete one."""
 
 import math
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from autograph_runtime.engines import Engine, Program, Tile, registry
 from autograph_runtime.engines.arena import Arena
-from autograph_runtime.ir import Cause, Graph, Operation
+from autograph_runtime.ir import Cause, Graph, Operation, opcodes
 from autograph_runtime.recursion import deep_recursion
 from autograph_runtime.transforms.optimize import optimize
 
 
 def make_plan(graph: Graph, engine: str, strict_math: bool) -> "Plan":
     """Optimise a copy of `graph`, whose outputs are `graph.root.results`, and compile it."""
-    return Plan(optimize(graph, strict_math), engine)
+    installed = registry.installed()
+    wanted = [
+        e for e in installed if (e.automatic if engine == registry.AUTO else e.name == engine)
+    ]
+    keep = any(candidate.takes_subgraphs for candidate in wanted)
+    inline = partial(optimize, graph, strict_math)
+    return Plan(inline(keep_subgraphs=keep), engine, inline)
 
 
 class Plan:
@@ -24,26 +30,35 @@ class Plan:
 
     `engine` names the one that it is on, and `remark` says why if that was not the first choice.
     `cost` is its guess at the nanoseconds for each lane. The choice depends on the graph alone.
+    If `graph` has sub-graphs, `inline` must give the same without them.
     """
 
     remark: str | None = None
 
-    def __init__(self, graph: Graph, wanted: str) -> None:
+    def __init__(
+        self, graph: Graph, wanted: str, inline: Callable[[], Graph] | None = None
+    ) -> None:
         self.graph = graph
+        has_subgraphs = any(op.type is opcodes.Subgraph for op in graph.root.operations)
+        self._inlined = cache(inline) if inline and has_subgraphs else lambda: graph
         self._varies = [value.op.attrs["mode"] == "varying" for value in graph.inputs]
         with deep_recursion():
             costs = {engine: engine.cost(graph) for engine in registry.installed()}
-            ranked = sorted((e for e in costs if costs[e] < math.inf), key=costs.__getitem__)
+            automatic = (e for e in costs if e.automatic and costs[e] < math.inf)
+            ranked = sorted(automatic, key=costs.__getitem__)
             self._complete = next(engine for engine in ranked if engine.complete)
             chosen = self._choose(
-                ranked if wanted == registry.AUTO else [registry.find(wanted), self._complete]
+                ranked if wanted == registry.AUTO else [registry.find(wanted), *ranked]
             )
-            self.program = chosen.compile(graph)
+            self.program = chosen.compile(self._graph_for(chosen))
         self.engine, self.cost, self._hands_on = chosen.name, costs[chosen], not chosen.complete
+
+    def _graph_for(self, engine: Engine) -> Graph:
+        return self.graph if engine.takes_subgraphs else self._inlined()
 
     def _choose(self, candidates: Sequence[Engine]) -> Engine:
         for engine in candidates:
-            if (reason := engine.refusal(self.graph)) is None:
+            if (reason := engine.refusal(self._graph_for(engine))) is None:
                 return engine
             self.remark = self.remark or f"The {engine.name} engine was not used: {reason}."
         raise AssertionError("a complete engine refused a graph")
@@ -75,7 +90,7 @@ class Plan:
     @cached_property
     def _finisher(self) -> Program:
         with deep_recursion():
-            return self._complete.compile(self.graph)
+            return self._complete.compile(self._graph_for(self._complete))
 
 
 class _View:
