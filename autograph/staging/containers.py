@@ -4,28 +4,30 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import numpy as np
 from autograph_runtime.trace import exceptions
 from autograph_runtime.trace.active import UNSET
 from autograph_runtime.trace.branches import split, usable
 from autograph_runtime.trace.forcing import forced
 from autograph_runtime.trace.signals import Unstageable
+from autograph_runtime.trace.stored import Stored
 from autograph_runtime.trace.tracer import current
-from autograph_runtime.trace.values import ITEMS, Choice, Mutable, is_number, type_of
+from autograph_runtime.trace.values import ITEMS, Choice, Mutable, type_of
 
-from autograph.staging import attributes, iteration
+from autograph.staging import attributes, iteration, sites
 
 Items = tuple[Any, ...]
 
 
-def new_list(*items: Any) -> Mutable:
-    return Mutable(list, {ITEMS: items})
+def new_list(*items: Any) -> Any:
+    return sites.make_list(items)
 
 
 def contents(sequence: Any) -> Any:
     """The items of a tuple or list as they are now: a tuple, or a choice of tuples."""
     if type(sequence) is Mutable:
         return sequence.get(ITEMS)
+    if type(sequence) is Stored:
+        return sequence.spelled_out()
     if isinstance(sequence, list):
         current().assumptions.guards.watch_contents(sequence)
         return tuple(list.__iter__(sequence))
@@ -42,7 +44,7 @@ def is_sequence(value: Any) -> bool:
 
 def all_items(iterable: Any) -> Any:
     """`tuple(iterable)`: a tuple, or a choice of tuples."""
-    return split(lambda one: contents(one) if is_sequence(one) else iteration.gather(one), iterable)
+    return split(lambda one: contents(one if is_sequence(one) else iteration.gather(one)), iterable)
 
 
 def with_items(function: Callable[[Items], Any], iterable: Any) -> Any:
@@ -68,11 +70,33 @@ def unpack(value: Any, count: int, star: int | None = None) -> Any:
             exceptions.throw(exceptions.opaque(ValueError))
         if star is None:
             return items
-        return *items[:star], new_list(*items[star : star + extra]), *items[star + extra :]
+        return (
+            *items[:star],
+            sites.make_list(items[star : star + extra], "starred"),
+            *items[star + extra :],
+        )
+
+    def unpack_one(one: Any) -> Any:
+        if not is_sequence(one):
+            one = iteration.gather(one, "unpacked")
+        if type(one) is Stored:
+            return _unpack_stored(one, count, star)
+        return split(assign, contents(one))
 
     if type(value) is tuple:
         return assign(value)
-    return (UNSET,) * count if value is UNSET else with_items(assign, value)
+    return (UNSET,) * count if value is UNSET else split(unpack_one, value)
+
+
+def _unpack_stored(items: Stored, count: int, star: int | None) -> Items:
+    size = items.length()
+    exceptions.throw_where(size != count if star is None else size < count - 1, ValueError)
+    if star is None:
+        return tuple(map(items.at, range(count)))
+    (rest := Stored(list, items.family)).resize(extra := size - (count - 1), extra)
+    rest.copy_in(0, items, star, extra)
+    after = (items.at(size - back) for back in range(count - star - 1, 0, -1))
+    return *map(items.at, range(star)), rest, *after
 
 
 def rewrite(container: Any, change: Callable[[Items], tuple[Items, Any]]) -> Any:
@@ -90,14 +114,6 @@ def rewrite(container: Any, change: Callable[[Items], tuple[Items, Any]]) -> Any
 def require_own(container: Any) -> None:
     if type(container) is not Mutable:
         raise Unstageable(f"an outside {type_of(container).__name__} is changed")
-
-
-def static_int(value: Any, use: str) -> int:
-    if type(value := usable(value)) not in (int, bool) and not isinstance(value, np.integer):
-        raise forced(f"{use} varies, or is not an int", value)
-    if not is_number(number := int(value)):
-        raise Unstageable(f"{use} does not fit in 64 bits")
-    return number
 
 
 def size(container: Any) -> Any:

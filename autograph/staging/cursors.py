@@ -8,6 +8,7 @@ from autograph_runtime.trace import logic, tables
 from autograph_runtime.trace.active import UNSET
 from autograph_runtime.trace.arithmetic import unchecked
 from autograph_runtime.trace.branches import cond, split
+from autograph_runtime.trace.stored import Stored
 from autograph_runtime.trace.values import Choice
 
 
@@ -60,7 +61,7 @@ class Listed(Cursor):
         return split(len, self._items())
 
     def has(self, index: Any) -> Any:
-        if type(index) is int and index >= (self.bound() or 0):
+        if type(index) is int and index >= self.bound():
             split(len, self._items())  # lanes whose list was too long to keep have to bail
             return False
         return super().has(index)
@@ -72,12 +73,28 @@ class Listed(Cursor):
 
         return split(item, self._items())
 
-    def bound(self) -> int | None:
+    def bound(self) -> int:
         return max(map(len, self._options()), default=0)
 
     def rolls(self) -> bool:
         options = self._options()
         return len(options) == 1 and tables.is_numeric(options[0])
+
+
+class InStored(Cursor):
+    """Over a sequence in memory, whose length is read anew at each step."""
+
+    def __init__(self, sequence: Stored) -> None:
+        self._sequence = sequence
+
+    def length(self) -> Any:
+        return self._sequence.length()
+
+    def at(self, index: Any) -> Any:
+        return self._sequence.at(index)
+
+    def bound(self) -> int | None:
+        return None
 
 
 class Ranged(Cursor):
@@ -135,6 +152,18 @@ class Shifted(Cursor):
 
     def rolls(self) -> bool:
         return self._inner.rolls()
+
+
+class Checked(Shifted):
+    """Another cursor, with a check before each step."""
+
+    def __init__(self, inner: Cursor, check: Callable[[], None]) -> None:
+        super().__init__(inner, 0)
+        self._check = check
+
+    def has(self, index: Any) -> Any:
+        self._check()
+        return self._inner.has(index)
 
 
 class Joined(Cursor):

@@ -1,6 +1,6 @@
 """Iteration. Most iterables become cursors, which are indexed; generators push their items."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import partial
 from typing import Any
 
@@ -10,11 +10,12 @@ from autograph_runtime.trace.branches import cond, split, usable
 from autograph_runtime.trace.escapes import Exit, escapable
 from autograph_runtime.trace.forcing import forced
 from autograph_runtime.trace.signals import Unstageable
+from autograph_runtime.trace.stored import Stored
 from autograph_runtime.trace.tracer import current
 from autograph_runtime.trace.values import Mutable, Poison, type_of
 
-from autograph.staging import attributes, calls
-from autograph.staging.cursors import Cursor, Listed, Shifted
+from autograph.staging import attributes, calls, sites
+from autograph.staging.cursors import Checked, Cursor, Shifted
 from autograph.staging.lookup import staged_type
 
 State = loops.State
@@ -32,6 +33,7 @@ class Iterator(Mutable):
     def __init__(self, cls: type, source: Cursor | Producer) -> None:
         super().__init__(cls, {"position": 0})
         self.source = source
+        self.site = sites.here()
 
     def take(self) -> Any:
         """Its position. Until that is written back, nothing else may use the iterator."""
@@ -76,31 +78,25 @@ def cursor(iterable: Any) -> Cursor:
     return _run_ahead(found)
 
 
-def gather(iterable: Any) -> Any:
-    """The items, one by one, in a tuple or a choice of tuples."""
-
-    def append(item: Any, state: State) -> State:
-        return (split(lambda items: (*items, item), state[0]),)
-
-    return fold(iterable, append, ((),), roll=False)[0]
+def gather(iterable: Any, role: Hashable = "gathered") -> Mutable | Stored:
+    """The items, one by one, in a new list."""
+    for_each(iterable, partial(sites.append, items := sites.make_list((), role)), roll=True)
+    return items
 
 
 def _run_ahead(iterator: Iterator) -> Cursor:
     """All of a generator's items at once, which is the same unless it raises or anything writes."""
-    tracer = current()
-    start = tracer.checkpoint()
+    heap, start = current().path.heap, current().checkpoint().serial
     with exceptions.barred():
-        items = gather(iterator)
+        items = gather(iterator, ("ahead", iterator.site))
 
-    def unchanged() -> Any:
-        if any(
-            type(holder) is not Iterator for holder in tracer.path.heap.written_since(start.serial)
-        ):
+    def require_unchanged() -> None:
+        written = (one for one in heap.written_since(start) if type(one) is not Iterator)
+        if next(written, None) or heap.stored_since(start):
             raise Unstageable("something is changed while a generator is zipped with other items")
-        return items
 
-    unchanged()
-    return Listed(unchanged)
+    require_unchanged()
+    return Checked(sites.cursor(items), require_unchanged)
 
 
 def fold(iterable: Any, body: Body, state: State, stop: Stop = None, roll: bool = True) -> State:

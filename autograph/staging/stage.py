@@ -1,7 +1,7 @@
 """Trace a function for given kinds of arguments."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from autograph_runtime.execute.layout import Layout
 from autograph_runtime.ir import Source
@@ -10,6 +10,8 @@ from autograph_runtime.trace import results
 from autograph_runtime.trace.budget import Budget
 from autograph_runtime.trace.by_hand import control_dependencies, identity
 from autograph_runtime.trace.guards import Guards
+from autograph_runtime.trace.placement import Placement
+from autograph_runtime.trace.signals import Retrace
 from autograph_runtime.trace.tracer import LEFT, Tracer, current
 
 from autograph.staging import call
@@ -43,13 +45,27 @@ def stage(
     causes of earlier bails, and `volatile` from guards that kept failing. With `mask`, exceptions
     are traced far enough to know their class.
     """
-    tracer = Tracer(
-        graph := Graph(), Graph.language, hints=hints, volatile=volatile, mask=mask, budget=budget
-    )
+    budget, placement = budget or Budget(), Placement()
+    while True:
+        options: dict[str, Any] = {"hints": hints, "volatile": volatile, "mask": mask}
+        tracer = Tracer(Graph(), Graph.language, budget=budget, placement=placement, **options)
+        try:
+            return _attempt(tracer, function, args, kwargs, Inputs(uniforms))
+        except Retrace:
+            placement.attempt += 1
+
+
+def _attempt(
+    tracer: Tracer,
+    function: Callable[..., Any],
+    args: Sequence[Argument],
+    kwargs: Mapping[str, Argument],
+    inputs: Inputs,
+) -> Trace:
+    graph = cast(Graph, tracer.builder.graph)
     if (code := getattr(function, "__code__", None)) is not None:
         tracer.builder.origin = Source(code.co_filename, code.co_firstlineno)
     graph.traced = True
-    inputs = Inputs(uniforms)
 
     def run() -> Layout:
         given = [inputs.value(layout, name) for name, layout in (*args, *kwargs.values())]

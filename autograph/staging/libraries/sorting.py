@@ -1,7 +1,10 @@
 """Sorting, and searching what is sorted."""
 
 import bisect
+from collections import deque
+from collections.abc import Callable
 from functools import partial
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -11,38 +14,76 @@ from autograph_runtime.trace.branches import bail_where, cond, split, where
 from autograph_runtime.trace.mapped import pure_call
 from autograph_runtime.trace.plain import is_atom_type, is_static
 from autograph_runtime.trace.signals import Unstageable
-from autograph_runtime.trace.values import Mutable, is_tuple, type_of
+from autograph_runtime.trace.stored import Stored
+from autograph_runtime.trace.tracer import current
+from autograph_runtime.trace.values import ITEMS, Mutable, is_tuple, type_of
 
-from autograph.staging import attributes, calls, containers, items
+from autograph.prelude import sorting
+from autograph.staging import attributes, calls, containers, items, sequences, sites
 from autograph.staging.containers import Items, rewrite
 from autograph.staging.operators import binary, truth
 from autograph.staging.protocol import Overloads, by_cases
-from autograph.staging.types import dicts, lists
+from autograph.staging.types import lists, sets
+from autograph.staging.types.stored import changing
 
-_MAX_SORTED = 32  # items that vary; the network of comparisons is quadratic
+_CHANGED = "a list is changed while it is sorted"
+_MOST_IN_NETWORK = 6  # items that vary: the network of comparisons is quadratic
 
 
-def sorted_items(iterable: Any, key: Any = None, reverse: Any = False) -> Any:
-    def arrange(found: tuple[Any, ...]) -> tuple[Any, ...]:
+def _sorted(iterable: Any, /, *, key: Any = None, reverse: Any = False) -> Any:
+    items = lists.collect_list(sets.in_any_order(iterable) if key is None else iterable)
+    split(partial(_sort, key=key, reverse=reverse), items)
+    return items
+
+
+def _sort(owner: Any, /, *, key: Any = None, reverse: Any = False) -> None:
+    def change(found: Items) -> tuple[Items, None]:
+        containers.clear(owner)  # as the key function finds it
         keys = found if key is None else tuple(calls.call(key, item) for item in found)
-
-        def ordered(backwards: bool) -> tuple[Any, ...]:
-            if is_static(keys):
-                order = pure_call(_order, (keys, backwards))
-                return tuple(found[i] for i in order)
-            pairs = [*zip(keys, found, strict=True)][:: -1 if backwards else 1]
-            return tuple(item for _, item in _network(pairs))[:: -1 if backwards else 1]
-
-        result: tuple[Any, ...] = cond(
-            truth(reverse), partial(ordered, True), partial(ordered, False)
-        )
-        return result
+        if not is_static(keys) and len(keys) > _MOST_IN_NETWORK:
+            sites.move(owner, needed=False)
+        bail_where(containers.size(owner) != 0, _CHANGED)
+        return _each_way(reverse, partial(_arranged, keys, found)), None
 
     if where(reverse, lambda option: type_of(option) in (bool, int)) is not True:
         raise Unstageable("sorted is given a `reverse` that is not a bool")
-    if type(iterable) is Mutable and iterable.type is set and key is None:
-        iterable = split(lambda pairs: tuple(k for k, _ in pairs), dicts.pairs(iterable))
-    return containers.with_items(arrange, iterable)
+    with exceptions.barred():
+        if type(owner) is Stored:
+            changing(_sort_stored)(owner, key, reverse)
+        else:
+            rewrite(owner, change)
+
+
+def _each_way(reverse: Any, sort: Callable[[bool], Any]) -> Any:
+    return cond(truth(reverse), partial(sort, True), partial(sort, False))
+
+
+def _arranged(keys: Items, found: Items, backwards: bool) -> Items:
+    if is_static(keys):
+        return tuple(found[i] for i in pure_call(_order, (keys, backwards)))
+    pairs = [*zip(keys, found, strict=True)][:: -1 if backwards else 1]
+    return tuple(item for _, item in _network(pairs))[:: -1 if backwards else 1]
+
+
+def _sort_stored(owner: Stored, key: Any, reverse: Any) -> None:
+    def sort(items: Stored, key_of: Callable[[Any], Any], backwards: bool) -> None:
+        def before(a: Any, b: Any) -> Any:
+            return binary("<", *map(key_of, (b, a) if backwards else (a, b)))
+
+        calls.call(sorting.sort, items, Stored(list, items.family), calls.define(before))
+
+    if key is None:
+        if not owner.holds_just(int):
+            owner.each(lambda _, item: split(_require_ordered, item))
+        _each_way(reverse, partial(sort, owner, lambda item: item))
+        return
+    items, pairs = sequences.copied(owner, list), sites.in_memory(list, sites.here("keyed"))
+    owner.truncate(0)  # as the key function finds it
+    items.each(lambda _, item: pairs.append((calls.call(key, item), item), items.length()))
+    bail_where(owner.length() != 0, _CHANGED)
+    pairs.each(lambda _, pair: split(_require_ordered, pair[0]))
+    _each_way(reverse, partial(sort, pairs, itemgetter(0)))
+    pairs.each(lambda _, pair: owner.append(pair[1]))
 
 
 def _order(keys: tuple[Any, ...], backwards: bool) -> tuple[int, ...]:
@@ -51,18 +92,16 @@ def _order(keys: tuple[Any, ...], backwards: bool) -> tuple[int, ...]:
 
 def _network(pairs: list[Any]) -> list[Any]:
     """A stable sort. It agrees with CPython's wherever the keys have a total order."""
-    if len(pairs) > _MAX_SORTED:
-        raise Unstageable(f"more than {_MAX_SORTED} items that vary are sorted")
     for key, _ in pairs:
         split(_require_ordered, key)
-    with exceptions.barred():
-        for end in range(1, len(pairs)):
-            for i in range(end, 0, -1):
-                low, high = pairs[i - 1 : i + 1]
-                swap = truth(binary("<", high[0], low[0]))
-                pairs[i - 1 : i + 1] = cond(
-                    swap, partial(tuple, (high, low)), partial(tuple, (low, high))
-                )
+    for end in range(1, len(pairs)):
+        for i in range(end, 0, -1):
+            current().budget.step()
+            low, high = pairs[i - 1 : i + 1]
+            swap = truth(binary("<", high[0], low[0]))
+            pairs[i - 1 : i + 1] = cond(
+                swap, partial(tuple, (high, low)), partial(tuple, (low, high))
+            )
     return pairs
 
 
@@ -70,14 +109,22 @@ def _require_ordered(key: Any) -> None:
     if is_tuple(key):
         for part in key:
             split(_require_ordered, part)
+    elif type(key) is Stored:
+        key.each(lambda _, part: split(_require_ordered, part))
+    elif type(key) is Mutable and key.type is list:
+        split(_require_ordered, key.get(ITEMS))
     elif not is_atom_type(type_of(key)):
         raise Unstageable(f"{type_of(key).__name__} objects that vary are sorted")
     elif issubclass(type_of(key), float):
         bail_where(truth(key != key), "a NaN is sorted, and its place depends on the algorithm")
 
 
+def _is_in_variables(sequence: Any) -> bool:
+    return type_of(sequence) in (tuple, list) and type(sequence) is not Stored
+
+
 def _bisect(side: str, /, a: Any, x: Any, lo: Any = 0, hi: Any = None, *, key: Any = None) -> Any:
-    if key is None and hi is None and type(lo) is int and lo == 0 and type_of(a) in (tuple, list):
+    if key is None and hi is None and type(lo) is int and lo == 0 and _is_in_variables(a):
         found = containers.contents(a)
         kind = tables.searchable(found, x) if type(found) is tuple else None
         if kind is not None and list(found) == sorted(found):
@@ -85,7 +132,9 @@ def _bisect(side: str, /, a: Any, x: Any, lo: Any = 0, hi: Any = None, *, key: A
             if kind is Kind.FLOAT:
                 return logic.select(truth(x != x), 0 if side == "left" else len(found), at)
             return at
-    if type_of(a) not in (tuple, list, str, range, np.ndarray) and not is_tuple(a):
+    if type_of(a) not in (tuple, list, str, range, np.ndarray, deque, bytearray) and not is_tuple(
+        a
+    ):
         if not attributes.users_method(a, "__getitem__"):
             raise Unstageable(f"bisect is given a {type_of(a).__name__}")
 
@@ -109,22 +158,16 @@ def _bisect(side: str, /, a: Any, x: Any, lo: Any = 0, hi: Any = None, *, key: A
     return loops.loop(lo < hi, turn, (lo, hi))[0]
 
 
-def _sort(owner: Any, /, *, key: Any = None, reverse: Any = False) -> None:
-    def change(found: Items) -> tuple[Items, None]:
-        containers.clear(owner)  # as the key function finds it
-        with exceptions.barred():
-            return sorted_items(found, key, reverse), None
-
-    rewrite(owner, change)
-
-
-def _sorted(iterable: Any, /, *, key: Any = None, reverse: Any = False) -> Any:
-    return lists.collect_list(sorted_items(iterable, key, reverse))
+def _insort(side: str, a: Any, x: Any, lo: Any = 0, hi: Any = None, *, key: Any = None) -> None:
+    at = split(partial(_bisect, side, key=key), a, x if key is None else calls.call(key, x), lo, hi)
+    calls.call(attributes.get_attr(a, "insert"), at, x)
 
 
 OVERLOADS: Overloads = {
-    sorted: _sorted,
+    sorted: by_cases(_sorted, 1),
     list.sort: by_cases(_sort, 1),
     bisect.bisect_left: by_cases(partial(_bisect, "left")),
     bisect.bisect_right: by_cases(partial(_bisect, "right")),
+    bisect.insort_left: partial(_insort, "left"),
+    bisect.insort_right: partial(_insort, "right"),
 }

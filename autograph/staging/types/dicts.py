@@ -15,6 +15,7 @@ from autograph_runtime.trace.tracer import current
 from autograph_runtime.trace.values import (
     ITEMS,
     Choice,
+    Compound,
     Mutable,
     Struct,
     Symbol,
@@ -73,7 +74,8 @@ def look_up(mapping: Any, key: Any, missing: Thunk, wanted: bool = True) -> Any:
 
     def in_pairs(entries: Pairs, key: Any) -> Any:
         keys, values = [k for k, _ in entries], [v if wanted else True for _, v in entries]
-        if type(key) is Symbol and entries and is_static(tuple(keys)) and all(k == k for k in keys):
+        is_scalar = type(key) in (Symbol, Compound)
+        if is_scalar and entries and is_static(tuple(keys)) and all(k == k for k in keys):
             _require_hashable(key)
             position = tables.position_of(keys, key)
             return cond(position >= 0, partial(tables.pick, values, position), missing)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from autograph_runtime.trace.branches import split
 from autograph_runtime.trace.values import ITEMS, Mutable
 
 from autograph.staging import containers, iteration
@@ -17,6 +18,13 @@ def collect_set(iterable: Any = (), /) -> Mutable:
     result = Mutable(set, {ITEMS: ()})
     iteration.for_each(iterable, lambda item: dicts.store(result, item, None))
     return result
+
+
+def in_any_order(iterable: Any) -> Any:
+    """`iterable`, for a use to which the order of a set makes no difference."""
+    if type(iterable) is Mutable and iterable.type is set:
+        return split(lambda pairs: tuple(key for key, _ in pairs), dicts.pairs(iterable))
+    return iterable
 
 
 class Sets(StagedType):

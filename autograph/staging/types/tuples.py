@@ -1,22 +1,21 @@
 """Tuples, and what lists share with them. A tuple holds symbolic items as they are."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import numpy as np
 from autograph_runtime.trace import exceptions, logic, tables
 from autograph_runtime.trace.branches import ladder, split
-from autograph_runtime.trace.forcing import forced
 from autograph_runtime.trace.operators import COMPARISONS
-from autograph_runtime.trace.signals import Unstageable
-from autograph_runtime.trace.values import Symbol, type_of
+from autograph_runtime.trace.stored import Stored
+from autograph_runtime.trace.values import Mutable, Symbol, type_of
 
-from autograph.staging import containers, cursors, items, operators
+from autograph.staging import containers, cursors, items, iteration, operators, sequences, sites
 from autograph.staging.containers import Items
-from autograph.staging.protocol import Overloads, StagedType
+from autograph.staging.protocol import Overloads, StagedType, by_cases
 
-MAX_ITEMS = 100_000
+FEW_ITEMS = 8  # that are worth choosing among, under an index that varies
+_MOST_REPEATED = 1_000  # items in variables
 
 
 def index(owner: Any, item: Any, /) -> Any:
@@ -46,11 +45,13 @@ class Sequences(StagedType):
 
     def binary(self, symbol: str, left: Any, right: Any) -> Any:
         a, b = (issubclass(type_of(x), self.classes) for x in (left, right))
-        if issubclass(type_of(right if a else left), np.ndarray):
+        if issubclass(type_of(right if a else left), np.ndarray) or Stored in map(
+            type, (left, right)
+        ):
             return NotImplemented
         if symbol == "*" and a != b:
             sequence, times = (left, right) if a else (right, left)
-            return self.make(split(partial(repeated, times=times), containers.contents(sequence)))
+            return self.repeated(sequence, times) if is_count(times) else NotImplemented
         if not (a and b and (symbol == "+" or symbol in COMPARISONS)):
             return NotImplemented
         operands = map(containers.contents, (left, right))
@@ -58,10 +59,18 @@ class Sequences(StagedType):
             return self.make(split(tuple.__add__, *operands))
         return split(partial(lexicographic, symbol), *operands)
 
+    def repeated(self, sequence: Any, times: Any) -> Any:
+        found, cls = containers.contents(sequence), self.classes[0]
+        if type(times) is Symbol or type(found) is not tuple or len(found) * times > _MOST_REPEATED:
+            return sequences.repeated(cls, sequence, times)
+        return self.make(found * sequences.machine_int(times, "a count"))
+
     def length(self, sequence: Any) -> Any:
         return len(sequence) if isinstance(sequence, tuple) else containers.size(sequence)
 
     def cursor(self, sequence: Any) -> Any:
+        if type(sequence) is Mutable:
+            return sites.cursor(sequence)
         return cursors.Listed(partial(containers.contents, sequence))
 
     def contains(self, sequence: Any, item: Any) -> Any:
@@ -73,43 +82,34 @@ class Sequences(StagedType):
     def get_item(self, sequence: Any, key: Any) -> Any:
         if type(sequence) is tuple and type(key) is int and -len(sequence) <= key < len(sequence):
             return sequence[key]
-        found = split(partial(item_at, key), containers.contents(sequence))
+        if type_of(key) is slice and not static_slice(key):
+            sites.move(sequence, needed=False)
+            return sequences.sliced(sequences.stored(sequence), key, self.classes[0])
+        found = containers.contents(sequence)
+        if type(key) is Symbol and is_long(found) and not tables.is_tabular(found):
+            sites.move(sequence, needed=False)
+        found = split(partial(item_at, key), found)
         return self.make(found) if type_of(key) is slice else found
 
 
 def item_at(key: Any, found: Items) -> Any:
-    if type_of(key) is slice:
-        return with_slice(found.__getitem__, key, len(found))
-    return tables.pick(found, items.position(key, len(found)))
+    return found[key] if type(key) is slice else tables.pick(found, items.position(key, len(found)))
 
 
-def with_slice(function: Callable[[slice], Any], bounds: Any, size: int) -> Any:
-    """Call `function` with a static slice: one for each value that a varying bound can have."""
-    if type(bounds) is slice:
-        return function(bounds)
-    return split(partial(_fix_bounds, function, size), *bounds.parts)
+def static_slice(bounds: Any) -> slice | None:
+    """The slice, if its bounds are known ints or None."""
+    if type(bounds) is not slice:
+        return None
+    given = (bounds.start, bounds.stop, bounds.step)
+    return bounds if all(x is None or is_count(x) for x in given) and bounds.step != 0 else None
 
 
-def _fix_bounds(function: Callable[[slice], Any], size: int, *bounds: Any) -> Any:
-    varying = [i for i, bound in enumerate(bounds) if type(bound) is Symbol]
-    if not varying:
-        return function(slice(*bounds))
-    at, bound = varying[0], bounds[varying[0]]
-    if varying[-1] == 2 or bound.type is not int or size ** len(varying) > 256:
-        raise forced("a long sequence is sliced at bounds that vary", *bounds)
-
-    def fixed(value: int) -> Any:
-        return _fix_bounds(function, size, *bounds[:at], value, *bounds[at + 1 :])
-
-    arms = [(partial(bound.__le__, i), partial(fixed, i)) for i in range(-size - 1, size)]
-    return ladder(arms, partial(fixed, size))
+def is_long(found: Any) -> bool:
+    return type(found) is not tuple or len(found) > FEW_ITEMS
 
 
-def repeated(found: Items, times: Any) -> Items:
-    times = containers.static_int(times, "the length of a new sequence")
-    if len(found) * times > MAX_ITEMS:
-        raise Unstageable(f"a sequence has more than {MAX_ITEMS:,} items")
-    return found * times
+def is_count(value: Any) -> bool:
+    return type_of(value) in (bool, int) or issubclass(type_of(value), np.integer)
 
 
 def lexicographic(symbol: str, left: tuple[Any, ...], right: tuple[Any, ...]) -> Any:
@@ -125,6 +125,11 @@ def lexicographic(symbol: str, left: tuple[Any, ...], right: tuple[Any, ...]) ->
     return ladder(arms, partial(operators.binary, symbol, len(left), len(right)))
 
 
+def _tuple(iterable: Any = (), /) -> Any:
+    items = iterable if containers.is_sequence(iterable) else iteration.gather(iterable)
+    return sequences.copied(items, tuple) if type(items) is Stored else containers.contents(items)
+
+
 def _new_tuple(cls: Any, iterable: Any = (), /) -> Any:
     if cls is not tuple and not hasattr(cls, "_fields"):
         return NotImplemented
@@ -137,7 +142,7 @@ class Tuples(Sequences):
 
 TYPES = [Tuples(tuple)]
 OVERLOADS: Overloads = {
-    tuple: lambda iterable=(), /: containers.all_items(iterable),
+    tuple: by_cases(_tuple),
     tuple.__new__: _new_tuple,
     slice: lambda *bounds: items.make_slice(*bounds) if len(bounds) == 3 else NotImplemented,
 }

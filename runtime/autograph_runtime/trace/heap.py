@@ -4,8 +4,10 @@ from collections.abc import Hashable
 from types import CellType
 from typing import Any, TypeVar
 
+from autograph_runtime.ir import Value, opcodes
 from autograph_runtime.ir.nodes import clock
 from autograph_runtime.trace.active import UNBOUND
+from autograph_runtime.trace.placement import Placement
 from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.values import Mutable
 
@@ -31,12 +33,13 @@ class Cell(Mutable):
 
 
 class Heap:
-    def __init__(self) -> None:
+    def __init__(self, placement: Placement) -> None:
+        self.placement = placement
         self._journal: list[tuple[Field, Any]] = []  # each write, with the value before it
         self._cells: dict[int, Cell] = {}
         self._made: dict[int, object] = {}
         self._last_writes: dict[Mutable, int] = {}
-        self.last_store = 0  # when any path last wrote to memory
+        self._last_stores: dict[int, int] = {}
         self.floor = 0  # objects older than this may not be written
 
     def adopt(self, thing: T) -> T:
@@ -51,8 +54,14 @@ class Heap:
         """The objects older than `serial` that any path has written since then."""
         return [h for h, when in self._last_writes.items() if h.serial < serial < when]
 
-    def note_store(self) -> None:
-        self.last_store = next(clock)
+    def note_store(self, address: Value) -> None:
+        """Note a write to the sequence in memory at `address`."""
+        born = address.serial if address.op.type is opcodes.Allocate else 0
+        self._last_stores[born] = next(clock)
+
+    def stored_since(self, serial: int) -> bool:
+        """Whether any path has since written a sequence in memory that may be older than that."""
+        return any(born < serial < when for born, when in self._last_stores.items())
 
     def own(self, cell: CellType) -> None:
         self._cells[id(cell)] = Cell(cell)
@@ -61,7 +70,10 @@ class Heap:
         return self._cells.get(id(cell))
 
     def write(self, holder: Mutable, key: Hashable, value: Any) -> None:
+        if holder.frozen or holder.serial < self.floor:
+            self.placement.move(holder.sites)
         if holder.frozen:
+            self.placement.forbid(holder.holders)
             raise Unstageable(f"a {holder.type.__name__} that stands for several is changed")
         if holder.serial < self.floor:
             raise Unstageable("a recursive call changes an object of its caller")

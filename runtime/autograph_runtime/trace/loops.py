@@ -1,6 +1,6 @@
 """Staged loops. A loop runs in Python while that is cheap, and otherwise becomes a While."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from typing import Any
 
 from autograph_runtime.ir import Block, Operation, opcodes
@@ -10,13 +10,31 @@ from autograph_runtime.trace.escapes import escapable
 from autograph_runtime.trace.forcing import static_hints
 from autograph_runtime.trace.heap import Field
 from autograph_runtime.trace.hints import Turns, Unroll
+from autograph_runtime.trace.memory import plus
 from autograph_runtime.trace.merging import settle
 from autograph_runtime.trace.path import Exit
-from autograph_runtime.trace.shapes import Shape, flatten, older_than, shape_of, types_of
+from autograph_runtime.trace.shapes import (
+    Lasting,
+    Shape,
+    flatten,
+    never,
+    older_than,
+    shape_of,
+    types_of,
+)
 from autograph_runtime.trace.signals import Leave, Unstageable, current_source
 from autograph_runtime.trace.tracer import LEFT, current
 from autograph_runtime.trace.value_types import any_like
-from autograph_runtime.trace.values import Symbol, any_of, is_number, type_of
+from autograph_runtime.trace.values import (
+    ITEMS,
+    Choice,
+    Mutable,
+    Symbol,
+    any_of,
+    is_number,
+    is_tuple,
+    type_of,
+)
 
 State = tuple[Any, ...]
 Turn = Callable[[State], tuple[Any, State]]  # runs the body, then gives the next test's flag
@@ -25,7 +43,8 @@ _ROUNDS = 8  # tries at a shape that covers the state of every turn
 _FEW_CONSTANTS = 4  # values of a variable, such as strings, that are kept as a choice
 _SHORT = 8  # turns that are not worth a While, if their tests are static
 _UNROLLED_SIZE = 400  # operations that unrolling may add before a While is tried
-_LIMITS = (4, 8, 16, 64, 256)  # turns unrolled where there is no static bound; hints step up
+_UNROLLED_LISTS = 3_000  # the same, where a While would put a list in memory
+_FIRST_TURNS = 4  # that are unrolled where there is no static bound; hints double them
 
 
 def loop(go: Any, turn: Turn, state: State, bound: int | None = None, roll: bool = True) -> State:
@@ -36,7 +55,8 @@ def loop(go: Any, turn: Turn, state: State, bound: int | None = None, roll: bool
     while (go := logic.known(go)) is True:
         ahead = turns if bound is None else bound - turns
         if roll and turns and ahead > _SHORT and ahead * size / turns > _UNROLLED_SIZE:
-            if (final := _Roller(go, turn, state).trace()) is not None:
+            is_small = ahead * size / turns < _UNROLLED_LISTS and bound is not None
+            if (final := _Roller(go, turn, state, bound, is_small).trace()) is not None:
                 return final
             roll = False
         tracer.budget.step()
@@ -50,7 +70,8 @@ def loop(go: Any, turn: Turn, state: State, bound: int | None = None, roll: bool
         go, state, turns = next_go, next_state, turns + 1
     if go is False:
         return state
-    if roll and (final := _Roller(go, turn, state).trace()) is not None:
+    is_small = bound is not None and bound - turns <= _SHORT
+    if roll and (final := _Roller(go, turn, state, bound, is_small).trace()) is not None:
         return final
     if not tracer.policy.replays:
         raise Unstageable("a loop's state must settle on one form, but it changes on every turn")
@@ -59,12 +80,24 @@ def loop(go: Any, turn: Turn, state: State, bound: int | None = None, roll: bool
     return final
 
 
+def count(turns: Any, action: Callable[[Any], Any]) -> None:
+    """`action(index)` for each index below `turns`."""
+
+    def turn(state: State) -> tuple[Any, State]:
+        action(state[0])
+        return (index := plus(state[0], 1)) < turns, (index,)
+
+    loop(turns > 0, turn, (0,), turns if type(turns) is int else None)
+
+
 def _unroll(go: Any, turn: Turn, state: State, bound: int | None, exit: Exit) -> State:
     """Trace turn after turn for the lanes that go on, so that what is static for them stays so."""
     tracer, source = current(), current_source()
-    limits = [n for n in _LIMITS if n == _LIMITS[0] or Turns(source, n) in tracer.assumptions.hints]
+    limit = _FIRST_TURNS
+    while Turns(source, 2 * limit) in tracer.assumptions.hints:
+        limit *= 2
     hints: set[Hashable] = set()
-    for _ in range(limits[-1] if bound is None else bound + 1):
+    for _ in range(limit if bound is None else bound + 1):
         if go is False:
             return state
         if not hints and type(go) is Symbol:
@@ -75,15 +108,23 @@ def _unroll(go: Any, turn: Turn, state: State, bound: int | None, exit: Exit) ->
         go, state = turn(state)
         go = logic.known(go)
     else:
-        hints |= {Turns(source, n) for n in _LIMITS[len(limits) :][:1]}
+        hints.add(Turns(source, 2 * limit))
     cond(go, lambda: None, lambda: exit(state))
     raise Unstageable("a loop that has to be unrolled takes too many turns", hints)
 
 
 class _Roller:
-    """Finds, by fixpoint, the shapes of a loop's state and of the fields that its body writes."""
+    """Finds, by fixpoint, the shapes of a loop's state and of the fields that its body writes.
 
-    def __init__(self, go: Any, turn: Turn, state: State) -> None:
+    A container that keeps growing moves to memory, unless the loop `is_small` enough to unroll.
+    """
+
+    def __init__(
+        self, go: Any, turn: Turn, state: State, bound: int | None, is_small: bool
+    ) -> None:
+        self.is_bounded, self.is_small = bound is not None, is_small
+        self.lengths: dict[int, set[int]] = {}  # of the containers at each position
+        self.grown: set[int] = set()
         self.tracer = current()
         self.go, self.turn, self.width = go, turn, len(state)
         self.start = self.tracer.checkpoint()
@@ -100,6 +141,11 @@ class _Roller:
             if outcome is not LEFT:
                 self._observe(outcome[1], guessed)
                 guessed = []
+                if growing := self._growing():
+                    if self.is_small:
+                        self.tracer.rollback(self.start)
+                        return None
+                    self.tracer.path.heap.placement.move(growing, needed=not self.is_bounded)
                 wider = self._shapes()
                 if [s.signature for s in wider] != [s.signature for s in shapes]:
                     self.tracer.rollback(self.start)
@@ -159,6 +205,21 @@ class _Roller:
                 if len(self.seen[position]) > _FEW_CONSTANTS:
                     self.seen[position] += any_like(value)
 
+    def _growing(self) -> set[Hashable]:
+        """The sites of the containers that have come to a new length for the second time."""
+        sites: set[Hashable] = set()
+        for position, latest in enumerate(self.latest):
+            first = self.seen[position][0]
+            if position >= self.width and (field := self.fields[position - self.width])[1] is ITEMS:
+                first, latest = (field[0].with_fields({ITEMS: items}) for items in (first, latest))
+            known = self.lengths.setdefault(position, {n for _, n in _lengths(first, never)})
+            if new := [(one, n) for one, n in _lengths(latest, self.lasting) if n not in known]:
+                known.update(n for _, n in new)
+                if position in self.grown:
+                    sites.update(site for one, _ in new for site in one.sites)
+                self.grown.add(position)
+        return sites
+
     def _finish(self, op: Operation, shapes: list[Shape], outcome: Any) -> State:
         tracer, (block,) = self.tracer, op.blocks
         tracer.path.heap.undo(self.start.heap, self.start.serial)
@@ -177,3 +238,15 @@ class _Roller:
         if self.go is True and (outcome is LEFT or outcome[0] is True):
             raise Leave
         return self._install(shapes, outputs[1:])
+
+
+def _lengths(value: Any, lasting: Lasting) -> Iterator[tuple[Mutable, int]]:
+    """Each container in a value that is copied from turn to turn, with each length that it has."""
+    if type(value) is Choice or is_tuple(value):
+        for part in value if is_tuple(value) else value.cases:
+            yield from _lengths(part, lasting)
+    elif type(value) is Mutable and not lasting(value):
+        items = value.get(ITEMS)
+        options = [option for _, option in items.cases] if type(items) is Choice else [items]
+        yield from ((value, len(option)) for option in options if type(option) is tuple)
+        yield from _lengths(tuple(value.fields.values()), lasting)

@@ -67,9 +67,8 @@ def _in(region: str) -> dict[str, str]:
 
 
 def _write(opcode: Opcode, inputs: list[Any], region: str) -> None:
-    tracer = current()
-    tracer.builder.place(tracer.builder.operation(opcode, inputs, attrs=_in(region)))
-    tracer.path.heap.note_store()
+    builder = current().builder
+    builder.place(builder.operation(opcode, inputs, attrs=_in(region)))
 
 
 def _word(number: Any) -> Any:

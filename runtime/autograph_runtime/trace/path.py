@@ -7,6 +7,7 @@ from autograph_runtime.ir import Block
 from autograph_runtime.trace.facts import Facts
 from autograph_runtime.trace.heap import Heap
 from autograph_runtime.trace.joins import Edge
+from autograph_runtime.trace.placement import Placement
 
 Exit = Callable[[Any], NoReturn]
 
@@ -28,8 +29,8 @@ class Activation(NamedTuple):
 
 
 class Path:
-    def __init__(self) -> None:
-        self.heap = Heap()
+    def __init__(self, placement: Placement) -> None:
+        self.heap = Heap(placement)
         self.facts = Facts()
         self.exits: list[Edge] = []  # taken so far, from scopes that are still open
         self.handlers: tuple[Handler, ...] = ()

@@ -16,6 +16,7 @@ from autograph_runtime.trace.tracer import current
 from autograph_runtime.trace.values import (
     Choice,
     Compound,
+    InMemory,
     Mutable,
     Poison,
     Struct,
@@ -74,6 +75,10 @@ class Shape:
         """The scalars of a value that this shape covers. UNSET stands for any scalar."""
         return [UNSET] * len(self.types) if value is UNSET else self._flatten(value)
 
+    def is_just(self, cls: type) -> bool:
+        """Whether this covers the scalars of one class, and nothing else."""
+        return False
+
     def _flatten(self, value: Any) -> list[Any]:
         raise NotImplementedError
 
@@ -113,11 +118,15 @@ class Parts(Shape):
     def __init__(self, values: Sequence[Any], lasting: Lasting) -> None:
         self.example = values[0]
         self.keys = tuple(self.example.fields) if isinstance(self.example, Mutable) else ()
-        self.is_outside = False
-        for value in values:
-            if isinstance(value, Mutable):
+        if isinstance(self.example, Mutable):
+            self.example = copy = self.example.with_fields({})
+            for value in values:
                 value.frozen = True  # the copy would not see it change
-                self.is_outside |= value.is_outside
+                copy.is_outside |= value.is_outside
+                copy.sites, copy.holders = copy.sites | value.sites, copy.holders | value.holders
+        elif isinstance(self.example, Struct):
+            for value in values[1:]:
+                self.example.meet(value)
         columns = zip(*map(_parts, values), strict=True)
         self.parts = [shape_of(column, lasting) for column in columns]
         self.types = [cls for part in self.parts for cls in part.types]
@@ -130,9 +139,7 @@ class Parts(Shape):
     def build(self, scalars: Iterator[Any]) -> Any:
         parts, cls = [part.build(scalars) for part in self.parts], type_of(self.example)
         if isinstance(self.example, Mutable):
-            copy = Mutable(cls, dict(zip(self.keys, parts, strict=True)), frozen=True)
-            copy.is_outside = self.is_outside
-            return copy
+            return self.example.with_fields(dict(zip(self.keys, parts, strict=True)))
         if is_tuple(self.example):
             return tuple.__new__(cls, parts)
         return self.example.with_parts(parts)
@@ -163,6 +170,9 @@ class Union(Shape):
         alternatives = [option for value in values for _, option in _cases(value)]
         self.columns = {option.type for option in alternatives if type(option) is Symbol}
         self.compounds = {option.type for option in alternatives if type(option) is Compound}
+        if stored := {option.type for option in alternatives if isinstance(option, InMemory)}:
+            twins = [x for x in alternatives if type(x) is Mutable and x.type in stored]
+            current().path.heap.placement.move([site for x in twins for site in x.sites], False)
         self.crowded = False
         groups = self._group(alternatives)
         if len(groups) > MAX_ALTERNATIVES:
@@ -180,6 +190,9 @@ class Union(Shape):
         self.types += [cls for variant in self.variants.values() for cls in variant.types]
         self.types += [float] * self.numeric
         self.signature = self.exact, *((f, v.signature) for f, v in self.variants.items())
+
+    def is_just(self, cls: type) -> bool:
+        return not self.flagged and type(self.variants.get(cls)) is Scalar
 
     def _group(self, alternatives: list[Any]) -> dict[Hashable, list[Any]]:
         groups: dict[Hashable, list[Any]] = {}

@@ -13,6 +13,7 @@ from autograph_runtime.ir import Block, Graph, Operation, opcodes
 from autograph_runtime.trace import exceptions, subgraphs
 from autograph_runtime.trace.branches import cond, only, where
 from autograph_runtime.trace.merging import settle
+from autograph_runtime.trace.placement import Placement
 from autograph_runtime.trace.plain import is_atom
 from autograph_runtime.trace.shapes import Shape, flatten, never, shape_of
 from autograph_runtime.trace.signals import Retrace, is_ours
@@ -26,7 +27,7 @@ from autograph_runtime.trace.values import (
     any_of,
     is_tuple,
 )
-from autograph_runtime.transforms.optimize.copy_graph import _Copier
+from autograph_runtime.transforms.optimize.copy_graph import copy_operation
 
 _MOST_KEPT = 1024
 
@@ -118,7 +119,11 @@ def _define(
 ) -> _Definition | None:
     outer = current()
     tracer = Tracer(
-        Graph(), outer.language, outer.policy._replace(shares=False), mask=outer.assumptions.mask
+        Graph(),
+        outer.language,
+        outer.policy._replace(shares=False),
+        mask=outer.assumptions.mask,
+        placement=Placement(),
     )
     op = tracer.builder.operation(opcodes.Subgraph, name=f"{name}#{next(_numbers)}")
     op.blocks.append(block := Block(tracer.builder.graph, op, "body", op.name))
@@ -164,7 +169,7 @@ def _emit(definition: _Definition, inputs: list[Symbol]) -> Any:
     root = builder.graph.root
     position, target = builder.subgraphs.get(definition.op, (0, None))
     if target not in root.operations[position : position + 1]:  # new, or discarded with an attempt
-        position, target = len(root.operations), _Copier().operation(definition.op, root)
+        position, target = len(root.operations), copy_operation(definition.op, root)
         builder.subgraphs[definition.op] = position, target
     op = builder.operation(opcodes.Invoke, inputs, attrs={"target": target})
     result, error = gives.build(iter(builder.place(op, gives.types)))

@@ -12,6 +12,7 @@ from autograph_runtime.trace.budget import Budget
 from autograph_runtime.trace.builder import Builder
 from autograph_runtime.trace.hints import Hint
 from autograph_runtime.trace.path import Path
+from autograph_runtime.trace.placement import Placement
 from autograph_runtime.trace.policy import TRACED, Policy
 from autograph_runtime.trace.signals import Leave, cause_of, current_source
 
@@ -40,12 +41,13 @@ class Tracer:
         volatile: frozenset[Hashable] = frozenset(),
         mask: bool = False,
         budget: Budget | None = None,
+        placement: Placement | None = None,
     ) -> None:
         self.policy = policy
         self.language = language
         self.budget = budget or (Budget() if policy.replays else Budget(math.inf))
         self.builder = Builder(graph, policy, self.budget)
-        self.path = Path()
+        self.path = Path(placement or Placement(fixed=True))
         self.assumptions = Assumptions(graph, hints, volatile, mask)
 
     def push(self) -> None:

@@ -91,6 +91,9 @@ class Choice(Symbolic, Composite):
         self.as_float = as_float
         self.exact = exact
 
+    def with_options(self, change: Callable[[Any], Any]) -> "Choice":
+        return Choice(((f, change(option)) for f, option in self.cases), self.as_float, self.exact)
+
 
 class Poison:
     """An alternative that could not be kept. Lanes bail when they use it."""
@@ -126,6 +129,17 @@ class Compound(Symbolic, Struct):
 Complex = Compound
 
 
+class InMemory(Struct):
+    """A reference to a container in the lane's memory. Its parts never change, but its items do."""
+
+    def pin(self) -> None:
+        raise NotImplementedError
+
+    def spelled_out(self) -> Any:
+        """What a `Mutable` would have as its ITEMS."""
+        raise NotImplementedError
+
+
 class ZeroDim(Struct):
     """An array of no dimensions, such as `np.where` gives for scalars. Its part is its item."""
 
@@ -142,12 +156,20 @@ class Mutable:
     """
 
     is_outside = False  # whether it is a copy of something older than the trace
+    sites: frozenset[Hashable] = frozenset()  # where it was made, if it could be made in memory
+    holders: frozenset[Hashable] = frozenset()  # the sites of sequences that keep a copy of it
 
     def __init__(self, cls: type, fields: dict[Hashable, Any], frozen: bool = False) -> None:
         self.type = cls
         self.fields = fields
         self.frozen = frozen
         self.serial = next(clock)
+
+    def with_fields(self, fields: dict[Hashable, Any]) -> "Mutable":
+        """A frozen copy."""
+        twin = Mutable(self.type, fields, frozen=True)
+        twin.is_outside, twin.sites, twin.holders = self.is_outside, self.sites, self.holders
+        return twin
 
     def get(self, key: Hashable) -> Any:
         return self.fields.get(key, UNBOUND)

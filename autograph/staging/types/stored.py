@@ -1,0 +1,162 @@
+"""Lists, tuples and bytearrays whose items are in memory."""
+
+from collections.abc import Callable
+from functools import partial, wraps
+from typing import Any
+
+from autograph_runtime.trace import exceptions
+from autograph_runtime.trace.branches import bail_where, split
+from autograph_runtime.trace.operators import COMPARISONS
+from autograph_runtime.trace.signals import Unstageable
+from autograph_runtime.trace.stored import Stored
+from autograph_runtime.trace.values import type_of
+
+from autograph.prelude import lists as prelude
+from autograph.staging import calls, cursors, iteration, operators, sequences
+from autograph.staging.protocol import Overloads, StagedType, by_cases
+from autograph.staging.types import lists, tuples
+
+
+def changing(method: Callable[..., Any]) -> Callable[..., Any]:
+    @wraps(method)
+    def checked(owner: Stored, /, *args: Any, **kwargs: Any) -> Any:
+        if owner.label == sequences.READ_ONLY:
+            raise Unstageable("an outside list is changed")
+        return method(owner, *args, **kwargs)
+
+    return checked
+
+
+def index(owner: Stored, item: Any, start: Any = 0, stop: Any = 2**62, /) -> Any:
+    def find(first: Any, step: Any, count: Any) -> Any:
+        return calls.call(prelude.find, owner, item, first, first + count)
+
+    bounds = (split(partial(sequences.as_int, use="an index"), x) for x in (start, stop))
+    found = sequences.with_window(owner, sequences.bounds(*bounds), find)
+    exceptions.throw_where(found < 0, ValueError)
+    return found
+
+
+def count(owner: Stored, item: Any, /) -> Any:
+    def add(other: Any, state: Any) -> Any:
+        return (state[0] + operators.matches(other, item),)
+
+    return iteration.fold(owner, add, (0,))[0]
+
+
+def pop(owner: Stored, at: Any = -1, /) -> Any:
+    return split(partial(sequences.pop, owner), at)
+
+
+def remove(owner: Stored, item: Any, /) -> None:
+    sequences.pop(owner, index(owner, item))
+
+
+def _repeat(owner: Stored, times: Any, /) -> Stored:
+    split(partial(sequences.repeat, owner), times)
+    return owner
+
+
+def _add(owner: Stored, iterable: Any, /) -> Stored:
+    sequences.extend(owner, iterable)
+    return owner
+
+
+def compare(symbol: str, left: Any, right: Any) -> Any:
+    decide = calls.define(lambda a, b: operators.binary(symbol, a, b))
+    operands = sequences.stored(left, "left"), sequences.stored(right, "right")
+    return calls.call(prelude.compare, *operands, decide, symbol not in ("==", "!="))
+
+
+CHANGES: dict[str, Callable[..., Any]] = {  # by name, since deques and bytearrays have them too
+    "append": lambda owner, item, /: owner.append(item),
+    "extend": lambda owner, iterable, /: sequences.extend(owner, iterable),
+    "insert": lambda owner, at, item, /: split(lambda i: sequences.insert(owner, i, item), at),
+    "pop": pop,
+    "remove": remove,
+    "reverse": lambda owner, /: calls.call(prelude.reverse, owner),
+    "clear": lambda owner, /: owner.truncate(0),
+    "__iadd__": _add,
+    "__imul__": _repeat,
+}
+
+
+class StoredSequences(StagedType):
+    methods = {
+        **{getattr(list, name): changing(method) for name, method in CHANGES.items()},
+        **{cls.index: index for cls in (list, tuple)},
+        **{cls.count: count for cls in (list, tuple)},
+        list.copy: lambda owner, /: sequences.copied(owner, list),
+    }
+
+    def binary(self, symbol: str, left: Any, right: Any) -> Any:
+        cls, other = type_of(left), type_of(right)
+        if symbol == "*" and tuples.is_count(right if type(left) is Stored else left):
+            owner, times = (left, right) if type(left) is Stored else (right, left)
+            return _repeat(sequences.copied(owner, owner.type), times)
+        if cls is not other:
+            return NotImplemented
+        if symbol == "+":
+            return _add(sequences.collect(cls, left), right)
+        return compare(symbol, left, right) if symbol in COMPARISONS else NotImplemented
+
+    def inplace(self, symbol: str, target: Stored, operand: Any) -> Any:
+        change = changing(_add if symbol == "+" else _repeat)
+        return lists.unless_reflected(symbol, target, operand, partial(change, target, operand))
+
+    def length(self, owner: Stored) -> Any:
+        return owner.length()
+
+    def cursor(self, owner: Stored) -> Any:
+        return cursors.InStored(owner)
+
+    def contains(self, owner: Stored, item: Any) -> Any:
+        return operators.search(owner, item)
+
+    def get_item(self, owner: Stored, key: Any) -> Any:
+        if type_of(key) is slice:
+            return sequences.sliced(owner, key, owner.type)
+        return owner.at(sequences.position(owner, key))
+
+    def set_item(self, owner: Stored, key: Any, value: Any) -> Any:
+        return NotImplemented if owner.type is tuple else _set_item(owner, key, value)
+
+    def del_item(self, owner: Stored, key: Any) -> Any:
+        return NotImplemented if owner.type is tuple else _del_item(owner, key)
+
+
+@changing
+def _set_item(owner: Stored, key: Any, value: Any) -> None:
+    if type_of(key) is slice:
+        size = owner.length()
+        items = sequences.collect(list, value, "assigned")
+        bail_where(owner.length() != size, "a list changes while a slice of it is assigned")
+        sequences.assign_slice(owner, key, items)
+    else:
+        owner.expect(value)
+        owner.put(sequences.position(owner, key), value)
+
+
+@changing
+def _del_item(owner: Stored, key: Any) -> None:
+    if type_of(key) is slice:
+        sequences.delete_slice(owner, key)
+    else:
+        sequences.pop(owner, sequences.as_int(key, "an index"))
+
+
+def _move(target: Stored, to: Any, source: Stored, start: Any, count: Any) -> None:
+    target.meet(source)
+    target.copy_in(to, source, start, count)
+
+
+TYPES = [StoredSequences(Stored)]
+OVERLOADS: Overloads = {
+    prelude.at: by_cases(Stored.at),
+    prelude.put: by_cases(Stored.put, 2),
+    prelude.resize: by_cases(Stored.resize),
+    prelude.truncate: by_cases(Stored.truncate),
+    prelude.fill: by_cases(lambda owner, item: owner.fill(0, owner.length(), item), 1),
+    prelude.move: by_cases(_move),
+    prelude.same: operators.matches,
+}
