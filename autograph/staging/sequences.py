@@ -9,9 +9,11 @@ from autograph_runtime.ir import Kind, opcodes
 from autograph_runtime.ir.memory import LANE_WORDS
 from autograph_runtime.trace import arithmetic, exceptions, logic, loops, memory
 from autograph_runtime.trace.branches import bail_where, cond, split, usable
+from autograph_runtime.trace.forcing import static_hints
 from autograph_runtime.trace.memory import minus, plus
 from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.stored import Stored
+from autograph_runtime.trace.tracer import current
 from autograph_runtime.trace.values import Struct, Symbol, is_number, type_of
 
 from autograph.prelude import lists as prelude
@@ -179,6 +181,8 @@ def repeat(owner: Stored, times: Any) -> None:
 def repeated(cls: type, sequence: Any, times: Any) -> Stored:
     """`sequence * times`."""
     items = None if type(sequence) is Stored else containers.contents(sequence)
+    if type(items) is tuple:
+        current().path.heap.placement.note_hints([sites.here("repeated")], static_hints(times))
     if type(items) is not tuple or len(items) != 1:
         repeat(result := collect(cls, sequence, "repeated"), times)
         return result

@@ -13,6 +13,8 @@ Reader = Callable[[], Any]
 
 
 class Guards:
+    reads_elements = False  # attributes of the elements, which any replay may change
+
     def __init__(self) -> None:
         self._readers: dict[Hashable, Reader] = {}
         self._values: list[Any] = []  # what each reader gave

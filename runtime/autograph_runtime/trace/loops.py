@@ -145,7 +145,9 @@ class _Roller:
                     if self.is_small:
                         self.tracer.rollback(self.start)
                         return None
-                    self.tracer.path.heap.placement.move(growing, needed=not self.is_bounded)
+                    placement = self.tracer.path.heap.placement
+                    placement.note_hints(growing, static_hints(self.go))
+                    placement.move(growing, needed=not self.is_bounded)
                 wider = self._shapes()
                 if [s.signature for s in wider] != [s.signature for s in shapes]:
                     self.tracer.rollback(self.start)

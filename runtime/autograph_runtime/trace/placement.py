@@ -34,6 +34,7 @@ class Placement:
         self.families: dict[Site, Any] = {}  # see `stored`
         self._fixed = fixed
         self._places: dict[Site, _Place] = {}
+        self._hints: dict[Site, frozenset[Hashable]] = {}
 
     def in_memory(self, site: Site) -> bool:
         return self._places.get(site) in _IN_MEMORY
@@ -49,10 +50,19 @@ class Placement:
         place = _Place.MEMORY_BY_NEED if needed else _Place.MEMORY_BY_CHOICE
         self._advance(sites, place)
 
+    def note_hints(self, sites: Iterable[Site], hints: frozenset[Hashable]) -> None:
+        """Under these hints, the lengths of what the sites make would be static."""
+        self._hints.update(dict.fromkeys(sites, hints))
+
     def pin(self, sites: Iterable[Site]) -> None:
-        """Trace again with these sites in variables, if none of them needs memory."""
-        if all(self._places.get(site) is _Place.MEMORY_BY_CHOICE for site in sites):
+        """Trace again with these sites in variables, if that or a hint can be made to work."""
+        needy = [site for site in sites if self._places.get(site) is not _Place.MEMORY_BY_CHOICE]
+        if not needy:
             self._advance(sites, _Place.VARIABLES_BY_NEED)
+        elif all(hints := [self._hints.get(site, frozenset()) for site in needy]):
+            raise Unstageable(
+                "a length that is the same for all elements varies", set().union(*hints)
+            )
 
     def forbid(self, sites: Iterable[Site]) -> None:
         """Trace again with these sites in variables for good."""
