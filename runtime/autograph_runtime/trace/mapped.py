@@ -75,9 +75,9 @@ def mapped(
     try:
         fillers = [template.filler(arg) for arg in (*args, *kwargs.values())]
     except Undecided as undecided:
-        choice = undecided.choice
+        choice, key = undecided.choice, undecided.key
         again = partial(mapped, function, args, kwargs, example=example, total=total)
-        return split(lambda one: again(resolved={**(resolved or {}), id(choice): one}), choice)
+        return split(lambda one: again(resolved={**(resolved or {}), key: one}), choice)
     per_lane, inputs = _bind(function, list(kwargs), fillers), template.symbols
     name = getattr(function, "__qualname__", None) or getattr(function, "__name__", "a function")
     if template.classes and not total and not any(function is known for known in _TAKE_CLASSES):

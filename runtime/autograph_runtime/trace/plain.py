@@ -21,6 +21,7 @@ from autograph_runtime.trace.values import (
     ITEMS,
     Choice,
     Compound,
+    InMemory,
     Mutable,
     Poison,
     Struct,
@@ -50,8 +51,9 @@ class Surprise(Exception):
 class Undecided(Exception):
     """There is a choice inside the data, which has to be split first."""
 
-    def __init__(self, choice: Any) -> None:
+    def __init__(self, choice: Any, key: int) -> None:
         self.choice = choice
+        self.key = key  # under which a template is to be given the alternative
 
 
 def is_atom_type(cls: type) -> bool:
@@ -114,7 +116,7 @@ class Template:
         if type(value) is Symbol:
             return self._hole(value)
         if type(value) in (Choice, Poison):
-            raise Undecided(value)
+            raise Undecided(value, id(value))
         if is_tuple(value):
             cls, parts = type(value), [*map(self.filler, value)]
             if _has_users_hooks(cls):
@@ -128,6 +130,8 @@ class Template:
             return lambda items: value.type(*arguments(items))
         if type(value) is Mutable and value.type in (list, dict, np.ndarray):
             return partial(self._copy, value, self.filler(value.get(ITEMS)))
+        if isinstance(value, InMemory) and value.type in (list, tuple, dict):
+            return self._spelled_out(value)
         if type(value) is ZeroDim:
             scalar = self.filler(value.parts[0])
             return lambda items: _read_only(np.array(scalar(items)))
@@ -139,6 +143,12 @@ class Template:
         return lambda items: value
 
     builder = filler
+
+    def _spelled_out(self, container: InMemory) -> Filler:
+        if (items := self._resolved.get(~id(container))) is None:
+            raise Undecided(container.spelled_out(), ~id(container))
+        contents = self.filler(items)
+        return lambda lane: container.type(contents(lane))
 
     def _copy(self, original: Mutable, contents: Filler, items: Sequence[Any]) -> Any:
         found = contents(items)
