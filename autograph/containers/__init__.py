@@ -16,21 +16,25 @@ _ADAPTERS = {
     ("pandas", "Series"): "pandas",
     ("pandas", "Index"): "pandas",
     ("pandas", "ExtensionArray"): "pandas",
+    ("pandas", "DataFrame"): "pandas",
+    ("polars", "DataFrame"): "polars",
     ("polars", "Series"): "polars",
     ("polars", "Expr"): "polars",
     ("xarray", "DataArray"): "xarray",
     ("xarray", "Variable"): "xarray",
     ("dask", "Array"): "dask_array",
-    ("dask", "Series"): "dask_series",
+    ("dask", "Series"): "dask_frame",
+    ("dask", "DataFrame"): "dask_frame",
 }
-_TABLES = {
-    ("pandas", "DataFrame"),
-    ("polars", "DataFrame"),
-    ("polars", "LazyFrame"),
-    ("xarray", "Dataset"),
-    ("dask", "DataFrame"),
+_REFUSED = {
+    ("polars", "LazyFrame"): "a LazyFrame is a query: use f(pl.struct(pl.all())) inside it",
+    (
+        "xarray",
+        "Dataset",
+    ): "a Dataset is not an array: pass its variables, as in f(ds['a'], ds['b'])",
+    ("dask", "Scalar"): "a Dask Scalar cannot be an argument: pass its .compute()",
+    ("dask", "Delayed"): "a Dask Delayed cannot be an argument: pass its .compute()",
 }
-_PROMISES = {("dask", "Scalar"), ("dask", "Delayed")}
 _INSIDE = {("dask_array", "xarray")}  # the second can hold the first
 
 
@@ -41,12 +45,8 @@ def adapter_name(value: Any, chosen: str | None) -> str | None:
     """
     for cls in type(value).__mro__:
         kind = str(cls.__module__).partition(".")[0], cls.__name__
-        if kind in _TABLES:
-            raise TypeError(
-                f"a {kind[1]} is not an array: pass its columns, as in f(table['a'], table['b'])"
-            )
-        if kind in _PROMISES:
-            raise TypeError(f"a Dask {kind[1]} cannot be an argument: pass its .compute()")
+        if kind in _REFUSED:
+            raise TypeError(_REFUSED[kind])
         if name := _ADAPTERS.get(kind):
             if chosen in (None, name) or (chosen, name) in _INSIDE:
                 return name
@@ -58,6 +58,14 @@ def adapter_name(value: Any, chosen: str | None) -> str | None:
                 " convert one to the other, or to a NumPy array"
             )
     return None
+
+
+def is_arrow(value: Any) -> bool:
+    """Whether this is for the adapter "arrow", if the call has no other array."""
+    pa = sys.modules.get("pyarrow")
+    return pa is not None and isinstance(
+        value, pa.Array | pa.ChunkedArray | pa.Table | pa.RecordBatch
+    )
 
 
 def in_dask_worker() -> bool:

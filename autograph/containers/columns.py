@@ -1,64 +1,112 @@
-"""What the adapters for tables share."""
+"""What the libraries of tables share on the way in.
 
-from collections import Counter
-from collections.abc import Sequence
+Each turns an array into a column whose gaps are `Nullable`, as a field or a list's item has them.
+Only a whole argument's gaps may be skipped.
+"""
+
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 import numpy as np
-from autograph_runtime.execute.columns import Coded, Skipped
-from autograph_runtime.execute.results import Results
-from autograph_runtime.execute.slots import Span
+from autograph_runtime.execute.columns import (
+    MOST_CODES,
+    Coded,
+    Column,
+    Gathered,
+    Nullable,
+    Skipped,
+    Table,
+    Text,
+    as_column,
+)
+from autograph_runtime.execute.elements import Where
 
 from autograph.containers.protocol import ColumnFunction
+from autograph.staging.types.rows import Fields, Row
 
-STRINGS = np.dtypes.StringDType()
+Data = np.ndarray | Column
+Items = Callable[[Where], list[Any]]  # the library's own elements
 
-
-def with_gaps(values: np.ndarray, missing: np.ndarray) -> np.ndarray:
-    return np.ma.MaskedArray(values, missing) if missing.any() else values
-
-
-def none_as_gaps(array: np.ndarray) -> np.ndarray:
-    """An object array with each None masked, in the dtype that its other values need."""
-    if array.dtype != object:
-        return array
-    items = np.asarray(array).ravel()
-    gaps = np.ma.getmaskarray(array).ravel() | np.array([item is None for item in items], bool)
-    results, present = Results(array.size), (~gaps).nonzero()[0]
-    if len(present):
-        results.keep(results.take(items[present].tolist(), results.root, Span.of(present)))
-    results.mask(gaps.nonzero()[0])
-    values = results.finish(results.root, array.shape, objects=bool(results.root.outlines))
-    return np.ma.MaskedArray(values, gaps.reshape(array.shape))
+MOST_CATEGORIES = 1024  # beyond them a table of the categories costs more than their text
+GLANCE = 8 * MOST_CODES  # strings that show whether a column may have few distinct ones
 
 
-def coded(codes: np.ndarray, categories: Sequence[str]) -> Any:
-    """A column of strings from its codes, where -1 is missing."""
-    if not categories:  # there is no element to evaluate, but the tracer should see a string
-        return with_gaps(np.zeros(len(codes), STRINGS), codes < 0)
-    column = Coded(np.maximum(codes, 0), categories)
-    return Skipped(column, missing) if (missing := codes < 0).any() else column
+def skipping_gaps(function: ColumnFunction, columns: Sequence[Data]) -> list[Data]:
+    """These columns as whole arguments, whose gaps are skipped unless the function wants them."""
+    return list(columns) if function.options.missing == "pass" else [*map(_skipped, columns)]
 
 
-def check_length(function: ColumnFunction, columns: Sequence[Any], length: int) -> None:
+def _skipped(column: Data) -> Data:
+    if not isinstance(column, Nullable):
+        return column
+    missing = np.zeros(column.shape, bool)
+    while isinstance(column, Nullable):
+        column, missing = column.values, missing | column.missing
+    return Skipped(column, missing) if missing.any() else column
+
+
+def check_length(function: ColumnFunction, columns: Sequence[Data], length: int) -> None:
     """Refuse arrays that would broadcast a column to something that is no column."""
     for core, column in zip(function.cores, columns, strict=True):
         shape = column.shape
         if shape[: max(len(shape) - len(core), 0)] not in ((), (1,), (length,)):
-            raise ValueError(f"an array of shape {shape} does not fit a Series of length {length}")
+            raise ValueError(f"an array of shape {shape} does not fit a column of length {length}")
 
 
-def column_names(paths: Sequence[tuple[Any, ...]]) -> list[Any]:
-    """A name for each result: the keys that lead to it, joined with dots.
+def as_vectors(column: Data) -> np.ndarray:
+    """A column as the array that a signature makes rows of."""
+    if isinstance(column, Nullable):
+        values = as_vectors(column.values)
+        return np.ma.MaskedArray(values, column.missing) if column.missing.any() else values
+    return column if isinstance(column, np.ndarray) else column.array()
 
-    Where those would read the same, they are spelt as subscripts.
 
-    >>> column_names([("a.b",), ("a", "b"), ("a", "c"), (0,)])
-    ["['a.b']", "['a']['b']", 'a.c', 0]
-    """
-    names = [path[0] if len(path) == 1 else ".".join(map(str, path)) for path in paths]
-    counts = Counter(map(str, names))
-    return [
-        name if counts[str(name)] == 1 else "".join(f"[{key!r}]" for key in path)
-        for name, path in zip(names, paths, strict=True)
-    ]
+def with_gaps(values: Data, missing: np.ndarray, gap: Any) -> Data:
+    """An empty column stands for any of its type, so it is taken to have gaps."""
+    return Nullable(values, missing, gap) if missing.any() or not len(missing) else values
+
+
+def coded(codes: np.ndarray, categories: Sequence[str], sort: bool = False) -> Column:
+    """Strings from their codes. Sorting keeps the order of the rows from causing a new trace."""
+    if not categories:  # there is no string to evaluate, but the tracer should see one
+        return Text(np.zeros(len(codes) + 1, np.int64), np.zeros(0, np.uint8))
+    if not sort:
+        return Coded(codes, categories)
+    ordered = sorted(categories)
+    return Coded(np.array([*map(ordered.index, categories)], np.int8).take(codes), ordered)
+
+
+def objects(items: np.ndarray, missing: np.ndarray, sample: Any) -> Data:
+    """An object array with valid values under its gaps: its own if it has any, else `sample`."""
+    if missing.all():
+        return Gathered(as_column(np.fromiter([sample], object)), np.zeros(len(items), np.intp))
+    if missing.any():
+        first = missing.argmin()
+        return np.where(missing, items[first : first + 1], items)
+    return items
+
+
+class Rows(Table):
+    """A library's table, through a function that gives a field and one that gives real rows."""
+
+    seen_as: type = dict
+    stand_in = Row
+
+    def __init__(
+        self,
+        length: int,
+        names: Sequence[Hashable],
+        field: Callable[[Any], Data],
+        items: Items,
+    ) -> None:
+        super().__init__(length, names, self.seen_as)
+        self._field, self._items = field, items
+
+    def field(self, name: Any) -> Data:
+        return self._field(name)
+
+    def row(self, read: Callable[[Any], Any]) -> Row:
+        return self.stand_in(self.row_type, label=Fields(self.names, read))
+
+    def items(self, where: Where) -> list[Any]:
+        return self._items(where)

@@ -6,15 +6,16 @@ from typing import Any
 
 import dask.array as da
 import numpy as np
+from autograph_runtime.execute.columns import Column
 from autograph_runtime.execute.elements import broadcast
 from autograph_runtime.execute.forms import leaves, with_leaves
 
-from autograph.containers.lazy import Deferred
+from autograph.containers.lazy import DeferredArrays
 from autograph.containers.protocol import ColumnFunction
 
 
 def apply(function: ColumnFunction, arrays: Sequence[Any]) -> Any:
-    deferred = Deferred(function.for_blocks(alone=False), samples(function, arrays))
+    deferred = DeferredArrays(function.for_blocks(alone=False), samples(function, arrays))
     arrays = [_lazy(array) for array in arrays]
     cores = map(len, function.cores)
     shapes = [array.shape[: array.ndim - core] for array, core in zip(arrays, cores, strict=True)]
@@ -46,11 +47,12 @@ def samples(function: ColumnFunction, arrays: Sequence[Any]) -> list[Any]:
     columns = []
     for core, array in zip(function.cores, arrays, strict=True):
         outer = max(array.ndim - len(core), 0)
+        if isinstance(meta := getattr(array, "_meta", array), Column):
+            columns.append(meta[(slice(0),) * outer] if outer else meta)  # type: ignore[index]
+            continue
         shape = (0,) * outer + array.shape[outer:]
         sample = np.zeros(shape, array.dtype)
-        columns.append(
-            np.ma.asarray(sample) if np.ma.isMA(getattr(array, "_meta", array)) else sample
-        )
+        columns.append(np.ma.asarray(sample) if np.ma.isMA(meta) else sample)
     return columns
 
 
@@ -60,8 +62,10 @@ def _lazy(array: Any) -> da.Array:
     return da.from_array(array, chunks=-1, asarray=False, name=False)
 
 
-def _block(deferred: Deferred, *blocks: Any) -> list[np.ndarray]:
-    result = deferred.evaluate([np.asanyarray(block) for block in blocks], _within_block)
+def _block(deferred: DeferredArrays, *blocks: Any) -> list[np.ndarray]:
+    result = deferred.evaluate(
+        [b if isinstance(b, Column) else np.asanyarray(b) for b in blocks], _within_block
+    )
     return [array for _, array in leaves(result)]
 
 

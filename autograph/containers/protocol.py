@@ -5,7 +5,7 @@ from typing import Any, Protocol
 
 from autograph_runtime.context import Options
 
-from autograph.conventions import Dimensions
+from autograph.conventions import Conventions, Dimensions
 
 Label = Callable[[int], str]  # names a position in the caller's container
 
@@ -16,14 +16,23 @@ class ColumnFunction(Protocol):
     name: str
     function: Callable[..., Any]  # the original
     options: Options
+    conventions: Conventions
     cores: Sequence[Dimensions]  # of each array: () unless a signature makes rows of it
     result_cores: Sequence[Dimensions]  # of each result, if any is a row
 
-    def evaluate(self, columns: Sequence[Any], label: Label | None = None) -> Any:
-        """An array of results, or the function's own tuple, dict or dataclass holding arrays."""
+    def evaluate(
+        self, columns: Sequence[Any], label: Label | None = None, typed: bool = False
+    ) -> Any:
+        """An array of results, or the function's own tuple, dict or dataclass holding arrays.
 
-    def declare(self, columns: Sequence[Any]) -> Any:
+        With `typed`, a column stands in for an array where it says more or costs less.
+        """
+
+    def declare(self, columns: Sequence[Any], typed: bool = False) -> Any:
         """The result that is to be expected for columns like these, with no element evaluated."""
+
+    def predicts(self, columns: Sequence[Any]) -> bool:
+        """Whether `declare` has seen every path by which an element can return."""
 
     def shape(self, columns: Sequence[Any]) -> tuple[int, ...]:
         """The shape that these columns broadcast to."""

@@ -109,8 +109,6 @@ def test_series_that_do_not_line_up_are_refused(frame):
         ratio(frame.x, np.ones(4))
     with pytest.raises(TypeError, match="pass its .compute"):
         ratio(frame.x, frame.x.sum())
-    with pytest.raises(TypeError, match="pass its columns"):
-        same(frame)
 
 
 def test_a_cluster_takes_an_array_larger_than_its_memory(tmp_path):

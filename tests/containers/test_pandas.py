@@ -1,5 +1,3 @@
-import datetime as dt
-
 import numpy as np
 import pytest
 from calls.support import note_of
@@ -40,11 +38,6 @@ def test_indexes_that_differ_raise():
 def test_an_array_must_fit_the_series():
     with pytest.raises(ValueError, match=r"shape \(2, 1\) does not fit"):
         ratio(series([1, 2]), np.ones((2, 1)))
-
-
-def test_a_dataframe_is_refused():
-    with pytest.raises(TypeError, match="pass its columns"):
-        same(pd.DataFrame({"a": [1]}))
 
 
 def test_nan_is_a_float():
@@ -92,13 +85,11 @@ def test_numeric_columns_are_not_copied(dtype):
 
 
 @pytest.mark.parametrize("dtype", ["M8[ns]", "datetime64[ns, UTC]", "timestamp[ns][pyarrow]"])
-def test_times_are_datetimes(dtype):
-    times = series([pd.Timestamp("2020-02-03 04:00"), None]).astype("M8[ns]")
+def test_times_are_timestamps(dtype):
+    times = series([pd.Timestamp("2020-02-03 04:00:00.000000001"), None]).astype("M8[ns]")
     times = times.dt.tz_localize("UTC") if "UTC" in dtype else series(times.tolist(), dtype)
-    first, second = same(times)
-    assert type(first) is dt.datetime and first.hour == 4 and second is pd.NA
-    with pytest.raises(ValueError, match="cannot hold"):
-        same(times + pd.Timedelta(1, "ns"))
+    same_series(same(times), times if "UTC" in dtype else times.astype("M8[ns]"))
+    assert autograph(lambda when: isinstance(when, pd.Timestamp))(times).iloc[0]
 
 
 def test_the_note_gives_the_rows_label():

@@ -102,9 +102,9 @@ def test_an_expression_never_sees_made_up_rows():
     assert seen == [5, 6]
 
 
-def test_tables_and_mixed_libraries_are_refused():
-    with pytest.raises(TypeError, match="pass its columns"):
-        same(pl.DataFrame({"a": [1]}))
+def test_queries_and_mixed_libraries_are_refused():
+    with pytest.raises(TypeError, match="pl.struct"):
+        same(pl.LazyFrame({"a": [1]}))
     with pytest.raises(TypeError, match="cannot mix polars and pandas"):
         ratio(pl.Series([1]), pytest.importorskip("pandas").Series([1]))
 

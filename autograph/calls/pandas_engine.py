@@ -1,0 +1,92 @@
+"""`engine=autograph` in `DataFrame.apply` and `Series.map`: pandas' own result, sooner.
+
+pandas is handed back whatever is not known to come out the same.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+from autograph_runtime.execute.columns import Column
+from autograph_runtime.execute.keys import Identity
+from autograph_runtime.execute.options import Options
+from autograph_runtime.execute.results import Results
+from autograph_runtime.trace.hints import ObjectResults
+
+from autograph.calls.call import Call
+from autograph.calls.replay import hide_our_frames
+from autograph.calls.traces import TraceCache
+from autograph.containers.protocol import Label
+from autograph.conventions import Conventions
+from autograph.status import innermost
+
+_KEPT = 32  # functions whose traces outlive a call, since pandas is given the plain function
+
+
+class PandasEngine:
+    """The `__pandas_udf__` of the decorator. It has the methods of `BaseExecutionEngine`."""
+
+    @staticmethod
+    def apply(
+        data: Any, func: Any, args: Sequence[Any], kwargs: Any, decorator: Any, axis: Any
+    ) -> Any:
+        adapter = import_module("autograph.containers.pandas.apply")
+        run = _runner(func, args, kwargs, decorator)
+        return adapter.apply(data, func, args, kwargs, axis, run)
+
+    @staticmethod
+    def map(
+        data: Any, func: Any, args: Sequence[Any], kwargs: Any, decorator: Any, skip_na: bool
+    ) -> Any:
+        adapter = import_module("autograph.containers.pandas.apply")
+        run = _runner(func, args, kwargs, decorator)
+        return adapter.map_series(data, lambda item: func(item, *args, **kwargs), skip_na, run)
+
+
+def _runner(function: Any, args: Sequence[Any], kwargs: Any, decorator: Any) -> Any:
+    """A function from a column to its results. None for a name, a list of functions or a ufunc."""
+    if not callable(function) or isinstance(function, np.ufunc):
+        return None
+    vectorized = getattr(decorator, "autograph", decorator)(function)
+    if vectorized._conventions.shapes_results or vectorized._options.errors == "mask":
+        raise TypeError(
+            'as an engine of pandas, autograph takes no otypes, signature or errors="mask"'
+        )
+    callee = _Callee(vectorized.__wrapped__, vectorized._options, len(args), kwargs)
+
+    def run(column: Column, label: Label | None) -> Any:
+        call = Call(callee, (column, *args), kwargs, innermost())
+        try:
+            return call.evaluate(call.arrays, label, typed=True, scalars=True)
+        except Exception as error:
+            hide_our_frames(error)
+            raise
+
+    return run
+
+
+class _Callee:
+    def __init__(
+        self, function: Callable[..., Any], options: Options, count: int, keywords: Any
+    ) -> None:
+        self._options = Options(missing="pass", errors="raise").over(options)
+        self._conventions: Conventions = _Unjoined(excluded=[*range(1, count + 1), *keywords])
+        self._cache = _traces(Identity(function))
+
+
+class _Unjoined(Conventions):
+    """Results of one class are a column of it. Any others are objects, for pandas to join."""
+
+    def finish(self, results: Results, shape: tuple[int, ...], sizes: dict[str, int]) -> Any:
+        classes = {piece.form for piece in results.root.pieces}
+        is_plain = len(classes) == 1 and classes <= {bool, int, float, str}
+        return results.finish(results.root, shape, objects=not is_plain)
+
+
+@lru_cache(maxsize=_KEPT)
+def _traces(function: Identity) -> TraceCache:
+    cache = TraceCache(function.value)
+    cache.learn(frozenset([ObjectResults()]))
+    return cache

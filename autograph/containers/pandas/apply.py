@@ -1,0 +1,152 @@
+"""The elements that `DataFrame.apply` and `Series.map` pass, and the results that they make."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from autograph_runtime.execute.columns import Column, Nullable, Skipped, Vectors, as_column
+from autograph_runtime.execute.columns.numbers import Scalars
+from autograph_runtime.execute.elements import Where
+from autograph_runtime.execute.layout import Varying
+
+from autograph.containers.columns import Data
+from autograph.containers.pandas import label_in
+from autograph.containers.pandas.arguments import FrameRows, column
+from autograph.containers.pandas.results import strings
+from autograph.containers.protocol import Label
+from autograph.containers.results import split_gaps
+
+Run = Callable[[Column, Label | None], Data]
+
+_MACHINE = (np.dtype(bool), np.dtype(np.int64), np.dtype(np.float64))
+_MASKED = (pd.BooleanDtype(), pd.Int64Dtype(), pd.Float64Dtype())
+
+
+def apply(
+    data: Any, function: Any, args: Sequence[Any], kwargs: Any, axis: Any, run: Run | None
+) -> Any:
+    by_row = run is not None and axis in (1, "columns")
+    if isinstance(data, np.ndarray):
+        if run and by_row and data.dtype in _MACHINE:
+            return _raw_result(run(_RawRows(data), None), data)
+        frame = pd.DataFrame(data, dtype=data.dtype, copy=False)
+        return frame.apply(function, axis, raw=True, args=args, **kwargs).to_numpy()
+    if not (
+        run and by_row and type(data) is pd.DataFrame and _is_known(cast := data.iloc[0].dtype)
+    ):
+        return data.apply(function, axis, args=args, **kwargs)
+    result = run(_CastRows(data, cast), label_in(data.index))
+    if (array := _plain_array(result, pd.api.types.pandas_dtype("str"))) is not None:
+        series = pd.Series(array, data.index.view(), copy=False)
+    elif isinstance((items := _items(result))[0], pd.Series):  # they become the rows of a frame
+        remaining = iter(items)
+        series = pd.DataFrame({0: False}, data.index).apply(lambda _: next(remaining), axis=1)
+    else:
+        series = pd.Series(items).set_axis(data.index)
+    return series.__finalize__(data, method="apply")
+
+
+def map_series(series: pd.Series, function: Any, skip_na: bool, run: Run | None) -> pd.Series:
+    action = "ignore" if skip_na else None
+    dtype = series.dtype
+    if not (run and len(series) and _keeps_its_elements(dtype)):
+        return series.map(function, na_action=action)
+    values = as_column(column(series))
+    missing = series.isna().to_numpy() if skip_na else np.zeros(len(series), bool)
+    if missing.all():
+        return series.map(function, na_action=action)
+    if missing.any():
+        values = Skipped(split_gaps(values)[0], missing)
+    result = run(values, label_in(series.index))
+    array = _mapped_array(result, dtype, missing)
+    if array is not None:
+        return series._constructor(array, series.index, name=series.name, copy=False)
+    remaining = iter(np.fromiter(_items(result), object, len(series))[~missing])
+    return series.map(lambda _: next(remaining), na_action=action)
+
+
+def _is_known(cast: Any) -> bool:
+    """Whether the fields of a row that pandas has cast to this dtype can be traced."""
+    if isinstance(cast, np.dtype):
+        return cast in _MACHINE or cast.kind in "OmM"
+    return cast in _MASKED or isinstance(cast, pd.StringDtype | pd.DatetimeTZDtype)
+
+
+def _keeps_its_elements(dtype: Any) -> bool:
+    """Whether `map` passes what `tolist` gives, one element at a time."""
+    if isinstance(dtype, np.dtype):
+        return dtype.kind in "biufcmMO" and dtype.char not in "gG"
+    if isinstance(dtype, pd.ArrowDtype):
+        return dtype.type in (bool, int, float, str)
+    is_masked = type(dtype).__module__.startswith("pandas.core.arrays") and dtype.kind in "biuf"
+    return isinstance(dtype, pd.StringDtype | pd.DatetimeTZDtype) or (
+        is_masked and not isinstance(dtype, pd.SparseDtype)
+    )
+
+
+class _CastRows(FrameRows):
+    """Rows whose fields are cast to one dtype. Numbers are then NumPy's scalars."""
+
+    def __init__(self, frame: pd.DataFrame, cast: Any) -> None:
+        super().__init__(frame)
+        self._cast = cast
+
+    def block(self, where: Where) -> pd.DataFrame:
+        return self.frame.iloc[where]
+
+    def column_of(self, series: pd.Series) -> Data:
+        if self._cast == np.dtype(object):
+            is_known = _keeps_its_elements(series.dtype) or series.dtype == "category"
+            return column(series if is_known else series.astype(object))
+        series = series.astype(self._cast)
+        if self._cast not in (*_MACHINE, *_MASKED):
+            return column(series)
+        values, missing = split_gaps(as_column(column(series)))
+        cls = type(pd.Series([False]).astype(self._cast).iloc[0])
+        numbers = Scalars(values.array(), Varying(cls))
+        return numbers if missing is None else Nullable(numbers, missing, pd.NA)
+
+
+class _RawRows(Vectors):
+    def __init__(self, array: np.ndarray) -> None:
+        super().__init__(array, 1)
+        self._array = array
+
+    def items(self, where: Where) -> list[Any]:
+        """Views, since the function may write to them."""
+        rows = range(len(self))[where] if isinstance(where, slice) else where.tolist()
+        return [self._array[row] for row in rows]
+
+
+def _raw_result(result: Data, data: np.ndarray) -> np.ndarray:
+    if isinstance(result, np.ndarray) and result.dtype in _MACHINE:
+        return result
+    remaining = iter(_items(result))
+    frame = pd.DataFrame(data, copy=False)
+    return frame.apply(lambda _: next(remaining), axis=1, raw=True).to_numpy()
+
+
+def _plain_array(result: Data, text: Any) -> Any:
+    """The array that pandas infers for numbers or strings of one class. None for other results."""
+    if isinstance(result, Column):
+        return strings(result, text) if isinstance(text, pd.StringDtype) else None
+    return result if result.dtype in _MACHINE else None
+
+
+def _mapped_array(result: Data, dtype: Any, missing: np.ndarray) -> Any:
+    """`_plain_array` for `map`, which keeps some dtypes of its argument and its skipped gaps."""
+    text = pd.api.types.pandas_dtype("str")
+    if not missing.any():
+        infers = isinstance(dtype, np.dtype | pd.DatetimeTZDtype) or dtype == text
+        return _plain_array(result, text) if infers else None
+    if isinstance(result, Column):
+        return _plain_array(result, text) if dtype == text else None
+    has_nan = dtype in (np.dtype(float), text)
+    return np.ma.filled(result, np.nan) if has_nan and result.dtype == float else None
+
+
+def _items(result: Data) -> list[Any]:
+    if isinstance(result, np.ndarray):
+        return list(np.asarray(result).tolist())
+    return list(result.items(slice(0, len(result))))
