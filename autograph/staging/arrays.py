@@ -11,7 +11,7 @@ from operator import getitem
 from typing import Any, NamedTuple
 
 import numpy as np
-from autograph_runtime.ir import Kind
+from autograph_runtime.ir import Kind, opcodes
 from autograph_runtime.ir.kinds import NUMBER_KINDS
 from autograph_runtime.trace import arithmetic, tables
 from autograph_runtime.trace.arithmetic import kind_of
@@ -83,7 +83,7 @@ def _part(array: Window, index: Any) -> Any:
     )
     if shape:
         return Window(np.ndarray, offset, label=Extent(flat, tuple(shape)))
-    return current().builder.emit("Lookup", [flat.table, offset], flat.type)
+    return current().builder.emit(opcodes.Lookup, [flat.table, offset], flat.type)
 
 
 # Shapes, types and items
