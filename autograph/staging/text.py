@@ -14,6 +14,7 @@ from autograph_runtime.trace.branches import split, usable, where
 from autograph_runtime.trace.shapes import MAX_ALTERNATIVES
 from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.tables import as_compound
+from autograph_runtime.trace.tracer import current
 from autograph_runtime.trace.values import Choice, Compound, Symbol, is_number, type_of
 
 SHORT = 8  # characters that are moved or compared one by one, with no loop
@@ -33,6 +34,19 @@ def parts(text: Any) -> tuple[Any, ...]:
 
 def make(address: Any, size: Any) -> Any:
     return "" if type(size) is int and not size else Compound(str, address, size)
+
+
+def boxed(address: Any, size: Any) -> Any:
+    """One `str` object for each lane: those that the text was copied from, if it was."""
+    if type(size) is Symbol and size.op.type is opcodes.Encode and address is size.op.outputs[0]:
+        return size.op.inputs[0]
+    return current().builder.emit(opcodes.Decode, [address, size], str)
+
+
+def unboxed(objects: Symbol) -> list[Symbol]:
+    """The address and length of a copy of each lane's `str` object."""
+    builder = current().builder
+    return builder.place(builder.operation(opcodes.Encode, [objects]), (int, int))
 
 
 def length(text: Any) -> Any:

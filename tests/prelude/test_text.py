@@ -9,7 +9,15 @@ from collections.abc import Sequence
 
 import pytest
 
-from autograph.prelude.text import METHODS, building, characters, formatting, parsing, searching
+from autograph.prelude.text import (
+    METHODS,
+    building,
+    characters,
+    coding,
+    formatting,
+    parsing,
+    searching,
+)
 from autograph.prelude.text.specs import parse_percent, parse_spec
 
 ALPHABETS = ["ab", "a, \t", "aB1_ -+'", "ßΣσǅİﬁéÉ a", "\n\r\x0b\x1c\x85\u2028a", "1²٣½\0😀\ud800"]
@@ -149,3 +157,26 @@ def test_percent_fields_mean_what_their_specifications_do():
             assert "".join(texts) == template % value, template
             known += 1
     assert known > 500
+
+
+def test_coding():
+    def latin(data):
+        return data.decode("latin-1")
+
+    draw = random.Random(0)
+    for alphabet in [*ALPHABETS, "\x7f\x80\u07ff\u0800\uffff\U00010000\U0010ffff"] * 50:
+        text = a_text(draw, alphabet)
+        data = text.encode("utf-8", "surrogatepass")[: draw.randint(0, 20)]
+        data += bytes(
+            draw.choices(b"\x80\x8f\xbf\xc0\xc2\xe0\xf0\xf4\xf8", k=draw.choice([0, 2, 4]))
+        )
+        numbers = [draw.randint(-1, 256) for _ in range(draw.randint(0, 60))]
+        for ours, argument, real in [
+            (coding.to_utf8, text, lambda text: latin(text.encode())),
+            (coding.to_ascii, text, lambda text: latin(text.encode("ascii"))),
+            (coding.from_utf8, latin(data), lambda text: text.encode("latin-1").decode()),
+            (coding.from_ascii, latin(data), lambda text: text.encode("latin-1").decode("ascii")),
+            (coding.to_hex, latin(data), lambda text: text.encode("latin-1").hex()),
+            (coding.from_numbers, numbers, lambda numbers: latin(bytes(numbers))),
+        ]:
+            assert outcome(ours, argument) == outcome(real, argument)

@@ -81,6 +81,9 @@ def attempt(function, *args):
     tables=lambda s, t, k: (NAMES[k] + s, "".join(SWAPS.get(c, c) for c in s)),
     choices=lambda s, t, k: (("a", "bb", "ccc")[k % 3] + s, s.strip("a" if k else "b")),
     texts=lambda s, t, k: (f"{s}:{t!r:>6}|{s:*^7.2}|{k}", "%-4s|%s" % (s, k)),  # noqa: UP031
+    encode=lambda s, t, k: (attempt(s.encode), attempt(lambda: s.encode("ascii").decode() + t)),
+    split=lambda s, t, k: ("|".join(s.split()), len(s.split(",", k)), s.rsplit("a", 1)[-1]),
+    lines=lambda s, t, k: ("/".join(s.splitlines()), "".join(sorted(s)), (list(s) + [t])[-1]),
     in_cpython=lambda s, t, k: (unicodedata.normalize("NFD", s).upper(), s.expandtabs(2), hash(s)),
 )
 def test_operations(function, engine):
@@ -97,6 +100,20 @@ def test_operations(function, engine):
 )
 def test_numbers_as_text(function, engine):
     assert_matches_python(function, N, X, engine=engine)
+
+
+B = np.array([word.encode("utf-8", "surrogatepass") for word in S], object)
+
+
+@cases(
+    basics=lambda b, k: (len(b), b + b"!", b * k, b[k:], b[::-1], b == b"ab", b < b"a", not b),
+    items=lambda b, k: (attempt(lambda: b[k]), sum(b), attempt(lambda: 30 * k in b), b"ab" in b),
+    methods=lambda b, k: (b.find(b"a", k), b.replace(b",", b"::"), b.partition(b","), b.hex()),
+    in_cpython=lambda b, k: (b.upper().strip(), int.from_bytes(b[:4], "big"), attempt(b.decode)),
+    made=lambda b, k: (attempt(lambda: bytes([k, 65, k > 0])), bytes(x ^ 1 for x in b[:3])),
+)
+def test_bytes(function, engine):
+    assert_matches_python(function, B, K, engine=engine)
 
 
 @matches_python(S)

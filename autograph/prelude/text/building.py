@@ -119,7 +119,7 @@ def padded(text: str, at: int, gap: int, size: int, point: int) -> str:
 def appended(out: Buffer, length: int, capacity: int, text: str) -> tuple[Buffer, int, int]:
     """Add to a string whose final length is not known. Give its buffer, length and capacity."""
     if length + len(text) > capacity:
-        capacity = 2 * (length + len(text))
+        capacity = 2 * (length + len(text)) + 30
         larger = reserve(capacity)
         put_text(larger, 0, finish(out, length))
         out = larger

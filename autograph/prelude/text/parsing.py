@@ -22,8 +22,12 @@ POWERS_OF_TEN = tuple(float(10**k) for k in range(23))
 def to_int(text: str, base: int = 10, /) -> int:
     if not 2 <= base <= 36:
         return in_cpython(int, int, text, base)
-    if len(text) == 1 and (digit := lookup(_DIGITS, code(text, 0))) < base:
-        return digit
+    if len(text) == 1:
+        if (digit := lookup(_DIGITS, code(text, 0))) < base:
+            return digit
+        if code(text, 0) < 0x80:
+            fails(ValueError, int, text, base)
+        return in_cpython(int, int, text, base)
     digits, is_negative = _unsigned(text)
     value, i, room = 0, 0, (2**63 - 1) // base - 1
     while i < len(digits) and (digit := lookup(_DIGITS, code(digits, i))) < base and value <= room:

@@ -9,7 +9,6 @@ from types import NoneType, UnionType
 from typing import Any
 
 import numpy as np
-from autograph_runtime.ir import opcodes
 from autograph_runtime.trace import exceptions, logic, memory, tables
 from autograph_runtime.trace.branches import cond, ladder, split, usable
 from autograph_runtime.trace.mapped import pure_call
@@ -181,21 +180,10 @@ class Strings(StagedType, ValueType):
         return memory.keep(*parts), parts[1]
 
     def box(self, value: Compound) -> Any:
-        """One `str` object for each lane: those that the text was copied from, if it was."""
-        address, size = value.parts
-        if (
-            type(size) is Symbol
-            and size.op.type is opcodes.Encode
-            and address is size.op.outputs[0]
-        ):
-            return size.op.inputs[0]
-        return current().builder.emit(opcodes.Decode, value.parts, str)
+        return text.boxed(*value.parts)
 
     def unbox(self, objects: Symbol) -> Compound:
-        builder = current().builder
-        return Compound(
-            str, *builder.place(builder.operation(opcodes.Encode, [objects]), (int, int))
-        )
+        return Compound(str, *text.unboxed(objects))
 
     def position_in(self, positions: dict[Any, int], key: Compound) -> Any:
         """`positions.get(key, -1)`."""
