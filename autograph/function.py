@@ -7,8 +7,8 @@ from types import MethodType
 from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar, Unpack, overload
 
 from autograph_runtime.execute.options import Options, Settings
-from autograph_runtime.ir import Graph
 from autograph_runtime.trace.active import active
+from autograph_runtime.trace.graph import Graph
 from autograph_runtime.trace.hints import ObjectResults
 
 from autograph import pickling
@@ -71,9 +71,10 @@ class Vectorized(Generic[P, R]):
         classes = (*map(type, given), *kwargs, len(args))
         if (warm := self._cache.warm.get(classes)) and (run := warm()):
             if (result := run(given, level.context)) is not None:
+                self._cache.restlessness.streak = 0
                 return result
         call = self._call(args, kwargs, level)
-        if call.positions:
+        if call.positions or call.out:
             try:
                 result = call.run()
             except Exception as error:

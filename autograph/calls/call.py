@@ -1,22 +1,25 @@
 """A call of a vectorized function: which arguments are arrays, and how it is evaluated on them."""
 
 from collections.abc import Callable, Sequence
+from math import prod
 from typing import Any, Protocol
 
 import numpy as np
 from autograph_runtime.execute.columns import Column, Nullable, Same, Skipped, Vectors, as_column
 from autograph_runtime.execute.context import get_global_context
-from autograph_runtime.execute.elements import broadcast
+from autograph_runtime.execute.elements import broadcast, count
 from autograph_runtime.execute.forms import map_leaves
 from autograph_runtime.execute.options import Options
 from autograph_runtime.execute.results import Results
 
 from autograph.calls.arguments import Arguments, split
 from autograph.calls.evaluation import Evaluation
+from autograph.calls.out import Out
 from autograph.calls.report import Report, name_of
 from autograph.calls.sources import WithSource
-from autograph.calls.traces import TraceCache, Traced
-from autograph.calls.warm import WarmCall, readers_for
+from autograph.calls.traced import Traced
+from autograph.calls.traces import TraceCache
+from autograph.calls.warm import WarmCall, warm_call
 from autograph.containers import PLAIN, adapter_name, arrays, load_adapter
 from autograph.containers.protocol import Label
 from autograph.conventions import Conventions, Dimensions, bind_sizes
@@ -41,6 +44,7 @@ class Call:
 
     report: Report | None = None
     adapter: str | None = None
+    out: Out | None = None
     _evaluation: Evaluation | None = None  # of a call on plain arrays
 
     def __init__(
@@ -52,6 +56,9 @@ class Call:
         bound: bool = False,
     ) -> None:
         self.callee = callee
+        if "out" in kwargs and not callee._cache.takes_out:
+            if (out := (kwargs := {**kwargs}).pop("out")) is not None:
+                self.out = Out(out, callee._conventions)
         self.values = [*args, *kwargs.values()]
         self.keywords = tuple(kwargs)
         self.disabled = level.context.status is Status.DISABLED
@@ -86,7 +93,8 @@ class Call:
 
     def run(self) -> Any:
         if self.adapter:
-            return load_adapter(self.adapter).apply(self, self.arrays)
+            result = load_adapter(self.adapter).apply(self, self.arrays)
+            return self.out.given if self.out else result
         return self.evaluate(self.arrays)
 
     def warmed(self, given: Sequence[Any], level: Level) -> WarmCall | None:
@@ -94,12 +102,13 @@ class Call:
         options, evaluation = self.options, self._evaluation
         if self.adapter or self.conventions.shapes_results or options.errors != "raise":
             return None
-        if options.progress or not (evaluation and evaluation.traced and evaluation.plan):
+        if options.progress or len(given) != len(self.values):  # the other is `out`
             return None
-        readers = readers_for(given, evaluation.arguments.columns)
-        if not readers:
+        if not (evaluation and evaluation.may_be_warm and evaluation.traced and evaluation.plan):
             return None
-        return WarmCall(evaluation.traced, evaluation.plan, level.context, readers)
+        return warm_call(
+            given, evaluation.arguments, evaluation.traced, evaluation.plan, level.context
+        )
 
     def plain_arguments(self) -> tuple[Sequence[Any], dict[str, Any]]:
         """The `args` and `kwargs` for the original function, in a call with no arrays."""
@@ -121,19 +130,25 @@ class Call:
         scalars: bool = False,
     ) -> Any:
         arguments, sizes = self._arguments(columns)
-        results = self._results(arguments.size, typed, scalars)
-        evaluation = Evaluation(self.callee._cache, arguments, self.options, results)
-        evaluation.label, evaluation.report = label, self.report
+        cache, out = self.callee._cache, self.out
+        blocks = out.blocks(arguments) if out else ()
+        evaluation = Evaluation(cache, self.options, self.disabled, self.report, label)
         self._evaluation = None if self.adapter else evaluation
+        evaluation.start(arguments.size)
         token = enter_call()
         try:
-            evaluation.run(get_global_context(), self.disabled)
+            if out is None:
+                evaluation.run(arguments, results := self._results(arguments.size, typed, scalars))
+            for block in blocks:
+                evaluation.run(
+                    arguments.block(block), results := self._results(count(block), False)
+                )
+                out.write(block, results, sizes)
+            evaluation.warn()
         finally:
+            evaluation.close()
             leave_call(token)
-        if self.report:
-            self.report.elements += arguments.size
-            self.report.masked += 0 if results.masked is None else int(results.masked.sum())
-        return self._finish(results, arguments, arguments.shape, sizes)
+        return out.given if out else self._finish(results, arguments, arguments.shape, sizes)
 
     def declare(self, columns: Sequence[Any], typed: bool = False) -> Any:
         arguments, sizes = self._arguments(columns)
@@ -146,7 +161,7 @@ class Call:
     def predicts(self, columns: Sequence[Any]) -> bool:
         """Whether `declare` has seen every path by which an element can return."""
         mask = self.options.errors == "mask"
-        return self.callee._cache.preview(self._arguments(columns)[0], mask).is_complete()
+        return self.callee._cache.preview(self._arguments(columns)[0], mask).is_complete
 
     def shape(self, columns: Sequence[Any]) -> tuple[int, ...]:
         return self._arguments(columns)[0].shape
@@ -156,6 +171,8 @@ class Call:
             raise TypeError(
                 "explain has to run the call: give it a computed sample, not a lazy array"
             )
+        if self.out:
+            raise TypeError("out cannot be written lazily: give it with computed arrays")
         call = object.__new__(Call)
         values = [None if at in self.positions else v for at, v in enumerate(self.values)]
         vars(call).update(vars(self), values=values)
@@ -211,9 +228,29 @@ class Call:
                 columns[at] = Nullable(columns[at], mask, np.ma.masked)
             elif mask is not None:
                 gaps.append(mask)
-        shape = broadcast([column.shape for column in columns.values()])
+        try:
+            shape = broadcast([column.shape for column in columns.values()])
+        except ValueError as error:
+            raise ValueError(f"{error}{self._advice(columns)}") from None
         every = [columns[at] if at in columns else Same(v) for at, v in enumerate(self.values)]
         return Arguments(every, self.keywords, shape, gaps), sizes
+
+    def _advice(self, columns: dict[int, Column]) -> str:
+        """The smallest array that fails to broadcast is usually a vector of parameters."""
+        at = min(
+            (at for at in columns if prod(columns[at].shape) != 1),
+            key=lambda at: prod(columns[at].shape),
+        )
+        names = [*self.callee._cache.parameters, *range(len(self.values))]
+        count = len(self.values) - len(self.keywords)
+        name = (
+            self.keywords[at - count]
+            if at >= count
+            else names[at]
+            if type(names[at]) is str
+            else at
+        )
+        return f"; if every element is to get the whole of {name!r}, use excluded={{{name!r}}}"
 
     def _results(self, size: int, typed: bool, scalars: bool = False) -> Results:
         typed = typed and not self.conventions.shapes_results

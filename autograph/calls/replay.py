@@ -1,93 +1,202 @@
 """Runs elements through the original function, in order, on the calling thread."""
 
-from collections.abc import Callable, Iterator, Sequence
+import ast
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import islice
+from time import perf_counter
 from typing import Any
 
 import numpy as np
 from autograph_runtime.errors import FallbackError
-from autograph_runtime.execute.elements import Where
+from autograph_runtime.execute.elements import Where, count
+from autograph_runtime.execute.notes import element_note
+from autograph_runtime.execute.results import Results
+from autograph_runtime.execute.slots import Span
+from autograph_runtime.execute.tile import Bails
 from autograph_runtime.ir import Cause
 
+from autograph.calls import pace
 from autograph.calls.arguments import Arguments
+from autograph.calls.notes import assert_note
 from autograph.calls.report import describe
+from autograph.calls.traces import TraceCache
 
 MASKABLE = (ArithmeticError, ValueError, LookupError, AssertionError)
-FAILED = object()  # stands for the result of an element that is masked because it raised
+
+_FAILED = object()  # stands for the result of an element that is masked because it raised
+_BATCH = 1 << 12  # elements that are turned into Python objects at a time
 
 Function = Callable[..., Any]
+Loop = Callable[[Function, Iterable[Any], list[Any]], None]
 
 
-def replay(
-    function: Function,
-    arguments: Arguments,
-    positions: np.ndarray,
-    values: list[Any],
-    pause: Callable[[], bool] | None,
-) -> bool:
-    """Append each element's result to `values`.
+class Replayer:
+    """With `refuses`, an element may replay only in order to raise."""
 
-    `pause` is asked after each run of consecutive elements whether to go on; so is the result.
-    """
-    first, last = int(positions[0]), int(positions[-1])
-    consecutive = last - first + 1 == len(positions)
-    where: Where = slice(first, last + 1) if consecutive else positions
-    columns = [column.items(where) for column in arguments.columns]
-    rows = iter(columns[0]) if len(columns) == 1 else zip(*columns, strict=True)
-    if not columns:
-        rows = iter([()] * len(positions))
-    lengths = [len(positions)]
-    if pause and not consecutive:
-        ends = (np.diff(positions, append=-1) != 1).nonzero()[0]
-        lengths = np.diff(ends, prepend=-1).tolist()
-    return _call_each(function, rows, len(columns) == 1, lengths, values.append, pause)
+    label: Callable[[int], str] | None = None  # names a position in the caller's container
 
+    def __init__(
+        self,
+        cache: TraceCache,
+        arguments: Arguments,
+        results: Results,
+        masking: bool,
+        refuses: bool,
+    ) -> None:
+        self._cache, self._arguments, self._results = cache, arguments, results
+        self._masking, self._refuses = masking, refuses
+        self.seconds = 0.0  # that a loop would have spent on the elements that were replayed
+        # Kept aside until no engine can write over them.
+        self._done: list[tuple[Where, list[Any]]] = []
 
-def _call_each(
-    function: Function,
-    rows: Iterator[Any],
-    single: bool,
-    lengths: Sequence[int],
-    append: Callable[[Any], None],
-    pause: Callable[[], bool] | None,
-) -> bool:
-    # Not `map`, which would take the function's own StopIteration for the end.
-    for length in lengths:
-        if single:
-            for item in islice(rows, length):
-                append(function(item))
-        else:
-            for row in islice(rows, length):
-                append(function(*row))
-        if pause and not pause():
-            return False
-    return True
+    def loop(self, start: int, stop: int, cause: Cause) -> Iterator[tuple[int, int]]:
+        """Replay a run of elements. After each batch, give its end and how many were not gaps."""
+        for first in range(start, stop, _BATCH):
+            where: Where = (run := slice(first, min(first + _BATCH, stop)))
+            if masks := [mask for mask, _ in self._arguments.withheld(run)]:
+                gaps = np.logical_or.reduce(masks)
+                self._results.mask(gaps.nonzero()[0] + first)
+                where = (~gaps).nonzero()[0] + first
+            if count(where):
+                self._batch(where, lambda position: cause, None)
+            yield run.stop, count(where)
 
+    def replay(self, bails: Bails, end: int, holds: Callable[[], bool]) -> int | None:
+        """Replay those before `end`. If one outdates the trace, return the position after it."""
 
-def positional(function: Function, arguments: Arguments) -> Function:
-    """`function`, taking its keyword arguments as the last positional ones."""
-    keywords, count = arguments.keywords, len(arguments.columns) - len(arguments.keywords)
-    if not keywords:
-        return function
-    return lambda *row: function(*row[:count], **dict(zip(keywords, row[count:])))  # noqa: B905
+        def cause_at(position: int) -> Cause:
+            return next(cause for at, cause in bails if position in at)
 
+        positions = np.concatenate([at for at, _ in bails])
+        positions.sort(kind="stable")  # which is quick on runs that are in order already
+        positions = positions[: positions.searchsorted(end)]
+        for first in range(0, len(positions), _BATCH):
+            if not self._batch(positions[first : first + _BATCH], cause_at, holds):
+                return int(self._done[-1][0][-1]) + 1  # type: ignore[index]
+        return None
 
-def masking(function: Function) -> Function:
-    def call(*row: Any) -> Any:
+    def keep(self) -> None:
+        """Store the results so far."""
+        results = self._results
+        for where, values in self._done:
+            if self._masking and any(failed := [value is _FAILED for value in values]):
+                results.mask(np.r_[where][failed])
+                where = np.r_[where][np.logical_not(failed)]
+                values = [value for value in values if value is not _FAILED]
+            if values:
+                span = Span(where.start, where.stop) if isinstance(where, slice) else Span.of(where)
+                results.keep(results.take(values, results.root, span))
+        self._done = []
+
+    def time_each(self, positions: np.ndarray, patience: float) -> float:
+        """What the loop spends on one element. A program must have finished these: so they have
+        no effects."""
+        watch = pace.Stopwatch()
+        rows = list(self._rows(positions))
+        fetching = watch.seconds() / len(rows)
+        function, loop = self._cache.function, self._loop()
+        return fetching + pace.time_each(lambda some: loop(function, some, []), rows, patience)
+
+    def _batch(
+        self, where: Where, cause_at: Callable[[int], Cause], holds: Callable[[], bool] | None
+    ) -> bool:
+        """`holds` is asked after each run of consecutive elements whether to go on."""
+        function, values = self._cache.function, list[Any]()
+        if self._masking:
+            function = _masking(function)
+        if self._refuses:
+            function = _refusing(function, lambda: cause_at(_position(where, len(values))))
+        lengths, taken = [count(where)], where
+        if not isinstance(where, slice):
+            ends = (np.diff(where, append=-1) != 1).nonzero()[0]
+            lengths = np.diff(ends, prepend=-1).tolist() if holds else lengths
+            taken = slice(int(where[0]), int(where[-1]) + 1) if len(ends) == 1 else where
+        began = perf_counter()
+        rows = self._rows(taken)
+        self.seconds += perf_counter() - began
         try:
-            return function(*row)
+            held = self._call_each(function, rows, lengths, values, holds)
+        except Exception as error:
+            if len(values) < count(where):
+                error.add_note(self._note(error, _position(where, len(values))))
+            raise
+        self._done.append((where if isinstance(where, slice) else where[: len(values)], values))
+        return held
+
+    def _call_each(
+        self,
+        function: Function,
+        rows: Iterator[Any],
+        lengths: Sequence[int],
+        values: list[Any],
+        holds: Callable[[], bool] | None,
+    ) -> bool:
+        loop = self._loop()
+        for length in lengths:
+            began = perf_counter()
+            loop(function, islice(rows, length) if len(lengths) > 1 else rows, values)
+            self.seconds += perf_counter() - began
+            if holds and not holds():
+                return False
+        return True
+
+    def _rows(self, where: Where) -> Iterator[Any]:
+        columns = [column.items(where) for column in self._arguments.columns]
+        if len(columns) < 2:
+            return iter(columns[0] if columns else [()] * count(where))
+        return zip(*columns, strict=True)
+
+    def _loop(self) -> Loop:
+        return _loop_for(len(self._arguments.columns), self._arguments.keywords)
+
+    def _note(self, error: Exception, position: int) -> str:
+        arguments = self._arguments
+        values = [column.shown(position) for column in arguments.columns]
+        named = zip(self._cache.names(arguments), values, strict=True)
+        position += arguments.first
+        label = self.label(position) if self.label else ""
+        note = element_note(position, arguments.shape, named, label)
+        if isinstance(error, AssertionError):
+            note = f"{note}\n{assert_note(error.__traceback__)}".rstrip()
+        return note
+
+
+@lru_cache(256)
+def _loop_for(size: int, keywords: tuple[str, ...]) -> Loop:
+    """The loop that a person would write for rows of so many values, the last ones by keyword.
+
+    A call with * or ** would cost twice as much, and `map` would take the function's own
+    StopIteration for the end.
+    """
+    names = ", ".join(f"a{at}" for at in range(size))
+    body = f"for ({names}) in rows: values.append(function({names}))"
+    tree: Any = ast.parse(f"def loop(function, rows, values):\n {body}")
+    call = tree.body[0].body[0].body[0].value.args[0]
+    call.keywords = [ast.keyword(name, call.args.pop(size - len(keywords))) for name in keywords]
+    defined: dict[str, Loop] = {}
+    exec(compile(ast.fix_missing_locations(tree), "<replay>", "exec"), globals(), defined)
+    return defined["loop"]
+
+
+def _position(where: Where, index: int) -> int:
+    return where.start + index if isinstance(where, slice) else int(where[index])
+
+
+def _masking(function: Function) -> Function:
+    def call(*args: Any, **kwargs: Any) -> Any:
+        try:
+            return function(*args, **kwargs)
         except MASKABLE:
-            return FAILED
+            return _FAILED
 
     return call
 
 
-def refusing(function: Function, cause: Callable[[], Cause]) -> Function:
-    """`function` under `fallback="error"`, where an element may replay only in order to raise."""
-
-    def call(*row: Any) -> Any:
-        if function(*row) is FAILED:
-            return FAILED
+def _refusing(function: Function, cause: Callable[[], Cause]) -> Function:
+    def call(*args: Any, **kwargs: Any) -> Any:
+        if function(*args, **kwargs) is _FAILED:
+            return _FAILED
         raise FallbackError(f'an element needs replay, but fallback="error"\n{describe(cause())}')
 
     return call
@@ -96,7 +205,7 @@ def refusing(function: Function, cause: Callable[[], Cause]) -> Function:
 def hide_our_frames(error: Exception) -> None:
     """If `error` came out of a replay, make its traceback start at the user's code."""
     traceback = error.__traceback__
-    while traceback and traceback.tb_frame.f_code is not _call_each.__code__:
+    while traceback and traceback.tb_frame.f_code is not Replayer._call_each.__code__:
         traceback = traceback.tb_next
     if traceback:
         while traceback and traceback.tb_frame.f_globals is globals():

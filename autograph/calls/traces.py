@@ -4,26 +4,30 @@ import gc
 import inspect
 import weakref
 from collections import Counter
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
+import numpy as np
 from autograph_runtime.execute.columns import Same
-from autograph_runtime.execute.executable import Executable
 from autograph_runtime.execute.keys import borrows, key_of
 from autograph_runtime.execute.layout import Fixed, Layout, Varying
-from autograph_runtime.ir import Cause, opcodes
-from autograph_runtime.trace.hints import Specialize
-from autograph_runtime.trace.results import hides_a_path
+from autograph_runtime.trace.budget import Budget
 
 from autograph.calls.arguments import Arguments, split
+from autograph.calls.pace import Pace
+from autograph.calls.parameters import Opened, Opening, open_argument
+from autograph.calls.restless import Restlessness
+from autograph.calls.traced import Traced
 from autograph.staging import stage as staging
 from autograph.status import ControlStatusCtx, Status, control_status_ctx
 
 MOST_TRACES = 32  # on a shelf
-_EXITS = (opcodes.Bail, opcodes.Raise, opcodes.Assert)
 _MOST_HINTS = 256
 _MOST_CHANGES = 1024
+_ATOMS = (type(None), bool, int, float, str, bytes, complex)
+
+Place = tuple[int, type]  # an argument's position and class
 
 
 class Key(NamedTuple):
@@ -37,58 +41,19 @@ class Key(NamedTuple):
     def of(arguments: Arguments, mask: bool) -> "Key":
         return Key(mask, arguments.keywords, tuple(c.layout for c in arguments.columns))
 
-    def borrows(self) -> bool:
-        """Whether it holds an object that its owner may expect to be freed."""
-        nodes = [node for layout in self.layouts for node in layout.walk()]
-        keys = [node.key for node in nodes if isinstance(node, Fixed)]
-        classes = [key_of(node.type) for node in nodes if isinstance(node, Varying)]
-        return borrows((*keys, *classes))
-
-
-class Traced:
-    """A trace, ready to run."""
-
-    def __init__(self, trace: staging.Trace, hints: frozenset[Hashable]) -> None:
-        self.executable = Executable(trace.graph, trace.layout)
-        self.warm: dict[Hashable, Any] = {}  # keeps alive the warm calls that use it
-        self.guards = trace.guards
-        self.hints = hints
-        self.specialized = [(at, key_of(v)) for at, v in trace.specialized.items()]
-        self.hopeless: Cause | None = None  # why every element replays, if that is known already
-        if trace.layout is None:
-            exits = [op for op in trace.graph.operations if op.type in _EXITS]
-            if len(exits) == 1 and exits[0].type is opcodes.Bail:
-                self.hopeless = exits[0].attrs["cause"]
-
-    def is_complete(self) -> bool:
-        """Whether every path was traced to its end."""
-        operations = self.executable.graph.operations
-        return self.executable.layout is not None and not any(map(hides_a_path, operations))
-
-    def static_hints(self) -> frozenset[Hashable]:
-        bails = [op for op in self.executable.graph.operations if op.type is opcodes.Bail]
-        hints = {hint for op in bails for hint in op.attrs["cause"].hints}
-        return frozenset(hint for hint in hints if type(hint) is Specialize)
-
-    def suits(self, values: Sequence[Any]) -> bool:
-        """Whether these uniform inputs are the ones that it was specialised on."""
-        for position, key in self.specialized:
-            if key_of(values[position]) != key:
-                return False
-        return True
-
 
 class _Shelf:
-    """Traces by the key of their arguments. Threads may race on it: the worst is a retrace."""
+    """What is kept from call to call. Threads may race on it: the worst is another trace."""
 
     def __init__(self) -> None:
-        self.traces: dict[Hashable, tuple[Traced, ...]] = {}
+        self.traces: dict[Key, tuple[Traced, ...]] = {}
+        self.openings: dict[Place, Opening] = {}
         self.changes: Counter[Hashable] = Counter()  # how often each guard has failed
         self.cycle: _Shelf | None = None
 
-    def find(self, key: Hashable, values: Sequence[Any]) -> Traced | None:
+    def find(self, key: Key, uniforms: Sequence[Any]) -> Traced | None:
         for traced in self.traces.get(key, ()):
-            if traced.suits(values):
+            if traced.suits(uniforms):
                 if traced.guards.hold():
                     return traced
                 if len(self.changes) > _MOST_CHANGES:
@@ -96,9 +61,9 @@ class _Shelf:
                 self.changes.update(traced.guards.changed())
         return None
 
-    def add(self, key: Hashable, values: Sequence[Any], traced: Traced) -> None:
+    def add(self, key: Key, uniforms: Sequence[Any], traced: Traced) -> None:
         traces = self.traces.copy()
-        others = [other for other in traces.pop(key, ()) if not other.suits(values)]
+        others = [other for other in traces.pop(key, ()) if not other.suits(uniforms)]
         traces[key] = (traced, *others[: MOST_TRACES - 1])
         while sum(map(len, traces.values())) > MOST_TRACES:
             del traces[next(iter(traces))]
@@ -112,21 +77,74 @@ class TraceCache:
     def __init__(self, function: Callable[..., Any]) -> None:
         self.function = function
         self.hints: frozenset[Hashable] = frozenset()
-        self._fields: dict[Hashable, list[tuple[Hashable, ...]]] = {}  # read from each table
+        self.made = 0  # traces, in all
+        self.restlessness = Restlessness()
         self.warm: dict[Hashable, Callable[[], Any]] = {}
+        self._paces: dict[Hashable, Pace] = {}
+        self._fields: dict[Hashable, list[tuple[Hashable, ...]]] = {}  # read from each table
+        self._sealed: set[Place] = set()  # arguments that trace worse when they are opened
+        self._last: Sequence[int] = ()  # the hash of each layout that was traced last
         self._shelf = _Shelf()
         self._loans: Callable[[], _Shelf | None] = lambda: None
 
-    def get(self, arguments: Arguments, mask: bool, fresh: bool = False) -> Traced:
-        self._open_tables(arguments)
-        key, values, shelf = Key.of(arguments, mask), arguments.uniforms, self._shelf
-        if key not in shelf.traces and key.borrows():
-            shelf = self._loan_shelf()
-        traced = None if fresh else shelf.find(key, values)
-        if traced is None:
-            traced = self._trace(arguments, self.hints, shelf.volatile(), mask)
-            shelf.add(Key.of(arguments, mask), values, traced)
+    def find(self, arguments: Arguments, mask: bool) -> Traced | None:
+        """The trace for these arguments, once they are opened, if there is one."""
+        key = Key.of(arguments, mask)
+        return self._shelf_for(key).find(key, arguments.uniforms)
+
+    def add(self, arguments: Arguments, mask: bool, budget: Budget | None = None) -> Traced:
+        """Trace for these arguments, once they are opened. The work is added to `budget`."""
+        before = [*arguments.columns]
+        self._open_changed_arrays(arguments, mask)
+        traced = self._trace(arguments, self.hints, mask, budget)
+        if any(traced.flaws()) and (opened := _opened(arguments)):
+            traced = self._unless_better_closed(traced, opened, arguments, mask, budget)
+        key = Key.of(arguments, mask)
+        self._shelf_for(key).add(key, arguments.uniforms, traced)
+        self._last = [hash(column.layout) for column in before]
         return traced
+
+    def preview(self, arguments: Arguments, mask: bool, fresh: bool = False) -> Traced:
+        """A trace that has followed the hints which running it would be sure to give.
+
+        With `fresh` it is the caller's own, and shared with no call.
+        """
+        if fresh:
+            traced = self._trace(arguments, self.hints, mask)
+        else:
+            self.open(arguments)
+            traced = self.find(arguments, mask) or self.add(arguments, mask)
+        while hints := traced.static_hints() - traced.hints:
+            traced = self._trace(arguments, traced.hints | hints, mask)
+        return traced
+
+    def learn(self, hints: frozenset[Hashable]) -> bool:
+        """Use these hints in later traces, unless there are too many."""
+        if len(known := self.hints | hints) > _MOST_HINTS:
+            return False
+        self.hints = known
+        return True
+
+    def changing(self, arguments: Arguments, mask: bool) -> Iterator[str]:
+        """The names of what keeps these arguments from using an earlier trace."""
+        key, names = Key.of(arguments, mask), self.names(arguments)
+        if not (earlier := self._shelf_for(key).traces.get(key)):
+            pairs = zip(names, key.layouts, self._last, strict=False)
+            yield from (f"the argument {name}" for name, now, then in pairs if hash(now) != then)
+        elif not earlier[0].suits(arguments.uniforms):
+            owners = [n for n, c in zip(names, arguments.columns, strict=True) for _ in c.uniforms]
+            yield from (f"the argument {owners[at]}" for at in earlier[0].specialized)
+        else:
+            guards = earlier[0].guards
+            name_of = getattr(
+                guards, "name_of", lambda key: key[1] if type(key[1]) is str else "a table"
+            )
+            yield from sorted(map(name_of, guards.changed()))
+
+    def pace(self, kind: Hashable) -> Pace:
+        if len(self._paces) > MOST_TRACES:
+            self._paces = {}
+        return self._paces.get(kind) or self._paces.setdefault(kind, Pace())
 
     def keep_warm(self, classes: Hashable, traced: Traced, call: Any) -> None:
         """File a warm call under its arguments' classes, for as long as its trace is kept."""
@@ -134,28 +152,44 @@ class TraceCache:
             self.warm = {}
         traced.warm[classes], self.warm[classes] = call, weakref.ref(call)
 
-    def preview(self, arguments: Arguments, mask: bool, fresh: bool = False) -> Traced:
-        """A trace that has followed the hints which running it would be sure to give.
+    @cached_property
+    def signature(self) -> Sequence[inspect.Parameter]:
+        try:
+            return list(inspect.signature(self.function).parameters.values())
+        except (TypeError, ValueError):  # many builtins have none
+            return []
 
-        With `fresh` it is the caller's own, and shared with no call.
-        """
-        traced = (
-            self._trace(arguments, self.hints, mask=mask) if fresh else self.get(arguments, mask)
+    @cached_property
+    def parameters(self) -> list[str]:
+        """The names of the function's positional parameters."""
+        found = self.signature
+        return [p.name for p in found if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
+
+    @cached_property
+    def takes_out(self) -> bool:
+        """Whether the function itself accepts a keyword `out`."""
+        named = (p for p in self.signature if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY))
+        return any(p.name == "out" for p in named) or any(
+            p.kind is p.VAR_KEYWORD for p in self.signature
         )
-        while hints := traced.static_hints() - traced.hints:
-            traced = self._trace(arguments, traced.hints | hints, mask=mask)
-        return traced
+
+    def names(self, arguments: Arguments) -> list[str]:
+        """A distinct name for each argument: its parameter's, where there is one."""
+        keywords = arguments.keywords
+        count = len(arguments.columns) - len(keywords)
+        names = self.parameters[:count] + [f"arg{i}" for i in range(len(self.parameters), count)]
+        return [*(f"{name}_" if name in keywords else name for name in names), *keywords]
 
     def _trace(
         self,
         arguments: Arguments,
         hints: frozenset[Hashable],
-        volatile: frozenset[Hashable] = frozenset(),
-        mask: bool = False,
+        mask: bool,
+        total: Budget | None = None,
     ) -> Traced:
-        key = Key.of(arguments, mask)
-        pairs = zip(self.names(arguments), key.layouts, strict=True)
-        args, kwargs = split([*pairs], arguments.keywords)
+        key, budget = Key.of(arguments, mask), Budget()
+        args, kwargs = split([*zip(self.names(arguments), key.layouts, strict=True)], key.keywords)
+        volatile = self._shelf_for(key).volatile()
         with ControlStatusCtx(Status.ENABLED, control_status_ctx().options):
             trace = staging.stage(
                 self.function,
@@ -165,43 +199,85 @@ class TraceCache:
                 hints=hints,
                 volatile=volatile,
                 mask=mask,
+                budget=budget,
             )
+        if total:
+            total.spent += budget.spent
         if arguments.tables() and Key.of(arguments, mask) != key:  # it has read new fields
             if len(self._fields) > MOST_TRACES:
                 self._fields = {}
             self._fields[_outline(arguments)] = [tuple(t.opened) for t in arguments.tables()]
-            return self._trace(arguments, hints, volatile, mask)
+            return self._trace(arguments, hints, mask, total)
+        self.made += 1
         return Traced(trace, hints)
 
-    def _open_tables(self, arguments: Arguments) -> None:
-        """Open the fields that earlier traces have read from tables like these."""
+    def open(self, arguments: Arguments) -> None:
+        """Open plain arguments, and the fields that traces have read from tables like these."""
         if arguments.tables() and (fields := self._fields.get(_outline(arguments))):
             tables = (table for column in arguments.columns for table in column.tables())
             for table, names in zip(tables, fields, strict=False):
                 table.open(names)
+        for at, column in enumerate(arguments.columns):
+            if not isinstance(column, Same) or type(value := column.value) in _ATOMS:
+                continue
+            if (place := (at, type(value))) in self._sealed:
+                continue
+            opening = self._opening(place)
+            if (opened := opening and opening.column(value)) is None:
+                layout = open_argument(value, opening and opening.layout)
+                opened = self._keep_opening(place, layout).column(value)
+            arguments.columns[at] = opened or Same(value)
 
-    def learn(self, hints: frozenset[Hashable]) -> bool:
-        """Use these hints in later traces, unless there are too many."""
-        if len(known := self.hints | hints) > _MOST_HINTS:
-            return False
-        self.hints = known
-        return True
+    def _open_changed_arrays(self, arguments: Arguments, mask: bool) -> None:
+        """An array that was taken for a constant, and has been written to, becomes an input."""
+        key = Key.of(arguments, mask)
+        if not any(not t.guards.hold() for t in self._shelf_for(key).traces.get(key, ())):
+            return
+        for at, column in enumerate(arguments.columns):
+            if isinstance(column, Opened) and type(value := column.value) is np.ndarray:
+                opening = self._keep_opening((at, np.ndarray), open_argument(value, Fixed(None)))
+                arguments.columns[at] = opening.column(value) or column
 
-    @cached_property
-    def parameters(self) -> list[str]:
-        """The names of the function's positional parameters."""
-        try:
-            found = inspect.signature(self.function).parameters.values()
-        except (TypeError, ValueError):  # many builtins have no signature
-            return []
-        return [p.name for p in found if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
+    def _unless_better_closed(
+        self,
+        traced: Traced,
+        opened: dict[int, Opened],
+        arguments: Arguments,
+        mask: bool,
+        budget: Budget | None,
+    ) -> Traced:
+        """Go back to constants if inputs have made lanes replay, or call Python needlessly."""
+        for at, column in opened.items():
+            arguments.columns[at] = Same(column.value)
+        closed = self._trace(arguments, self.hints, mask, budget)
+        replays, calls = (a > b for a, b in zip(traced.flaws(), closed.flaws(), strict=True))
+        if not replays and not (calls and all(c.opening.is_first for c in opened.values())):
+            for at, column in opened.items():
+                arguments.columns[at] = column
+            return traced
+        for at, column in opened.items():
+            self._keep_opening((at, type(column.value)), Fixed(column.value))
+            if replays:
+                self._sealed.add((at, type(column.value)))
+        return closed
 
-    def names(self, arguments: Arguments) -> list[str]:
-        """A distinct name for each argument: its parameter's, where there is one."""
-        keywords = arguments.keywords
-        count = len(arguments.columns) - len(keywords)
-        names = self.parameters[:count] + [f"arg{i}" for i in range(len(self.parameters), count)]
-        return [*(f"{name}_" if name in keywords else name for name in names), *keywords]
+    def _opening(self, place: Place) -> Opening | None:
+        loans = self._loans()
+        return (loans.openings.get(place) if loans else None) or self._shelf.openings.get(place)
+
+    def _keep_opening(self, place: Place, layout: Layout) -> Opening:
+        opening = Opening(layout, is_first=self._opening(place) is None)
+        shelf = self._loan_shelf() if _borrows([layout]) else self._shelf
+        if loans := self._loans():
+            loans.openings.pop(place, None)
+        if len(shelf.openings) > MOST_TRACES:
+            shelf.openings = {}
+        shelf.openings[place] = opening
+        return opening
+
+    def _shelf_for(self, key: Key) -> _Shelf:
+        borrowed = key not in self._shelf.traces and _borrows(key.layouts)
+        return self._loan_shelf() if borrowed else self._shelf
 
     def _loan_shelf(self) -> _Shelf:
         """The shelf for traces that hold the caller's objects, which may take no weak reference.
@@ -216,6 +292,18 @@ class TraceCache:
             if gc.isenabled():
                 gc.collect(1)
         return shelf
+
+
+def _borrows(layouts: Sequence[Layout]) -> bool:
+    """Whether they hold an object that its owner may expect to be freed."""
+    nodes = [node for layout in layouts for node in layout.walk()]
+    keys = [node.key for node in nodes if isinstance(node, Fixed)]
+    return borrows((*keys, *(key_of(node.type) for node in nodes if isinstance(node, Varying))))
+
+
+def _opened(arguments: Arguments) -> dict[int, Opened]:
+    found = ((at, c) for at, c in enumerate(arguments.columns) if isinstance(c, Opened))
+    return {at: column for at, column in found if not isinstance(column.layout, Fixed)}
 
 
 def _outline(arguments: Arguments) -> Hashable:

@@ -1,33 +1,40 @@
 """A small call like the one before it, which goes straight to that one's program."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 from autograph_runtime.execute import sweep
-from autograph_runtime.execute.columns import Column, Same
+from autograph_runtime.execute.columns import Same
 from autograph_runtime.execute.columns.numbers import Scalars
 from autograph_runtime.execute.context import get_global_context
 from autograph_runtime.execute.elements import contiguous
-from autograph_runtime.execute.keys import key_of
 from autograph_runtime.execute.planner import Plan
 from autograph_runtime.execute.small import SmallRunner
 from autograph_runtime.ir import Kind
 
-from autograph.calls.traces import Traced
+from autograph.calls.arguments import Arguments
+from autograph.calls.parameters import Fit, Opened, fitter
+from autograph.calls.traced import Traced
 from autograph.status import ControlStatusCtx
-
-Reader = Callable[[Any], Sequence[Any] | None]  # an argument's inputs; None if it is not alike
 
 
 class WarmCall:
     """Serves calls whose arguments have the classes and keywords of those that it was made for."""
 
     def __init__(
-        self, traced: Traced, plan: Plan, status: ControlStatusCtx, readers: list[Any]
+        self,
+        traced: Traced,
+        plan: Plan,
+        status: ControlStatusCtx,
+        readers: list[Any],
+        least: int,
+        uniforms: list[int],
     ) -> None:
         self.traced, self._plan, self._readers = traced, plan, readers
+        self._least = least  # elements, below which the loop may be quicker
+        self._uniforms = uniforms  # their positions among the inputs
         self._runner = SmallRunner(traced.executable)
         self._status, self._context = status, get_global_context()
         self._options = status.options, self._context.options
@@ -49,40 +56,42 @@ class WarmCall:
                     return None
                 inputs.append(contiguous(value if len(shape) == 1 else value.ravel(), reader[1]))
                 size = value.size
-            elif (found := reader(value)) is not None:
-                inputs += found
-            else:
+            elif not reader(value, inputs):
                 return None
-        if not (shape and sweep.is_small(size) and traced.guards.hold()):
+        if not (shape and size >= self._least and sweep.is_small(size) and traced.guards.hold()):
             return None
-        if traced.specialized and not traced.suits([x for x in inputs if type(x) in (int, float)]):
+        if traced.specialized and not traced.suits([inputs[at] for at in self._uniforms]):
             return None
-        return self._runner.run(self._plan, inputs + traced.guards.inputs(), size, shape)
+        return self._runner.run(self._plan.program, inputs + traced.guards.inputs(), size, shape)
 
 
-def readers_for(values: Sequence[Any], columns: Sequence[Column]) -> list[Any] | None:
-    """For each argument: None for a float, an array's dtype and its lanes', or a `Reader`."""
-    readers: list[Any] = []
-    for value, column in zip(values, columns, strict=True):
+def warm_call(
+    given: Sequence[Any], arguments: Arguments, traced: Traced, plan: Plan, status: ControlStatusCtx
+) -> WarmCall | None:
+    """For a call that has run on `given`, if those are plain arrays of numbers and plain values."""
+    readers: list[Any] = []  # None for a float, an array's dtype and its lanes', or a `Fit`
+    is_uniform: list[bool] = []
+    for value, column in zip(given, arguments.columns, strict=True):
         if type(value) is np.ndarray and type(column) is Scalars and value.ndim:
-            dtype = Kind.of(column.layout.type).dtype
-            if not np.can_cast(value.dtype, dtype):
+            if not np.can_cast(value.dtype, dtype := Kind.of(column.layout.type).dtype):
                 return None
             readers.append((value.dtype, dtype))
-        elif type(column) is not Same:
+            is_uniform.append(False)
+            continue
+        if not isinstance(column, Same):
             return None
-        elif column.uniforms:
-            readers.append(None if type(value) is float else _number)
-        elif column.value is value:
-            readers.append(partial(_fixed, key_of(value)))
+        if column.value is not value:  # a NumPy scalar, which is passed as its item
+            if not column.uniforms:
+                return None
+            readers.append(partial(_fit_item, fitter(column.layout)))
+        elif isinstance(column, Opened):
+            readers.append(column.opening.fit)
         else:
-            return None
-    return readers
+            readers.append(None if type(value) is float else fitter(column.layout))
+        is_uniform += [True] * len(column.uniforms)
+    least = arguments.size // 4 if plan.engine == "numpy" else 0
+    return WarmCall(traced, plan, status, readers, least, np.flatnonzero(is_uniform).tolist())
 
 
-def _fixed(key: Any, value: Any) -> Sequence[Any] | None:
-    return () if key_of(value) == key else None
-
-
-def _number(value: Any) -> Sequence[Any] | None:
-    return Same(value.item() if isinstance(value, np.generic) else value).uniforms or None
+def _fit_item(fit: Fit, value: np.generic, numbers: list[Any]) -> bool:
+    return fit(value.item(), numbers)

@@ -2,10 +2,13 @@
 
 from collections.abc import Iterable
 from functools import partial
+from types import CellType, FunctionType, MethodType
 from typing import Any
 
+import numpy as np
 from autograph_runtime.execute.forms import Form
 from autograph_runtime.execute.layout import (
+    Built,
     Either,
     Encoded,
     Fixed,
@@ -14,6 +17,7 @@ from autograph_runtime.execute.layout import (
     Record,
     Row,
     Uniform,
+    UniformArray,
     Unusable,
     Varying,
     Vector,
@@ -25,9 +29,10 @@ from autograph_runtime.trace.branches import cond
 from autograph_runtime.trace.hints import Specialize
 from autograph_runtime.trace.tracer import current
 from autograph_runtime.trace.value_types import Compound
-from autograph_runtime.trace.values import ITEMS, Mutable, Poison
+from autograph_runtime.trace.values import ITEMS, Mutable, Poison, Struct
 
-from autograph.staging import arrays
+from autograph.staging import arrays, calls, registry
+from autograph.staging.protocol import StagedType
 
 
 class Inputs:
@@ -53,7 +58,10 @@ class Inputs:
                 )
                 if Specialize(name) not in current().assumptions.hints:
                     return symbol
-                return self.specialized.setdefault(position, number)
+                return cls(self.specialized.setdefault(position, number))
+            case UniformArray(shape):
+                next(self._uniforms)
+                return arrays.window(builder.input(name, float, "table"), np.float64, shape, 0)
             case Unusable(reason):
                 return Poison(reason)
             case Vector(cls, length):
@@ -64,6 +72,8 @@ class Inputs:
                 return arrays.window(table, NUMPY_TYPES[Kind.of(cls)], (length,), offset)
             case Encoded(cls, label, parts):
                 return Compound(cls, *(self.value(part, name) for part in parts), label=label)
+            case Built(build, parts):
+                return build(*(self.value(part, f"{name}[{i}]") for i, part in enumerate(parts)))
             case Record(form, parts):
                 names = (
                     f"{name}[{key!r}]" if not form.has_attributes else f"{name}.{key}"
@@ -97,8 +107,41 @@ def _record(form: Form, parts: list[Any]) -> Any:
     """A stand-in for an object of the caller's, which the trace may read and not change."""
     if issubclass(form.type, tuple):
         return form.build(parts)
+    if form.type is MethodType:
+        return (
+            MethodType(*parts)
+            if callable(parts[0])
+            else Struct(partial, parts[0], (parts[1],), (), label=())
+        )
+    if form.type is FunctionType:
+        return Closure(FunctionType, *parts)
+    if form.type is partial:
+        keywords = _as_dict(parts[2])
+        return Struct(partial, *parts[:2], tuple(keywords.values()), label=tuple(keywords))
     pairs = tuple(zip(form.keys, parts, strict=True))
     items = {ITEMS: pairs if form.type is dict else tuple(parts)}
     copy = Mutable(form.type, dict(pairs) if form.has_attributes else items, frozen=True)
     copy.is_outside = True
     return copy
+
+
+class Closure(Struct):
+    """A function of the caller's: its code, globals, cells' contents and both kinds of defaults."""
+
+
+class _Closures(StagedType):
+    def call(self, closure: Closure, args: Any, kwargs: Any) -> Any:
+        code, namespace, contents, defaults, keywords = closure.parts
+        function = FunctionType(code, namespace, None, defaults, tuple(map(CellType, contents)))
+        function.__kwdefaults__ = keywords and _as_dict(keywords)
+        return calls.call(function, *args, **kwargs)
+
+
+def _as_dict(mapping: Any) -> dict[str, Any]:
+    if type(mapping) is Mutable:
+        return dict(mapping.get(ITEMS))
+    current().assumptions.guards.watch_contents(mapping)
+    return dict(mapping)
+
+
+registry.register(_Closures(Closure))

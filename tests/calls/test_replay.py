@@ -264,7 +264,10 @@ def test_explain_counts_each_cause(tiling):
     found = [(cause.file, cause.line - first, cause.count) for cause in report.causes]
     assert found == [(__file__, 3, 3), (__file__, 4, 2)]
     assert 'print(end="")' in str(report) and "64 bits" in repr(report)
-    assert str(mixed.explain([50])) == "mixed: 1 element, none replayed"
+    assert str(mixed.explain([50])).splitlines() == [
+        "mixed: 1 element, none replayed",
+        "  ran on the numpy engine, after 1 trace",
+    ]
 
 
 def test_a_function_without_source_replays_and_says_why():

@@ -9,16 +9,16 @@ Where = slice | np.ndarray  # a run of elements, or their positions
 
 
 class Elements:
-    __slots__ = ("_array",)
+    __slots__ = ("array",)
 
     def __init__(self, array: np.ndarray, shape: tuple[int, ...]) -> None:
         if array.shape != shape:
             array = np.broadcast_to(array, shape)
-        self._array = array.reshape(-1) if array.ndim != 1 and array.flags.c_contiguous else array
+        self.array = array.reshape(-1) if array.ndim != 1 and array.flags.c_contiguous else array
 
     def take(self, where: Where) -> np.ndarray:
         """A flat array of these elements: a view, where that is possible."""
-        array = self._array
+        array = self.array
         if array.ndim == 1:
             return array[where]
         if not isinstance(where, slice):
@@ -46,6 +46,10 @@ def broadcast(shapes: Sequence[tuple[int, ...]]) -> tuple[int, ...]:
 
 def count(where: Where) -> int:
     return where.stop - where.start if isinstance(where, slice) else len(where)
+
+
+def shifted(where: Where, by: int) -> Where:
+    return slice(where.start + by, where.stop + by) if isinstance(where, slice) else where + by
 
 
 def contiguous(array: np.ndarray, dtype: np.dtype[Any]) -> np.ndarray:

@@ -107,8 +107,7 @@ class Job:
                 return lanes, []
             where = slice(tile.start, tile.stop) if lanes is None else lanes + tile.start
             try:
-                memory = [TileMemory(tile)] * (self.source.inputs.__code__.co_argcount > 2)
-                return lanes, [*self.source.inputs(where, *memory), *self._uniforms]
+                return lanes, [*self.source.inputs(where, TileMemory(tile)), *self._uniforms]
             except Unfit as unfit:
                 mask = np.zeros(tile.size, bool)
                 mask[slice(None) if lanes is None else lanes] = unfit.mask

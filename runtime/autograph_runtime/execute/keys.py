@@ -3,7 +3,7 @@
 import enum
 import sys
 from collections.abc import Hashable, Iterator
-from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
+from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -48,7 +48,7 @@ def key_of(value: Any) -> Any:
 
 def borrows(key: Hashable) -> bool:
     """Whether `key` holds an object that its owner may expect to be freed."""
-    return not all(map(_permanent, _identities(key)))
+    return not all(map(is_permanent, _identities(key)))
 
 
 def _identities(key: Hashable) -> Iterator[Any]:
@@ -59,8 +59,12 @@ def _identities(key: Hashable) -> Iterator[Any]:
             yield from _identities(part)
 
 
-def _permanent(value: Any) -> bool:
+def is_permanent(value: Any) -> bool:
+    """Whether it lasts as long as its module does."""
+    if type(value) is dict:
+        name = value.get("__name__")
+        return type(name) is str and getattr(sys.modules.get(name), "__dict__", None) is value
     if isinstance(value, FunctionType | BuiltinFunctionType | type):
         module = sys.modules.get(value.__module__)
         return module is not None and vars(module).get(value.__name__) is value
-    return isinstance(value, enum.Enum | ModuleType | np.ufunc)
+    return isinstance(value, enum.Enum | ModuleType | CodeType | np.ufunc)

@@ -52,6 +52,14 @@ class Uniform(Layout):
     parts, width = (), 1
 
 
+@dataclass(frozen=True)
+class UniformArray(Layout):
+    """One array of floats for all elements, as a flat table."""
+
+    shape: tuple[int, ...]
+    parts, width = (), 1
+
+
 class Fixed(Layout):
     """This very object, for all elements and all calls."""
 
@@ -97,6 +105,14 @@ class Encoded(Layout):
 
     type: type
     label: Hashable
+    parts: tuple[Layout, ...]
+
+
+@dataclass(frozen=True)
+class Built(Layout):
+    """A new object for each element, which `build` makes from its parts while tracing."""
+
+    build: Callable[..., Any]
     parts: tuple[Layout, ...]
 
 

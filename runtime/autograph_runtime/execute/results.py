@@ -157,6 +157,14 @@ class Results:
         else:
             self.keep([slot.piece(_stored_as(_class_of(layout)), nothing)])
 
+    def widen(self, layout: Layout, slot: Slot) -> None:
+        """Make floats of the numbers that a program with this layout would give as floats."""
+        if isinstance(layout, Varying) and issubclass(layout.type, float):
+            self.declare(layout, slot)
+        elif isinstance(layout, Record):
+            for part, inner in zip(layout.parts, slot.parts(layout.form), strict=True):
+                self.widen(part, inner)
+
     def common_form(self, slot: Slot) -> Form | None:
         """The form of the container that all elements agree on, if they do."""
         self._split_lists(slot)

@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Callable
 from functools import partial
-from types import MethodType
+from types import BuiltinFunctionType, MethodType
 from typing import Any
 
 import numpy as np
@@ -21,7 +21,7 @@ from autograph_runtime.execute.layout import (
 from autograph_runtime.execute.value_types import VALUE_TYPES
 from autograph_runtime.ir import Graph, Kind, Operation, Value, opcodes
 from autograph_runtime.trace import logic
-from autograph_runtime.trace.active import UNBOUND, UNSET, Marker, active
+from autograph_runtime.trace.active import UNBOUND, UNSET, Marker
 from autograph_runtime.trace.arithmetic import convert, primitive
 from autograph_runtime.trace.branches import split, usable
 from autograph_runtime.trace.hints import ComplexPower, ObjectResults
@@ -32,6 +32,7 @@ from autograph_runtime.trace.value_types import Compound
 from autograph_runtime.trace.values import (
     ITEMS,
     Choice,
+    InMemory,
     Mutable,
     Struct,
     Symbol,
@@ -46,9 +47,6 @@ _UNRETURNABLE = (Struct, Mutable, Marker, MethodType)
 
 def describe(graph: Graph, value: Any) -> tuple[Layout, list[Value]]:
     """The layout of `value`, and the outputs that it uses."""
-    if active.get() is None or current().builder.graph is not graph:
-        with graph:
-            return describe(graph, value)
     outputs: list[Any] = []
     snapshot = (snapshots := _Snapshots()).of(value)
     as_objects = ObjectResults() in current().assumptions.hints
@@ -82,6 +80,8 @@ class _Snapshots:
             if all(type(option) is Symbol or is_static(option) for _, option in value.cases):
                 return value
             return self._each(lambda option: self.of(option, depth), value)
+        if isinstance(value, InMemory):
+            value.pin()
         if is_tuple(value):
             return tuple.__new__(type(value), [self.of(item, depth + 1) for item in value])
         if type(value) is Mutable and value.type in (list, dict, np.ndarray):
@@ -150,7 +150,8 @@ def _is_rebuilt(layout: Layout) -> bool:
 
 
 def _is_plain_class(cls: type) -> bool:
-    builtin = [base for base in cls.__mro__[:-1] if base.__module__ == "builtins"]
+    makers = [vars(base).get("__new__") for base in cls.__mro__[:-1]]
+    builtin = any(type(maker) is BuiltinFunctionType for maker in makers)
     return not builtin and (dataclasses.is_dataclass(cls) or bool(cls.__dictoffset__))
 
 

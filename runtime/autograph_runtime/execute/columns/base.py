@@ -1,13 +1,13 @@
 """What every column does, and the two that hold no elements of their own."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import repeat
 from math import prod
 from typing import Any
 
 import numpy as np
 
-from autograph_runtime.execute.elements import Elements, Where, count
+from autograph_runtime.execute.elements import Elements, Where, count, shifted
 from autograph_runtime.execute.layout import Fixed, Layout, Uniform
 from autograph_runtime.execute.value_types import Memory
 from autograph_runtime.ir import Cause
@@ -40,6 +40,10 @@ class Column:
     def items(self, where: Where) -> Iterable[Any]:
         """What the original function gets for these elements."""
         raise NotImplementedError
+
+    def outline(self) -> Hashable:
+        """As much of its layout as is known without looking at the elements."""
+        return self.layout
 
     def shown(self, position: int) -> Any:
         """What stands for an element in the note on its exception."""
@@ -94,7 +98,7 @@ class Gathered(Column):
     """The elements of `values` at these positions."""
 
     def __init__(self, values: Column, positions: np.ndarray) -> None:
-        self.values, self.shape = values, positions.shape
+        self.values, self.shape, self.uniforms = values, positions.shape, values.uniforms
         self._positions = Elements(positions, positions.shape)
 
     @property
@@ -109,6 +113,24 @@ class Gathered(Column):
 
     def tables(self) -> Iterator[Any]:
         return self.values.tables()
+
+
+class Run(Column):
+    """Some consecutive elements of `values`."""
+
+    def __init__(self, values: Column, run: slice) -> None:
+        self.values, self.shape, self._start = values, (count(run),), run.start
+        self.uniforms = values.uniforms
+
+    @property
+    def layout(self) -> Layout:
+        return self.values.layout
+
+    def inputs(self, where: Where, memory: Memory) -> Sequence[Any]:
+        return self.values.inputs(shifted(where, self._start), memory)
+
+    def items(self, where: Where) -> Iterable[Any]:
+        return self.values.items(shifted(where, self._start))
 
 
 class InArray(Column):

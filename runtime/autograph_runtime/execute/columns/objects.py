@@ -1,7 +1,7 @@
 """Elements that are Python objects, or that differ in class."""
 
 import enum
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from functools import cached_property
 from operator import attrgetter
 from types import BuiltinFunctionType, FunctionType, NoneType
@@ -74,6 +74,9 @@ class Objects(InArray):
     def inputs(self, where: Where, memory: Memory) -> Sequence[Any]:
         return self._sorted.inputs(where, memory)
 
+    def outline(self) -> Hashable:
+        return self._array.dtype
+
     @cached_property
     def _sorted(self) -> Column:
         array = self._array.reshape(-1)
@@ -84,8 +87,11 @@ class Objects(InArray):
             sample = 0.0 if array.dtype == object else python_items(np.zeros(1, array.dtype))[0]
             column = _of_one_class([sample])
             return column if isinstance(column, Column) else Tagged(np.zeros(1, _INT), [column])
+        groups = _by_class(items)
+        if len(groups) == 1 and type(items[0]) is str and not _few_distinct(items):
+            return Strings(array)
         tags, alternatives = np.empty(len(items), _INT), list[Alternative]()
-        for where, members in _by_class(items):
+        for where, members in groups:
             if distinct := _few_distinct(members):
                 codes = {value: code for code, value in enumerate(distinct, len(alternatives))}
                 tags[where] = np.fromiter(map(codes.__getitem__, members), _INT, len(members))

@@ -46,6 +46,9 @@ class Table(Column):
         parts = tuple(column.layout for column in self.opened.values())
         return Row(self.row_type, self.names, tuple(self.opened), parts, weakref.ref(self))
 
+    def outline(self) -> Hashable:
+        return self.row_type, self.names
+
     def inputs(self, where: Where, memory: Memory) -> Sequence[Any]:
         return [found for column in self.opened.values() for found in column.inputs(where, memory)]
 

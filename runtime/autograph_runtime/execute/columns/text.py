@@ -87,7 +87,11 @@ class Strings(InArray):
         strings = self._elements.take(where)
         if str not in VALUE_TYPES:
             return (strings.astype(object),)
-        found = None if strings.dtype == object else _unpadded(strings)
+        found = (
+            None
+            if strings.dtype == object or hasattr(strings.dtype, "na_object")
+            else _unpadded(strings)
+        )
         points, lengths = found or code_points(strings.tolist(), check=True)
         return offsets_of(lengths)[:-1] + memory.write(points), lengths
 

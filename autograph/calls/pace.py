@@ -1,0 +1,98 @@
+"""Finds out by timing whether a program is slower than a loop over the original function.
+
+Only a program that gives CPython's very bits is timed, so that no result depends on the clock.
+"""
+
+from collections.abc import Callable, Sequence
+from time import perf_counter, process_time
+from typing import Any, NamedTuple
+
+from autograph_runtime.execute.planner import Plan
+from autograph_runtime.ir import Cause, opcodes
+
+from autograph.calls.traced import Traced
+
+TRIAL = 1 << 14  # elements: enough to hide the fixed costs of a tile
+SAMPLE = 256  # of which at most so many are timed in the original function
+
+_LEAST_LOOP = 50e-9  # seconds for an element that no loop beats
+_MOST_COMPILED = 20e-6  # beyond this, one element might take CPython very long
+_WORTH_A_LOOK = 2e-3  # seconds that the program has run, in all
+_SETUP = 200e-6  # seconds that a call costs whichever way it runs
+_MARGIN = 1.2
+_LOSSES = 2  # in a row, since a first run pays for more than its elements
+_CALLS = 64  # for which a finding stands
+
+
+class Stopwatch:
+    """Counts neither the time that other processes took, nor more than has passed."""
+
+    def __init__(self) -> None:
+        self._began = perf_counter(), process_time()
+
+    def seconds(self) -> float:
+        return min(perf_counter() - self._began[0], process_time() - self._began[1])
+
+
+class Loss(NamedTuple):
+    """Why the loop is quicker. `replays` gives the share of elements that each cause replayed."""
+
+    reason: str
+    replays: dict[Cause, float]
+
+
+class Pace:
+    """What is known of calls of one kind and about one size."""
+
+    def __init__(self) -> None:
+        self.traced: Callable[[], Traced | None] = lambda: None  # which it is known of
+        self.loss: Loss | None = None
+        self.wins = False
+        self._calls = self._losses = 0
+        self._spent = 0.0
+
+    def next_call(self) -> None:
+        if self.loss or self.wins:
+            self._calls += 1
+            if self._calls > _CALLS:  # the data may have changed, and one more loss confirms
+                self.loss, self.wins, self._calls = None, False, 0
+
+    def is_in_doubt(self, seconds: float, elements: int, compiled: bool) -> bool:
+        """Take in the time of a trial. Return whether the loop has to be timed too."""
+        self._spent += seconds
+        each = (seconds - _SETUP) / elements
+        if each < _LEAST_LOOP or (compiled and each > _MOST_COMPILED):
+            self.wins, self._losses = True, 0
+        return not self.wins and self._spent >= _WORTH_A_LOOK
+
+    def compare(self, program: float, loop: float, replays: dict[Cause, float]) -> None:
+        """Take in the seconds that both need for the same elements."""
+        self.wins = program < loop * _MARGIN + _SETUP
+        self._losses = 0 if self.wins else self._losses + 1
+        if self._losses >= _LOSSES:
+            self.loss = Loss(f"vectorizing took {program / loop:.1f} times as long", replays)
+
+
+def may_lose(plan: Plan) -> bool:
+    """Whether the loop could stand in for this program, bit for bit."""
+    return not any(
+        op.primitive and op.primitive.inexact and not op.attrs.get("exact")
+        for op in plan.graph.operations
+    )
+
+
+def calls_on_arrays(plan: Plan) -> bool:
+    externals = (op for op in plan.graph.operations if op.type is opcodes.External)
+    return any(op.attrs.get("on_arrays") for op in externals)
+
+
+def time_each(run: Callable[[Sequence[Any]], None], rows: Sequence[Any], patience: float) -> float:
+    """The seconds that `run` takes for a row, from as many as `patience` allows."""
+    done, step, timings = 0, 1, []
+    while done < len(rows) and (not timings or sum(timings) < patience):
+        watch = Stopwatch()
+        run(rows[done : done + step])
+        timings.append(watch.seconds())
+        done, step = min(done + step, len(rows)), 4 * step
+    # The first call is slow, until the code is in cache.
+    return sum(timings[1:]) / (done - 1) if done > 1 else timings[0]

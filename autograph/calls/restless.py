@@ -1,0 +1,30 @@
+"""Notices a function that is traced anew by call after call, and spaces its traces out."""
+
+from collections.abc import Iterable
+
+from autograph_runtime.ir import Cause
+
+_PATIENCE = 6  # calls in a row that may each trace
+_LONGEST_REST = 1 << 12
+
+
+class Restlessness:
+    """It goes by counts alone, so that no result depends on the clock."""
+
+    def __init__(self) -> None:
+        self.streak = 0  # calls in a row that have found no trace
+        self.changing: tuple[str, ...] = ()  # what differed in the last of them
+        self.seconds = 0.0  # that the last trace and its program took to make
+
+    def missed(self, changing: Iterable[str]) -> bool:
+        """Count a call that found no trace. Return whether it should do without one if it can."""
+        self.streak += 1
+        self.changing = tuple(dict.fromkeys(changing)) or self.changing
+        late = self.streak - _PATIENCE
+        # Now and then a call traces all the same, in case the function has settled down.
+        tries = late >= 16 and (late % _LONGEST_REST == 0 or late.bit_count() == 1)
+        return late > 0 and not tries
+
+    def cause(self) -> Cause:
+        what = " and ".join(self.changing[:3]) or "a value that it reads"
+        return Cause(f"{what} keeps changing, and tracing again costs more than a loop")

@@ -1,0 +1,49 @@
+"""One trace, ready to run, and what can be told of it without running it."""
+
+from collections.abc import Hashable, Sequence
+from functools import cached_property
+from typing import Any
+
+from autograph_runtime.execute.executable import Executable
+from autograph_runtime.ir import Cause, opcodes
+from autograph_runtime.trace.hints import Specialize
+from autograph_runtime.trace.results import hides_a_path
+
+from autograph.calls.parameters import numbers_key
+from autograph.staging.stage import Trace
+
+
+class Traced:
+    def __init__(self, trace: Trace, hints: frozenset[Hashable]) -> None:
+        self.executable = Executable(trace.graph, trace.layout)
+        self.guards = trace.guards
+        self.hints = hints
+        self.specialized = list(trace.specialized)  # positions among the uniform inputs
+        self._specialized_on = numbers_key(list(trace.specialized.values()))
+        self.warm: dict[Hashable, Any] = {}  # keeps alive the warm calls that use it
+        self._operations = trace.graph.operations
+        self.bails: list[Cause] = [
+            op.attrs["cause"] for op in self._operations if op.type is opcodes.Bail
+        ]
+
+    def suits(self, uniforms: Sequence[Any]) -> bool:
+        """Whether these uniform inputs are the ones that it was specialised on."""
+        return numbers_key([uniforms[at] for at in self.specialized]) == self._specialized_on
+
+    @cached_property
+    def is_complete(self) -> bool:
+        """Whether every path was traced to its end."""
+        return self.executable.layout is not None and not any(map(hides_a_path, self._operations))
+
+    @cached_property
+    def has_one_exit(self) -> bool:
+        exits = (opcodes.Bail, opcodes.Raise, opcodes.Assert)
+        return sum(op.type in exits for op in self._operations) == 1
+
+    def flaws(self) -> tuple[int, int]:
+        """How many lines send lanes to replay for good, and how many call Python."""
+        calls = {op.source for op in self._operations if op.type is opcodes.External}
+        return len({cause.source for cause in self.bails if not cause.hints}), len(calls)
+
+    def static_hints(self) -> frozenset[Hashable]:
+        return frozenset(h for cause in self.bails for h in cause.hints if type(h) is Specialize)

@@ -1,0 +1,115 @@
+"""`out=`."""
+
+import tracemalloc
+
+import numpy as np
+import pytest
+from calls.support import note_of
+
+from autograph import autograph
+from autograph.calls import out
+
+
+@pytest.fixture(params=[None, 4], ids=["whole", "blocks"])
+def blocks(request, monkeypatch):
+    monkeypatch.setattr(out, "BLOCK", request.param or out.BLOCK)
+
+
+def half(x):
+    return x / 2
+
+
+@pytest.mark.parametrize(
+    "target",
+    [np.zeros((3, 5), "f4"), np.zeros((5, 3)).T, np.zeros((3, 10))[:, ::2], np.zeros((3, 5), "O")],
+)
+def test_it_is_filled_and_returned(blocks, target):
+    x = np.arange(15).reshape(3, 5)
+    assert autograph(half)(x, out=target) is target
+    assert target.tolist() == (x / 2).tolist()
+
+
+def test_several_results_take_a_tuple(blocks):
+    targets = np.zeros(9, "i1"), np.zeros(9, "U4")
+    split = autograph(lambda n: {"n": n, "kind": "odd" if n % 2 else "even"})
+    assert split(np.arange(9), out=targets) is targets
+    assert (targets[0][7], targets[1][7]) == (7, "odd")
+
+
+def test_rows(blocks):
+    pair = autograph(lambda v: (v[1], v[0]), signature="(n)->(n)")
+    x = np.arange(18.0).reshape(9, 2)
+    assert pair(x, out=np.zeros((9, 2))).tolist() == x[:, ::-1].tolist()
+
+
+@pytest.mark.parametrize(
+    "views",
+    [
+        lambda a: (a, a),
+        lambda a: (a[:-1], a[1:]),
+        lambda a: (a[::-1], a),
+        lambda a: (a[:1], a),
+        lambda a: (a.reshape(4, 4).T, a.reshape(4, 4)),
+    ],
+)
+def test_an_overlap_gives_what_a_copy_would(blocks, views):
+    x, target = views(np.arange(1.0, 17))
+    expected = np.broadcast_to(x / 2, target.shape).tolist()
+    scaled = autograph(lambda x, zero: x / 2 + zero)
+    assert scaled(x, np.zeros(target.shape), out=target).tolist() == expected
+
+
+def test_an_excluded_argument_may_overlap(blocks):
+    table = np.arange(30.0)
+    reverse = autograph(lambda i, table: table[29 - i], excluded={"table"})
+    assert reverse(np.arange(30), table, out=table).tolist() == [*range(29, -1, -1)]
+
+
+def test_missing_elements_need_a_masked_array(blocks):
+    inverse = autograph(lambda x: 1 / x, errors="mask")
+    x = np.ma.array([1, 2, 4, 1, 1, 0, 8], mask=[0, 0, 0, 0, 1, 0, 0])
+    assert inverse(x, out=np.ma.zeros(7)).tolist() == [1, 0.5, 0.25, 1, None, None, 0.125]
+    with pytest.raises(ValueError, match="out must be a masked array"):
+        inverse(x, out=np.zeros(7))
+
+
+def test_an_exception_names_its_element(blocks):
+    with pytest.raises(ZeroDivisionError) as raised:
+        autograph(lambda n: 1 / (n - 9))(np.arange(12).reshape(2, 6), out=np.zeros((2, 6)))
+    assert note_of(raised) == "at element (1, 3): n=9"
+
+
+@pytest.mark.parametrize(
+    ("target", "error", "message"),
+    [
+        (np.zeros(3, int), ValueError, "out asks for int64, which cannot hold the result 0.5"),
+        (np.zeros(4), ValueError, r"out has shape \(4,\)"),
+        (np.broadcast_to(0.0, 3), ValueError, "read-only"),
+        ((np.zeros(3), np.zeros(3)), ValueError, "out declares 2 results"),
+        ([0, 0, 0], TypeError, "out must be an ndarray"),
+    ],
+)
+def test_a_bad_out_is_refused(target, error, message):
+    with pytest.raises(error, match=message):
+        autograph(half)(np.arange(3), out=target)
+
+
+def test_a_function_that_takes_out_gets_it():
+    assert autograph(lambda x, out: x + out)([1], out=2).tolist() == [3]
+    assert autograph(lambda x, **more: x + more["out"])([1], out=2).tolist() == [3]
+    assert autograph(half)([1], out=None).tolist() == [0.5]
+
+
+def test_memory_does_not_grow_with_the_elements(tmp_path, monkeypatch):
+    monkeypatch.setattr(out, "BLOCK", 1 << 16)
+    x, y = (np.memmap(tmp_path / name, "f4", "w+", shape=4_000_000) for name in "xy")
+    x[-1], halved = 3, autograph(half)
+    halved(x[:9])
+    tracemalloc.start()
+    try:
+        halved(x, out=y)
+        halved(y, out=y)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert y[-1] == 0.75 and peak < 4e6
