@@ -41,6 +41,8 @@ def compare(pattern, text, most):
             spans = [bound for k in range(pattern.groups + 1) for bound in found.span(k)]
         assert matching.spans_of(automaton_for(pattern, mode), text) == spans, mode
     automaton, template = automaton_for(pattern, "search"), rf"<\g<0>\n\g<{pattern.groups}>>"
+    spans = matching.each_match(automaton, text, lambda spans: (spans[0], spans[1]))
+    assert list(spans) == [found.span() for found in pattern.finditer(text)]
     assert matching.find_all(automaton, text) == pattern.findall(text)
     assert matching.split(automaton, text, most) == pattern.split(text, maxsplit=most)
     replaced = matching.substitute(automaton, text, template_parts(pattern, template), most)

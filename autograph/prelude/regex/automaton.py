@@ -34,6 +34,7 @@ class Automaton(NamedTuple):
     origins: Table  # the marks passed << THREAD_BITS | the thread that it came from
     threads: int
     groups: int
+    certain: tuple[int, ...]  # the groups that take part in every match
     is_search: bool
 
 
@@ -98,6 +99,7 @@ class _Construction:
             Table(lambda: np.ravel(origins)),
             threads,
             groups,
+            self.graph.certain,
             is_search,
         )
 
@@ -144,23 +146,26 @@ class _Construction:
                     yield node, origin
 
 
-_PLACEHOLDER = 0x10FF00
+_PLACEHOLDER = 0x100000  # of private use
+
+
+def sample_match(pattern: re.Pattern[str]) -> re.Match[str]:
+    """A match with the groups of `pattern`, each a character that stands for its number."""
+    names = {number: f"?P<{name}>" for name, number in pattern.groupindex.items()}
+    groups = "".join(f"({names.get(k, '')}.)" for k in range(1, pattern.groups + 1))
+    string = "".join(chr(_PLACEHOLDER + k) for k in range(pattern.groups + 1))
+    return next(re.finditer(f".(?={groups})", string))
 
 
 def template_parts(pattern: re.Pattern[str], template: str) -> tuple[str | int, ...] | None:
-    """The text and group numbers of a replacement, or None if it is faulty.
-
-    `re` reads it, for a match in which each group is a character that stands for its number.
-    """
+    """The text and group numbers of a replacement, as `re` reads it. None if it is faulty."""
     if any(ord(character) >= _PLACEHOLDER for character in template):
         return None
-    names = {number: f"?P<{name}>" for name, number in pattern.groupindex.items()}
-    groups = "".join(f"({names.get(k, '')}.)" for k in range(1, pattern.groups + 1))
-    sample = "".join(chr(_PLACEHOLDER + k) for k in range(pattern.groups + 1))
+    sample = sample_match(pattern)
     try:
         with warnings_here("error"):
-            expanded = re.sub(f".(?={groups})", template, sample, count=1)
+            expanded = sample.expand(template)
     except (re.error, IndexError, Warning):
         return None
-    parts = re.split(f"([{sample}])", expanded.removesuffix(sample[1:]))
+    parts = re.split(f"([{sample.string}])", expanded)
     return tuple(ord(p) - _PLACEHOLDER if i % 2 else p for i, p in enumerate(parts) if p)

@@ -1,11 +1,13 @@
 """Matching by an automaton's tables. *Spans* are the start and end of each group, or -1 twice."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
 
 from autograph.prelude.memory import Buffer, code, fill, finish, get, lookup, put, reserve, view
 from autograph.prelude.regex.automaton import THREAD_BITS, Automaton
 from autograph.prelude.text.building import appended
+
+T = TypeVar("T")
 
 #: Text, a group's number, or a function of the spans.
 Part = str | int | Callable[[Buffer], str]
@@ -18,9 +20,17 @@ def spans_of(automaton: Automaton, text: str) -> Buffer:
     return spans
 
 
-def group(text: str, spans: Buffer, number: int, default: Any = None) -> Any:
-    start = get(spans, 2 * number)
-    return view(text, start, get(spans, 2 * number + 1)) if start >= 0 else default
+def each_match(automaton: Automaton, text: str, make: Callable[[Buffer], T]) -> Iterator[T]:
+    trail, spans = reserve(len(text) + 1), reserve(2 * automaton.groups + 2)
+    end, was_empty = 0, False
+    while _next_match(automaton, text, end, was_empty, trail, spans):
+        yield make(spans)
+        end, was_empty = get(spans, 1), get(spans, 0) == get(spans, 1)
+
+
+def _part(text: str, spans: Buffer, number: int) -> str:
+    """A group, or "" if it took no part."""
+    return view(text, max(get(spans, 2 * number), 0), max(get(spans, 2 * number + 1), 0))
 
 
 def find_all(automaton: Automaton, text: str) -> list[Any]:
@@ -28,7 +38,7 @@ def find_all(automaton: Automaton, text: str) -> list[Any]:
     found, end, was_empty = [], 0, False
     while _next_match(automaton, text, end, was_empty, trail, spans):
         if automaton.groups <= 1:
-            found.append(group(text, spans, automaton.groups, ""))
+            found.append(_part(text, spans, automaton.groups))
         else:
             found.append(_groups(text, spans, automaton.groups))
         end, was_empty = get(spans, 1), get(spans, 0) == get(spans, 1)
@@ -36,7 +46,7 @@ def find_all(automaton: Automaton, text: str) -> list[Any]:
 
 
 def _groups(text: str, spans: Buffer, count: int) -> tuple[str, ...]:
-    return (*_groups(text, spans, count - 1), group(text, spans, count, "")) if count else ()
+    return (*_groups(text, spans, count - 1), _part(text, spans, count)) if count else ()
 
 
 def split(automaton: Automaton, text: str, most: int) -> list[str | None]:
@@ -46,7 +56,8 @@ def split(automaton: Automaton, text: str, most: int) -> list[str | None]:
     while (most == 0 or made < most) and _next_match(automaton, text, end, was_empty, trail, spans):
         parts.append(view(text, end, get(spans, 0)))
         for number in range(1, automaton.groups + 1):
-            parts.append(group(text, spans, number))
+            is_set = len(automaton.certain) > automaton.groups or get(spans, 2 * number) >= 0
+            parts.append(_part(text, spans, number) if is_set else None)
         made, end, was_empty = made + 1, get(spans, 1), get(spans, 0) == get(spans, 1)
     parts.append(view(text, end, len(text)))
     return parts
@@ -71,7 +82,7 @@ def substitute(
 def _expanded(part: Part, text: str, spans: Buffer) -> str:
     if isinstance(part, str):
         return part
-    return group(text, spans, part, "") if isinstance(part, int) else part(spans)
+    return _part(text, spans, part) if isinstance(part, int) else part(spans)
 
 
 def _next_match(

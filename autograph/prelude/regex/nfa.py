@@ -4,7 +4,7 @@
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from re import _compiler, _parser  # type: ignore[attr-defined]
 from typing import Any, NamedTuple
@@ -72,6 +72,7 @@ class Nfa:
         self._size = 0
         with warnings_here("ignore"):  # they were given when it was compiled
             items = _parser.parse(pattern.pattern, pattern.flags & ~re.DEBUG)
+        self.certain = (0, *_certain_groups(items))  # that take part in every match
         end: Node = Mark(1, Accept())
         if mode == "fullmatch":
             end = self._test(_NOTHING, _EDGE, _is_ahead, end)
@@ -149,6 +150,16 @@ class Nfa:
         self.classes |= {behind, ahead}
         self.behind.add(behind)
         return Test(behind, ahead, holds, then)
+
+
+def _certain_groups(items: Any) -> Iterator[int]:
+    for operation, details in items:
+        match operation.name, details:
+            case "SUBPATTERN", (group, _, _, body):
+                yield from filter(None, [group])
+                yield from _certain_groups(body)
+            case "MAX_REPEAT" | "MIN_REPEAT", (least, _, body) if least:
+                yield from _certain_groups(body)
 
 
 def _is_behind(behind: bool, ahead: bool) -> bool:

@@ -1,0 +1,168 @@
+"""`re`, for a constant pattern on a string that varies. What has no automaton calls `re` itself."""
+
+import re
+from collections.abc import Callable
+from functools import partial, wraps
+from itertools import chain
+from operator import itemgetter
+from types import FunctionType, MethodType
+from typing import Any
+
+from autograph_runtime.trace import memory
+from autograph_runtime.trace.branches import cond, split, usable
+from autograph_runtime.trace.mapped import mapped, pure_call
+from autograph_runtime.trace.plain import is_static
+from autograph_runtime.trace.signals import Unstageable
+from autograph_runtime.trace.values import Choice, Struct, type_of
+
+from autograph.prelude.regex import matching
+from autograph.prelude.regex.automaton import Automaton, automaton_for, template_parts
+from autograph.staging import calls, text
+from autograph.staging.protocol import Overload, Overloads, StagedType, by_cases
+from autograph.staging.types import matches
+
+
+def _applies(pattern: Any, string: Any) -> bool:
+    """Not where `string` is one of a few constants, for which `re` is asked now."""
+    string = usable(string)
+    options = [option for _, option in string.cases] if type(string) is Choice else [string]
+    is_for_text = type(pattern) is re.Pattern and type(pattern.pattern) is str
+    return is_for_text and text.is_text(string) and not is_static(tuple(options))
+
+
+def _automaton(pattern: Any, string: Any) -> Automaton | None:
+    return automaton_for(pattern, "search") if _applies(pattern, string) else None
+
+
+def _in_memory(string: Any) -> Any:
+    return text.make(*text.parts(string))
+
+
+def _first(method: str, pattern: Any, /, string: Any, *args: Any, **kwargs: Any) -> Any:
+    if not _applies(pattern, string):
+        return NotImplemented
+    string, window = _in_memory(string), ()
+    certain: tuple[int, ...] = (0,)
+    if not (args or kwargs) and (automaton := automaton_for(pattern, method)):
+        spans, certain = calls.call(matching.spans_of, automaton, string), automaton.certain
+    else:
+        ask = wraps(getattr(pattern, method))(partial(_numbers_of, pattern, method))
+        example = (0,) * (4 + 2 * pattern.groups)
+        numbers = mapped(ask, (string, *args), kwargs, example=example)
+        spans, window = memory.allocate(len(numbers) - 2), numbers[:2]
+        for index, bound in enumerate(numbers[2:]):
+            memory.store(spans, index, bound, "text")
+    make = partial(matches.make, matches.Origin(pattern, method, certain), string, spans, *window)
+    return cond(memory.load(spans, 0, int, "text") >= 0, make)
+
+
+def _numbers_of(pattern: re.Pattern[str], method: str, *args: Any, **kwargs: Any) -> Any:
+    """The part of the string that `re` looked at, and then the spans that it found."""
+    if (found := getattr(pattern, method)(*args, **kwargs)) is None:
+        return (-1,) * (4 + 2 * pattern.groups)
+    return found.pos, found.endpos, *chain.from_iterable(found.regs)
+
+
+def _match_maker(pattern: Any, automaton: Automaton, string: Any) -> Callable[[Any], Any]:
+    """For spans that the search will write over."""
+
+    def make(spans: Any) -> Any:
+        own = memory.allocate(size := 2 * automaton.groups + 2)
+        memory.copy(own, spans, size, "text")
+        return matches.make(matches.Origin(pattern, "search", automaton.certain), string, own)
+
+    return make
+
+
+class _Callback(Struct):
+    """A function of ours that the prelude is given, and that is run as it is.
+
+    It may hold values of this trace, and as a struct of its own class it is never shared.
+    """
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(FunctionType, label=function)
+
+
+class _Callbacks(StagedType):
+    def call(self, callback: _Callback, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        return callback.label(*args)
+
+
+def _findall(pattern: Any, /, string: Any) -> Any:
+    if (automaton := _automaton(pattern, string)) is None:
+        return NotImplemented
+    return calls.call(matching.find_all, automaton, _in_memory(string))
+
+
+def _finditer(pattern: Any, /, string: Any) -> Any:
+    if (automaton := _automaton(pattern, string)) is None:
+        return NotImplemented
+    make = _match_maker(pattern, automaton, string := _in_memory(string))
+    return calls.call(matching.each_match, automaton, string, _Callback(make))
+
+
+def _split(pattern: Any, /, string: Any, maxsplit: Any = 0) -> Any:
+    if (automaton := _automaton(pattern, string)) is None or text.as_index(maxsplit) is None:
+        return NotImplemented
+    return calls.call(matching.split, automaton, _in_memory(string), text.as_index(maxsplit))
+
+
+def _subn(pattern: Any, /, repl: Any, string: Any, count: Any = 0) -> Any:
+    if (automaton := _automaton(pattern, string)) is None or text.as_index(count) is None:
+        return NotImplemented
+    string, parts = _in_memory(string), None
+    if type(repl) is str:
+        parts = template_parts(pattern, repl)
+    elif type_of(repl) in (FunctionType, MethodType, partial):
+        make = _match_maker(pattern, automaton, string)
+        parts = (_Callback(lambda spans: _replacement(calls.call(repl, make(spans)))),)
+    if parts is None:
+        return NotImplemented
+    return calls.call(matching.substitute, automaton, string, parts, text.as_index(count))
+
+
+def _replacement(given: Any) -> Any:
+    def one(option: Any) -> Any:
+        if option is not None and not text.is_text(option):
+            raise Unstageable("the function given to sub does not return a string")
+        return "" if option is None else option
+
+    return _in_memory(split(one, given))
+
+
+def _sub(pattern: Any, /, repl: Any, string: Any, count: Any = 0) -> Any:
+    both = _subn(pattern, repl, string, count)
+    return NotImplemented if both is NotImplemented else split(itemgetter(0), both)
+
+
+_METHODS: dict[str, Overload] = {
+    **{method: partial(_first, method) for method in ("match", "fullmatch", "search")},
+    "findall": _findall,
+    "finditer": _finditer,
+    "split": _split,
+    "sub": _sub,
+    "subn": _subn,
+}
+
+
+def _function(name: str) -> Overload:
+    """`re.sub` and its kin compile the pattern, and call its method."""
+    required = 2 if name in ("sub", "subn") else 1
+
+    def overload(pattern: Any, *args: Any, flags: Any = 0, **kwargs: Any) -> Any:
+        if len(args) == 2 and name not in ("split", "sub", "subn") and flags == 0:
+            args, flags = args[:1], args[1]
+        if len(args) > required or not is_static((pattern, flags)):  # which 3.13 warns of
+            return NotImplemented
+        compiled = pure_call(re.compile, (pattern, flags))
+        return calls.call(getattr(re.Pattern, name), compiled, *args, **kwargs)
+
+    return by_cases(overload, 1)
+
+
+TYPES = [_Callbacks(_Callback)]
+OVERLOADS: Overloads = {
+    **{getattr(re.Pattern, name): by_cases(overload, 1) for name, overload in _METHODS.items()},
+    **{getattr(re, name): _function(name) for name in _METHODS},
+}
