@@ -12,6 +12,7 @@ from autograph_runtime.trace.graph import Graph
 from autograph_runtime.trace.hints import ObjectResults
 
 from autograph import pickling
+from autograph.calls import derivatives
 from autograph.calls.call import Call
 from autograph.calls.replay import hide_our_frames
 from autograph.calls.report import Report, name_of
@@ -19,6 +20,7 @@ from autograph.calls.traces import TraceCache
 from autograph.containers import PLAIN
 from autograph.conventions import Conventions
 from autograph.staging import registry
+from autograph.staging.derivatives.jacobians import Differentiated
 from autograph.staging.stage import call_in_graph
 from autograph.staging.types.functions import VectorizedFunctions
 from autograph.status import Level, Status, enter_call, innermost, leave_call
@@ -37,7 +39,15 @@ class Vectorized(Generic[P, R]):
     """A function of single elements that takes arrays. The original is `__wrapped__`."""
 
     # Ours are slots, so that `functools.wraps` around this copies only the user's attributes.
-    __slots__ = ("_options", "_conventions", "_cache", "_twin", "__dict__", "__weakref__")
+    __slots__ = (
+        "_options",
+        "_conventions",
+        "_cache",
+        "_twin",
+        "_derivatives",
+        "__dict__",
+        "__weakref__",
+    )
     _bound: tuple[Any, ...] = ()  # arguments that come before the caller's
     __wrapped__: Callable[P, R]
     __name__: str
@@ -47,7 +57,9 @@ class Vectorized(Generic[P, R]):
         functools.update_wrapper(self, function, updated=())
         if inspect.isfunction(function):
             vars(self).update(vars(function), __wrapped__=function)
-        self._options = options
+        is_derivative = type(function) is Differentiated
+        self._options = Options(fallback="error").over(options) if is_derivative else options
+        self._derivatives: dict[Any, Vectorized[P, Any]] = {}
         self._conventions = conventions
         self._cache = TraceCache(function)
         if any(dtype.hasobject for dtype in conventions.otypes or ()):
@@ -66,7 +78,8 @@ class Vectorized(Generic[P, R]):
             return self._call_in_graph(args, kwargs)
         if level.in_call and not kwargs and PLAIN.issuperset(map(type, args)):
             if level.context.status is Status.ENABLED and not self._conventions.signature:
-                return self.__wrapped__(*args, **kwargs)  # the usual call from a replay
+                if type(self._cache.function) is not Differentiated:
+                    return self.__wrapped__(*args, **kwargs)  # the usual call from a replay
         given = (*self._bound, *args, *kwargs.values())
         classes = (*map(type, given), *kwargs, len(args))
         if (warm := self._cache.warm.get(classes)) and (run := warm()):
@@ -74,6 +87,10 @@ class Vectorized(Generic[P, R]):
                 self._cache.restlessness.streak = 0
                 return result
         call = self._call(args, kwargs, level)
+        if type(call.function) is Differentiated:
+            call.function.require_floats(*call.plain_arguments())
+            if not (call.positions or call.out):
+                return derivatives.on_scalars(call)
         if call.positions or call.out:
             try:
                 result = call.run()
@@ -91,10 +108,24 @@ class Vectorized(Generic[P, R]):
         finally:
             leave_call(token)
 
+    def derivative(
+        self, wrt: str | tuple[str, ...], *, with_value: bool = False
+    ) -> "Vectorized[P, Any]":
+        """A vectorized function of the same arguments: the derivative by the parameter `wrt`.
+
+        A tuple of names gives a tuple. With `with_value` it gives `(value, derivative)`.
+        """
+        function = Differentiated(self, wrt, with_value)
+        if (key := (repr(wrt), with_value)) not in self._derivatives:
+            conventions = derivatives.conventions_for(function, self._conventions)
+            self._derivatives[key] = Vectorized(function, self._options, conventions)
+        return self._derivatives[key]
+
     def explain(self, /, *args: Any, **kwargs: Any) -> Report:
         """Run the call, and report how many elements were replayed, from which lines and why."""
         call = self._call(args, kwargs, innermost())
-        call.options = Options(fallback="allow").over(call.options)
+        if type(call.function) is not Differentiated:
+            call.options = Options(fallback="allow").over(call.options)
         call.report = Report(name_of(self.__wrapped__))
         try:
             call.run()
@@ -161,6 +192,11 @@ class Method(Vectorized[..., R]):
 
     def _call(self, args: tuple[Any, ...], kwargs: dict[str, Any], level: Level) -> Call:
         return Call(self.__func__, (self.__self__, *args), kwargs, level, bound=True)
+
+    def derivative(
+        self, wrt: str | tuple[str, ...], *, with_value: bool = False
+    ) -> Vectorized[..., Any]:
+        return self.__func__.derivative(wrt, with_value=with_value).__get__(self.__self__)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Vectorized.__get__, (self.__func__, self.__self__)

@@ -21,6 +21,7 @@ from autograph.calls.arguments import Arguments
 from autograph.calls.notes import assert_note
 from autograph.calls.report import describe
 from autograph.calls.traces import TraceCache
+from autograph.staging.derivatives.jacobians import NeedsReplay
 
 MASKABLE = (ArithmeticError, ValueError, LookupError, AssertionError)
 
@@ -195,9 +196,13 @@ def _masking(function: Function) -> Function:
 
 def _refusing(function: Function, cause: Callable[[], Cause]) -> Function:
     def call(*args: Any, **kwargs: Any) -> Any:
-        if function(*args, **kwargs) is _FAILED:
-            return _FAILED
-        raise FallbackError(f'an element needs replay, but fallback="error"\n{describe(cause())}')
+        refusal = 'an element needs replay, but fallback="error"'
+        try:
+            if function(*args, **kwargs) is _FAILED:
+                return _FAILED
+        except NeedsReplay as error:
+            refusal = str(error)
+        raise FallbackError(f"{refusal}\n{describe(cause())}")
 
     return call
 

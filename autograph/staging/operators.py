@@ -31,6 +31,7 @@ from autograph_runtime.trace.values import (
 )
 
 from autograph.staging import attributes, calls, items, iteration, registry
+from autograph.staging.derivatives import slopes
 from autograph.staging.lookup import special, staged_type
 from autograph.staging.protocol import symbolic_numbers
 
@@ -128,8 +129,8 @@ def _on_scalars(symbol: str, *operands: Any) -> Any:
     if symbolic_numbers(*operands):
         result = (arithmetic.binary if len(operands) == 2 else arithmetic.unary)(symbol, *operands)
     if result is NotImplemented:
-        return pure_call(function_of(symbol, len(operands)), operands)
-    return result
+        result = pure_call(function_of(symbol, len(operands)), operands)
+    return slopes.of_power(result, *operands) if symbol == "**" else result
 
 
 def _narrowed(symbol: str, operands: tuple[Any, ...]) -> tuple[Any, ...]:

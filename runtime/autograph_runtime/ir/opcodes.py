@@ -4,8 +4,6 @@ Memory is the tile's arena: 8-byte words, of which an address is an index. A wor
 a float64, and is loaded as the kind that was stored. No address is ever unsafe to use.
 """
 
-from types import NoneType
-
 from autograph_runtime.ir.causes import Cause
 from autograph_runtime.ir.definition import Opcode
 from autograph_runtime.ir.primitives.table import *  # noqa: F403
@@ -40,7 +38,6 @@ External = Opcode(
         "tables": tuple,
         "cost": (int, float),
         "continuous": bool,
-        "derivative": (tuple, NoneType),
     },
     pure=True,
     cost=100.0,
@@ -50,8 +47,7 @@ External = Opcode(
 It is called for each lane, or if `on_arrays` with an array of lanes for each input; the inputs at
 the positions `tables` are then passed whole. It returns its one output, or a tuple of them. A lane
 bails if the call raises or an output is not of its `type`. An operation without `checks` cannot
-fail. `derivative` holds, for each input, a function like `function` that gives the partial
-derivative by that input, or None where that is unknown. `cost` and `continuous` are as in `Opcode`.
+fail. `cost` and `continuous` are as in `Opcode`.
 """
 
 # Derivatives. A transform replaces these before any engine sees them.

@@ -14,6 +14,7 @@ from autograph_runtime.trace.tracer import current
 from autograph_runtime.trace.values import Symbol
 
 from autograph.staging import arrays
+from autograph.staging.derivatives import chains
 
 Function = Callable[..., Any]
 Partials = tuple[Function | None, ...]
@@ -39,11 +40,13 @@ def on_lanes(
     """Numbers of these classes from `function`, which takes and gives an array for each number."""
     require_silent_underflow()
     attrs |= {"function": partial(strictly, function), "label": label, "on_arrays": True}
-    if derivative is not None:
-        attrs["derivative"] = derivative
     tracer = current()
     op = tracer.builder.operation(opcodes.External, operands, checks=(MAY_FAIL,), attrs=attrs)
-    return tracer.builder.place(op, classes)
+    results = tracer.builder.place(op, classes)
+    if derivative is None:
+        return results
+    call_out = partial(on_lanes, f"the derivative of {label}", operands=operands, classes=classes)
+    return chains.with_partials(results, operands, derivative, call_out)
 
 
 def in_pieces(function: Function, width: int, *columns: np.ndarray) -> np.ndarray:

@@ -52,17 +52,17 @@ class Activity:
         # Operations through which the result depends on the parameter in a way that has no rule.
         self.opaque = {op for op in ops if _hides_floats(op) and dependent.intersection(op.inputs)}
         if self.opaque:
-            needed = reachable(asked, _all_edges(ops))
+            needed = reachable(asked, _edges(ops, (Kind.INT, Kind.FLOAT, Kind.OBJECT)))
             self.opaque = {
                 op
                 for op in self.opaque
                 for value in op.outputs
                 if value in (useful if value.kind is Kind.FLOAT else needed)
-                and (value.kind in (Kind.FLOAT, Kind.OBJECT) or op.type is opcodes.FloatBits)
             }
 
 
 def _hides_floats(op: Operation) -> bool:
+    """Whether even an int or an object that it gives may be a float in another form."""
     return op.type in (opcodes.External, opcodes.FloatBits)
 
 
@@ -75,11 +75,13 @@ def _has_gaps(value: Any, sources: Iterable[Any], active: set[Any]) -> bool:
 
 
 def _edges(ops: list[Operation], kinds: Iterable[Kind]) -> Edges:
-    """What each value of these kinds is made from. Tests and addresses do not count."""
+    """What each value of these kinds is made from. Tests, indexes and addresses do not count."""
     edges: Edges = origins(ops)
     for op in ops:
         if op.type is opcodes.Select:
             edges[op.outputs[0]] = op.inputs[1:]
+        elif op.type is opcodes.Lookup:
+            edges[op.outputs[0]] = []
         elif op.type is opcodes.Chain:
             edges[op.outputs[0]] = op.inputs[1::2]
         elif op.type in (opcodes.Load, opcodes.Decode):
@@ -91,10 +93,6 @@ def _edges(ops: list[Operation], kinds: Iterable[Kind]) -> Edges:
         for value, sources in edges.items()
         if value is MEMORY or value.kind in kinds
     }
-
-
-def _all_edges(ops: list[Operation]) -> Edges:
-    return _edges(ops, (Kind.INT, Kind.FLOAT, Kind.OBJECT))
 
 
 def _float_edges(ops: list[Operation]) -> Edges:

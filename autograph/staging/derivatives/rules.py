@@ -1,0 +1,276 @@
+"""Derivatives of the functions of `math`, `cmath` and NumPy that are not operations of the graph.
+
+The value is always the function's own. Its derivative comes from SLOPES, which has a rule for each
+argument, or from FORMULAS, which has the same function in exact arithmetic. Both run on symbols.
+"""
+
+import cmath
+import functools
+import math
+import operator
+from collections.abc import Callable
+from contextvars import ContextVar
+from functools import partial
+from typing import Any
+
+import numpy as np
+from autograph_runtime.ir import opcodes
+from autograph_runtime.trace import arithmetic, logic
+from autograph_runtime.trace.branches import cond
+from autograph_runtime.trace.mapped import pure_call
+from autograph_runtime.trace.signals import Unstageable
+from autograph_runtime.trace.values import Symbol, is_number, type_of, unboxed
+
+from autograph.prelude.gamma import digamma
+from autograph.prelude.text.formatting import float_text
+from autograph.staging import arrays, containers
+from autograph.staging.calls import call
+from autograph.staging.derivatives import floats
+from autograph.staging.derivatives.chains import chain, order, unchecked
+from autograph.staging.derivatives.slopes import Rules, inverse, parts, with_slopes
+from autograph.staging.protocol import Overloads, by_cases, widened
+
+Function = Callable[..., Any]
+
+_computing: ContextVar[Any] = ContextVar("computing", default=None)  # its own overload is wanted
+
+
+def _computed(function: Any, *args: Any, **kwargs: Any) -> Any:
+    """The result that `function` has outside a derivative."""
+    token = _computing.set(function)
+    try:
+        return call(function, *args, **kwargs)
+    finally:
+        _computing.reset(token)
+
+
+def _zero(*args: Any) -> float:
+    return 0.0
+
+
+def _one(*args: Any) -> float:
+    return 1.0
+
+
+def _sinc_slope(x: Any) -> Any:
+    def series() -> Any:
+        u = (math.pi * x) * (math.pi * x)
+        return math.pi**2 * x * (-1 / 3 + u * (1 / 30 - u * (1 / 840 - u / 45360)))
+
+    return cond(abs(x) < 0.02, series, lambda: (call(np.cos, math.pi * x) - call(np.sinc, x)) / x)
+
+
+def _weights(total: Function, exp: Function) -> tuple[Function, Function]:
+    return lambda a, b: call(exp, a - call(total, a, b)), lambda a, b: call(
+        exp, b - call(total, a, b)
+    )
+
+
+SLOPES: dict[Any, Rules] = {
+    round: (_zero, _zero),
+    math.gamma: (lambda x: call(math.gamma, x) * call(digamma, x),),
+    math.lgamma: (partial(call, digamma),),
+    math.remainder: (_one, lambda a, b: -call(np.rint, (a - call(math.remainder, a, b)) / b)),
+    math.ldexp: (lambda x, n: 2.0**n, _zero),
+    math.nextafter: (_one, _zero),
+    math.ulp: (_zero,),
+    np.ldexp: (lambda x, n: 2.0**n, _zero),
+    np.nextafter: (_one, _zero),
+    np.spacing: (_zero,),
+    np.heaviside: (_zero, lambda x, at_zero: 1.0 * (x == 0)),
+    np.sinc: (_sinc_slope,),
+    np.logaddexp: _weights(np.logaddexp, np.exp),
+    np.logaddexp2: _weights(np.logaddexp2, np.exp2),
+    cmath.exp: (partial(call, cmath.exp),),
+    cmath.log: (inverse,),
+    cmath.log10: (lambda z: inverse(z * math.log(10)),),
+    cmath.sqrt: (lambda z: inverse(2.0 * call(cmath.sqrt, z)),),
+    cmath.sin: (partial(call, cmath.cos),),
+    cmath.cos: (lambda z: -call(cmath.sin, z),),
+    cmath.tan: (lambda z: inverse(call(cmath.cos, z) * call(cmath.cos, z)),),
+    cmath.sinh: (partial(call, cmath.cosh),),
+    cmath.cosh: (partial(call, cmath.sinh),),
+    cmath.tanh: (lambda z: 1.0 - call(cmath.tanh, z) * call(cmath.tanh, z),),
+    # By way of the result, so that each is on the same side of a branch cut.
+    cmath.asin: (lambda z: inverse(call(cmath.cos, call(cmath.asin, z))),),
+    cmath.acos: (lambda z: -inverse(call(cmath.sin, call(cmath.acos, z))),),
+    cmath.atan: (lambda z: inverse(1.0 + z * z),),
+    cmath.asinh: (lambda z: inverse(call(cmath.cosh, call(cmath.asinh, z))),),
+    cmath.acosh: (lambda z: inverse(call(cmath.sinh, call(cmath.acosh, z))),),
+    cmath.atanh: (lambda z: inverse(1.0 - z * z),),
+}
+_TO_BASE = (
+    lambda z, base: inverse(z * call(cmath.log, base)),
+    lambda z, base: -call(cmath.log, z, base) * inverse(base * call(cmath.log, base)),
+)
+
+
+def _items(iterable: Any) -> list[Any]:
+    if not containers.is_sequence(iterable) and arrays.grid_of(iterable) is None:
+        raise Unstageable("an iterator cannot be read again for a derivative")
+    return [*map(widened, containers.spread(iterable))]
+
+
+def _grid(value: Any) -> np.ndarray:
+    if (grid := arrays.grid_of(value)) is None:
+        raise Unstageable("only small arrays of numbers have derivatives")
+    return grid
+
+
+def _on_grids(function: Function, count: int = 1) -> Function:
+    """For what NumPy can work out on arrays of objects, with their operators alone."""
+
+    def formula(*args: Any, **kwargs: Any) -> Any:
+        found = function(*map(_grid, args[:count]), *args[count:], **kwargs)
+        return tuple(found.flat) if type(found) is np.ndarray else found
+
+    return formula
+
+
+def _length(*sides: Any) -> Any:
+    return functools.reduce(partial(call, math.hypot), sides, 0.0)
+
+
+def _variance(a: np.ndarray, axis: Any = None, *, ddof: int = 0) -> Any:
+    count = a.size if axis is None else a.shape[axis]
+    gaps = a - a.sum(axis, keepdims=True) / count
+    return (gaps * gaps).sum(axis, keepdims=True) / (count - ddof)
+
+
+def _mean(a: np.ndarray, axis: Any = None) -> Any:
+    total = a.sum(axis, keepdims=True)
+    return total / (a.size // total.size)
+
+
+def _deviation(*args: Any, **kwargs: Any) -> Any:
+    return arrays.each(partial(call, math.sqrt), _variance(*args, **kwargs))
+
+
+def _extreme(choose: Function) -> Function:
+    pair = np.frompyfunc(partial(call, choose), 2, 1)
+    return lambda a, axis=None: pair.reduce(a.ravel() if axis is None else a, axis or 0)
+
+
+def _eliminated(a: np.ndarray, b: np.ndarray) -> tuple[Any, np.ndarray]:
+    """The determinant of `a` and the solution of `a @ x == b`, by Gauss and Jordan with pivots."""
+    rows, determinant = np.column_stack([a, b]), 1.0
+    for at in range(len(a)):
+        for other in range(at + 1, len(a)):
+            swaps = arithmetic.retype(abs(rows[other, at]) > abs(rows[at, at]), bool)
+            choose = partial(logic.select, swaps if type(swaps) is Symbol else bool(swaps))
+            rows[[at, other]] = arrays.each(choose, rows[[other, at]], rows[[at, other]])
+            determinant = determinant * choose(-1.0, 1.0)
+        determinant = determinant * rows[at, at]
+        rows[at] = rows[at] / rows[at, at : at + 1]
+        for other in {*range(len(a))} - {at}:
+            rows[other] = rows[other] - rows[at] * rows[other, at : at + 1]
+    return determinant, rows[:, len(a) :]
+
+
+def _determinant(a: np.ndarray) -> Any:
+    if len(a) > 4:
+        return _eliminated(a, a[:, :0])[0]
+    # By minors, which holds for a singular matrix too.
+    minors = (_determinant(np.delete(a[1:], at, 1)) if len(a) > 1 else 1.0 for at in range(len(a)))
+    return sum((-1.0) ** at * a[0, at] * minor for at, minor in enumerate(minors))
+
+
+def _phase(z: Any) -> Any:
+    return call(math.atan2, *reversed(parts(z)))
+
+
+_REDUCTIONS = {
+    "sum": np.sum,
+    "prod": np.prod,
+    "cumsum": np.cumsum,
+    "cumprod": np.cumprod,
+    "trace": np.trace,
+    "mean": _mean,
+    "var": _variance,
+    "std": _deviation,
+    "max": _extreme(max),
+    "min": _extreme(min),
+}
+
+FORMULAS: dict[Any, Function] = {
+    math.fsum: partial(call, sum),
+    math.hypot: lambda *sides: _length(*sides) if len(sides) != 2 else None,
+    math.dist: lambda p, q: _length(*map(operator.sub, _items(p), _items(q))),
+    math.modf: lambda x: (x, 0.0),
+    math.frexp: lambda x: (x / 2.0 ** _computed(math.frexp, chain(x))[1], 0),
+    np.modf: lambda x: (x, 0.0),
+    np.frexp: lambda x: (x / 2.0 ** _computed(math.frexp, chain(x))[1], 0),
+    np.divmod: lambda a, b: (0.0, call(np.remainder, a, b)),
+    np.float_power: lambda a, b: arithmetic.primitive(opcodes.Pow, *map(logic.to_float, (a, b))),
+    cmath.phase: _phase,
+    cmath.polar: lambda z: (_length(*parts(z)), _phase(z)),
+    cmath.rect: lambda r, angle: (r * call(math.cos, angle), r * call(math.sin, angle)),
+    **{
+        getattr(owner, name): _on_grids(formula)
+        for name, formula in _REDUCTIONS.items()
+        for owner in (np, np.ndarray)
+    },
+    **{function: _on_grids(np.dot, 2) for function in (np.dot, np.ndarray.dot, np.matmul)},
+    np.inner: _on_grids(np.inner, 2),
+    np.linalg.norm: _on_grids(lambda a: _length(*a.flat)),
+    np.linalg.det: _on_grids(_determinant),
+    np.linalg.solve: _on_grids(lambda a, b: _eliminated(a, b)[1], 2),
+    np.linalg.inv: _on_grids(lambda a: _eliminated(a, _grid(np.eye(len(a))))[1]),
+}
+if hasattr(math, "sumprod"):
+    FORMULAS[math.sumprod] = lambda p, q: sum(map(operator.mul, _items(p), _items(q)))
+if hasattr(math, "fma"):
+    FORMULAS[math.fma] = lambda a, b, c: a * b + c
+
+
+def _with_slopes(result: Any, rules: Rules, *args: Any, **kwargs: Any) -> Any:
+    """For vectors, the rules apply to each item."""
+    rules = _TO_BASE if rules is SLOPES[cmath.log] and len(args) == 2 else rules
+    if type_of(result) is not np.ndarray or kwargs:
+        return result if kwargs else with_slopes(result, rules, *args)
+    each = arrays.elementwise(lambda y, *row: with_slopes(y, rules, *row), result, *args)
+    return result if each is NotImplemented else each
+
+
+def _with_formula(result: Any, formula: Function, *args: Any, **kwargs: Any) -> Any:
+    try:
+        found = unchecked(partial(formula, *args, **kwargs))
+    except (Unstageable, TypeError, ValueError):  # the result then has no derivative
+        return result
+    numbers, own = floats.numbers_of(found), floats.numbers_of(result)
+    if len(numbers) != len(own) or not all(map(is_number, numbers)):
+        return result
+    twins = {id(x): twin for x, twin in zip(own, numbers, strict=True)}
+    return floats.with_floats(
+        lambda x: chain(x, (twins[id(x)], 1.0)) if id(x) in twins else x, result
+    )
+
+
+def _overload(function: Any, finish: Function, rule: Any) -> Function:
+    @by_cases
+    def differentiable(*args: Any, **kwargs: Any) -> Any:
+        if function is math.fsum and args and not containers.is_sequence(args[0]):
+            args = call(list, args[0]), *args[1:]  # an iterator can be read only once
+        held = map(chain, args) if function in (math.frexp, np.frexp) else args  # for the int
+        result = _computed(function, *held, **kwargs)
+        if not any(type(x) is Symbol and floats.is_float(x) for x in floats.numbers_of(result)):
+            return result
+        return finish(result, rule, *map(unboxed, args), **kwargs)
+
+    def overload(*args: Any, **kwargs: Any) -> Any:
+        is_wanted = order.get() and _computing.get() is not function
+        return differentiable(*args, **kwargs) if is_wanted else NotImplemented
+
+    return overload
+
+
+def _float_text(x: Any) -> Any:
+    """The prelude finds these digits by rounding, so a float read back from them would have 0."""
+    return pure_call(repr, (x,)) if order.get() else NotImplemented
+
+
+OVERLOADS: Overloads = {
+    float_text: _float_text,
+    **{function: _overload(function, _with_slopes, rules) for function, rules in SLOPES.items()},
+    **{function: _overload(function, _with_formula, rule) for function, rule in FORMULAS.items()},
+}

@@ -1,0 +1,148 @@
+"""Each function's first and second derivatives, against differences of the function itself."""
+
+import cmath
+import math
+
+import numpy as np
+import pytest
+from autograph_runtime.ir import Kind
+from autograph_runtime.ir.definition import OPCODES
+from engines.running import ENGINES
+from numpy.testing import assert_allclose
+
+from autograph import FallbackError, autograph
+
+POINTS = [0.37, -0.61, 1.43, 2.71]
+OTHERS = [0.83, 1.29, 0.59]  # further arguments
+M = np.array([[2.0, -1.0, 0.5], [4.0, 0.3, 1.0], [-1.0, 2.0, 3.0]])
+
+
+def flat(value):
+    parts = value if isinstance(value, tuple) else np.ravel(value)
+    return np.array([*parts], complex)
+
+
+def differences(function, x, step=2e-3):
+    """The first and second derivative by central differences of order six."""
+    with np.errstate(all="raise"):
+        values = np.array([flat(function(x + step * k)) for k in range(-3, 4)])
+    first = np.array([-1, 9, -45, 0, 45, -9, 1]) @ values / (60 * step)
+    second = np.array([2, -27, 270, -490, 270, -27, 2]) @ values / (180 * step**2)
+    return first, second
+
+
+def check(function, engine="numpy", orders=2):
+    wanted = {}
+    for x in POINTS:
+        try:
+            found = differences(function, x)
+        except (ArithmeticError, ValueError):
+            continue
+        if np.isfinite(found).all():
+            wanted[x] = found
+    assert wanted
+    derivative = autograph(function, engine=engine)
+    for order in range(orders):
+        derivative = derivative.derivative("x")
+        got = np.array(derivative(np.array([*wanted]))).reshape(-1, len(wanted)).T
+        assert_allclose(got, [pair[order] for pair in wanted.values()], 1e-7, 10.0 ** (order - 8))
+
+
+def check_each_argument(function, count, positions=None, **options):
+    for at in range(count) if positions is None else positions:
+        before, after = tuple(OTHERS[:at]), tuple(OTHERS[at + 1 : count])
+        check(lambda x: function(*before, x, *after), **options)  # noqa: B023
+
+
+def arity(function):
+    """How many floats it takes, if it gives floats for them."""
+    for count in (2, 1, 3):
+        for args in (OTHERS[:count], [1.5] * count):
+            try:
+                result = function(*args)
+            except (TypeError, ValueError):
+                continue
+            first = result[0] if isinstance(result, tuple) else result
+            return count if isinstance(first, float | complex) else None
+    return None
+
+
+def named(functions):
+    return pytest.mark.parametrize("function", functions, ids=lambda f: f.__name__)
+
+
+def test_every_operation_on_floats_has_a_rule():
+    for opcode in OPCODES.values():
+        for row in opcode.rows.values():
+            if Kind.FLOAT in row.operands and row.result is Kind.FLOAT:
+                assert len(opcode.derivative or ()) == len(row.operands), opcode
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+@named([f for f in vars(math).values() if callable(f) and arity(f)])
+def test_math(function, engine):
+    check_each_argument(function, arity(function), engine=engine)
+
+
+@named([f for f in vars(cmath).values() if callable(f) and arity(f) == 1])
+def test_cmath(function):
+    check(lambda x: function(complex(x, 0.4 * x - 0.9)))
+    check(lambda x: function(x))
+
+
+@named(
+    {
+        f.__name__: f
+        for f in vars(np).values()
+        if type(f) is np.ufunc and "d" * f.nin + "->" + "d" in "".join(f.types) and not f.signature
+    }.values()
+)
+def test_ufuncs(function):
+    check_each_argument(function, function.nin)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: (x % 0.8, 1.3 % x, x // 0.8, divmod(1.3, x)[1], round(x, -1), +x, abs(x)),
+        lambda x: (x**2, x**3, x**-2, abs(x) ** 0.5, abs(x) ** 1.5, abs(x) ** x, 2**x, x**0),
+        lambda x: (complex(x, 1) ** 3, complex(x, 1) ** 0.3, 2 ** complex(x, x), (x - 5) ** 0.5),
+        lambda x: (cmath.rect(x, x * x), cmath.log(complex(x, 1), 3)),
+        lambda x: (math.fsum(x**k for k in range(4)), math.prod([x, x, 3]), math.ldexp(x, 3)),
+        lambda x: (math.hypot(x, 2, x), math.dist((x, 1), (2, x)), math.log(x * x, 3)),
+        lambda x: (np.interp(x, [-1, 0, 2], [5, 1, 4]), np.interp(0.5, [0, 2], [x, x * x])),
+        lambda x: (np.polyval([1, 2, 3], x), np.clip(x, 0, 2), np.sinc(x), np.sinc(x / 200)),
+        lambda x: (np.sum(np.exp(x * M)), np.mean(x * x * M[0]), np.std(M[0] + x * M[1])),
+        lambda x: (np.prod(M[0] + x), np.max(M[0] * x), (M[1] * x).min(), (M[1] * x).var(ddof=1)),
+        lambda x: (*np.cumsum(M[0] * x * x), *np.cross(M[0] * x, M[1] + x), np.trace(M * x)),
+        lambda x: (*((M + x) @ (M[0] * x)), np.dot(M[0] * x, M[1] + x), np.linalg.norm(M[0] + x)),
+        lambda x: (
+            np.linalg.det(M + x * x),
+            *np.linalg.solve(M + x, M[0]),
+            *np.linalg.inv(M * x)[1],
+        ),
+    ],
+    ids=lambda function: str(function.__code__.co_firstlineno),
+)
+def test_other_spellings(function):
+    check(function)
+
+
+class TestSciPy:
+    def test_special_functions(self):
+        pytest.importorskip("scipy.special")
+        from autograph.staging.optional.scipy_special import PARTIALS
+
+        for function, partials in PARTIALS.items():
+            known = [at for at, rule in enumerate(partials) if rule]
+            check_each_argument(function, function.nin, known, orders=1)
+
+    @pytest.mark.parametrize("name", ["ndtr", "erfinv", "expit", "gammaln", "j0"])
+    def test_second_derivatives(self, name):
+        check_each_argument(getattr(pytest.importorskip("scipy.special"), name), 1)
+
+    def test_a_partial_derivative_that_is_not_known(self):
+        special = pytest.importorskip("scipy.special")
+        bessel = autograph(lambda order, x: special.jv(order, x))
+        with pytest.raises(FallbackError, match="derivative of jv"):
+            bessel.derivative("order")(np.ones(2), 2.0)
