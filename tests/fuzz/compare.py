@@ -14,9 +14,11 @@ from autograph_runtime.execute.planner import Plan
 from autograph_runtime.ir.check import check_graph
 from autograph_runtime.recursion import deep_recursion
 from autograph_runtime.transforms.optimize import PIPELINE, optimize
+from fuzz.cases import ENGINES
 from fuzz.reference import describe, load, log_of, mismatch, observe, rows_of
 
 from autograph import Context, Options, autograph, convert, get_global_context, set_global_context
+from autograph.calls import evaluation
 from autograph.converter.passes import DUMP
 from autograph.converter.passes.module import dump_module
 
@@ -32,12 +34,15 @@ class Disagreement(AssertionError):
         self.kind = way, problem.partition(":")[0]
 
 
-def check(case):
-    """Raise `Disagreement`, or return the reasons why elements that do not raise were replayed."""
+def check(case, ran=None):
+    """Raise `Disagreement`, or return the reasons why elements that do not raise were replayed.
+
+    The engines that it was compiled for are added to the set `ran`.
+    """
     plan, function = case.plan, load(case.source)
     with warnings.catch_warnings(action="error"):
         warnings.simplefilter("ignore", SyntaxWarning)
-        trial = _Trial(case, function)
+        trial = _Trial(case, function, set() if ran is None else ran)
         vectorized = autograph(function)
         replays = trial.vectorized(plan.engine, vectorized)
         match plan.variant:
@@ -66,8 +71,8 @@ def _dumped(source):
 
 
 class _Trial:
-    def __init__(self, case, function):
-        self.case, self.plan = case, case.plan
+    def __init__(self, case, function, ran):
+        self.case, self.plan, self.ran = case, case.plan, ran
         self.rows = rows_of(case.arguments)
         self.expected = [observe(function, row, log_of(function)) for row in self.rows]
         self.everything = list(range(len(self.rows)))
@@ -109,7 +114,7 @@ class _Trial:
         with self._configured():
             self._call("before a change", function, self.everything)
             change()
-            changed = _Trial(self.case, function.__wrapped__)
+            changed = _Trial(self.case, function.__wrapped__, self.ran)
             clean = [i for i in self.everything if not changed.expected[i].error]
             for rows in filter(None, [clean * self.plan.copies, self.everything]):
                 changed._call("after a change", function, rows)
@@ -139,10 +144,11 @@ class _Trial:
         options = Options(
             fallback="allow", threads=plan.threads, strict_math=plan.strict_math, errors=errors
         )
-        make_plan = partial(_plan, engine or plan.engine, passes)
+        make_plan = partial(self._compile, engine or plan.engine, passes)
         with ExitStack() as stack:
             stack.callback(set_global_context, before)
             stack.enter_context(patch.object(context, "make_plan", make_plan))
+            stack.enter_context(patch.object(evaluation, "MAY_LOOP", False))
             if engine == "scalar":
                 registry.register(Engine("scalar", scalar.compile_graph))
                 stack.callback(registry.unregister, "scalar")
@@ -156,11 +162,15 @@ class _Trial:
             set_global_context(Context(options))
             yield
 
+    def _compile(self, engine, passes, graph, _, strict_math):
+        def optimised(keep_subgraphs=False):
+            check_graph(made := optimize(graph, strict_math, passes, keep_subgraphs))
+            return made
 
-def _plan(engine, passes, graph, _, strict_math):
-    graph = optimize(graph, strict_math, passes)
-    check_graph(graph)
-    return Plan(graph, engine)
+        plan = Plan(optimised(registry.find(engine).takes_subgraphs), engine, optimised)
+        assert plan.engine == engine or engine not in ENGINES, plan.remark
+        self.ran.add(plan.engine)
+        return plan
 
 
 def _problem(got, outcomes, masked):

@@ -41,11 +41,11 @@ def _deadline(seconds):
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
 
 
-def _attempt(case):
+def _attempt(case, ran=None):
     """The reasons for replay, or a `Disagreement`."""
     try:
         with _deadline(_PATIENCE):
-            return check(case)
+            return check(case, ran)
     except Disagreement as disagreement:
         return disagreement
     except _Overdue:
@@ -66,17 +66,17 @@ def _fails_like(kind, case):
 
 
 def _run_one(options, number):
-    """The reasons for replay, and the text of a disagreement if there is one."""
+    """The reasons for replay, the engines that ran, and the text of any disagreement."""
     engines = [options.engine] if options.engine else ENGINES
     case = numbered_case(options.seed, number, engines, options.features)
-    found = _attempt(case)
+    found = _attempt(case, ran := set())
     if not isinstance(found, Disagreement):
-        return found, None
+        return found, ran, None
     if not options.whole and "does not end" not in str(found):
         case = minimise(case, partial(_fails_like, found.kind))
         found = _attempt(case)
     summary = str(found)[:400].replace("\n", " ")
-    return set(), f"# Program {number} of seed {options.seed}. {summary}\n{case.script()}"
+    return set(), ran, f"# Program {number} of seed {options.seed}. {summary}\n{case.script()}"
 
 
 def _parser():
@@ -85,7 +85,7 @@ def _parser():
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--first", type=int, default=0, help="the number of the first program")
     parser.add_argument("--jobs", type=int, default=1, help="how many processes to use")
-    parser.add_argument("--engine", choices=ENGINES, help="by default, a mix of all")
+    parser.add_argument("--engine", choices=[*ENGINES, "cuda"], help="by default, a mix")
     parser.add_argument(
         "--features", nargs="+", choices=FEATURES, default=(), help="give every program these"
     )
@@ -113,8 +113,9 @@ def _results(options):
 def main():
     options = _parser().parse_args()
     programs = disagreements = vectorized = 0
-    reasons, examples = Counter(), {}
-    for replays, disagreement in _results(options):
+    reasons, engines, examples = Counter(), Counter(), {}
+    for replays, ran, disagreement in _results(options):
+        engines.update(ran)
         reasons.update(replays)
         examples.update(dict.fromkeys(replays, options.first + programs))
         programs += 1
@@ -125,6 +126,7 @@ def main():
                 break
     for reason, count in reasons.most_common() if options.reasons else ():
         print(f"{count:7,}  {reason} (as in program {examples[reason]})")
+    print("Compiled for", ", ".join(f"{name}: {n:,}" for name, n in sorted(engines.items())))
     share = vectorized / max(programs, 1)
     print(f"{programs:,} programs, {disagreements:,} disagreements, {share:.1%} without replay")
     return int(disagreements > 0 or share < LEAST_WITHOUT_REPLAY)
