@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from autograph_runtime.engines.llvm import melding
 from autograph_runtime.ir import Kind, Operation
 from autograph_runtime.ir import opcodes as o
 
@@ -11,6 +12,8 @@ _SIZES |= {o.HighProduct: 14, o.LongQuotient: 80, o.Load: 4, o.Store: 4, o.Alloc
 _WORK = {o.Div: 10, o.Sqrt: 16, o.Search: 60, o.Gcd: 300, o.Pow: 90, o.Erf: 200, o.Erfc: 200}
 _WORK |= {o.Recurse: 300, o.External: 1000, o.Decode: 1000, o.Encode: 1000, o.LongQuotient: 200}
 _FUNCTION_SIZE, _FUNCTION_WORK, _LIBM_WORK = 28, 40, 200
+WORTH_SKIPPING = 40  # work that costs more than a mispredicted jump over it
+_MOST_FLAT_BLOCKS, _FLAT_SURPLUS = 16, 100  # the second is work beyond that of the longest arm
 _SLOW = (o.Div, o.FloorDiv, o.Mod, o.Fmod, o.Sqrt)
 
 
@@ -20,6 +23,7 @@ class Estimates:
     def __init__(self) -> None:
         self._sizes: dict[Operation, int] = {}
         self._work: dict[Operation, int] = {}
+        self._flat: dict[Operation, list[melding.Step]] = {}
 
     def size(self, ops: Iterable[Operation]) -> int:
         """How much code these operations become."""
@@ -33,6 +37,11 @@ class Estimates:
                 total += self._work.get(op) or self._work_of(op)
         return total
 
+    def flat_steps(self, op: Operation) -> list[melding.Step] | None:
+        """For a branch whose arms had best all run, without a jump or a queue: their steps."""
+        self.work([op])
+        return self._flat.get(op)
+
     def _size_of(self, op: Operation) -> int:
         self._sizes[op] = own_size(op) + sum([self.size(block.operations) for block in op.blocks])
         return self._sizes[op]
@@ -40,9 +49,28 @@ class Estimates:
     def _work_of(self, op: Operation) -> int:
         blocks = op.attrs["target"].blocks if op.type is o.Invoke else op.blocks
         inner = sum([self.work(block.operations) for block in blocks])
+        if op.type is o.Cond:
+            inner -= self._try_flat(op, inner)
         total = _own_work(op) + inner * (_TURNS if op.type is o.While else 1)
         self._work[op] = total = min(total, 1 << 40)
         return total
+
+    def _try_flat(self, cond: Operation, apart: int) -> int:
+        """Return the work that melding saves."""
+        if len(cond.blocks) > _MOST_FLAT_BLOCKS or apart > 10 * _FLAT_SURPLUS:
+            return 0
+        ops = (op for block in cond.blocks for op in block.operations if op not in self._flat)
+        if any(block.results is None for block in cond.blocks) or not all(
+            map(melding.is_straight, ops)
+        ):
+            return 0
+        steps, longest = melding.steps(cond), max(self.work(b.operations) for b in cond.blocks)
+        saved = sum(self.work([op]) - 2 for step in steps for op in list(step.values())[1:])
+        is_short = longest < WORTH_SKIPPING or saved >= longest // 2
+        if not is_short or apart - saved > longest + _FLAT_SURPLUS:
+            return 0
+        self._flat[cond] = steps
+        return saved
 
 
 def has_long_latency(op: Operation) -> bool:

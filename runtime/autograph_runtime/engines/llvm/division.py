@@ -2,8 +2,10 @@
 
 from math import inf
 
-from autograph_runtime.engines.llvm.conversions import SMALL, small_to_float, small_to_int
-from autograph_runtime.engines.llvm.vectors import INT, Vector
+from autograph_runtime.engines.llvm.conversions import SHIFTER, SMALL, small_to_float, small_to_int
+from autograph_runtime.engines.llvm.vectors import INT, Vector, bits_of
+
+_MODEST = 2**49
 
 
 def quotient(a: Vector, b: Vector) -> Vector:
@@ -18,11 +20,24 @@ def _on_ints(a: Vector, b: Vector, remainder: bool) -> Vector:
     """No processor divides vectors of ints, but floats are exact for all except the largest."""
     if a.group.width == 1:
         return _on_large_ints(a, b, remainder)
+    if b.known is not None and 0 < b.known < _MODEST and a.group.target.has_fma:
+        large = (a + _MODEST).shift_right(50) > 0
+        usual = _by_constant(a, b.known, remainder)
+        return a.group.unless(large, usual, lambda: _on_large_ints(a, b, remainder))
     x, y = small_to_float(a), small_to_float(b)
     quotient = (x / y).apply("floor")
     usual = small_to_int(x - quotient * y if remainder else quotient)
     large = ((a + SMALL) | (b + SMALL)).shift_right(52) > 0
     return a.group.unless(large, usual, lambda: _on_large_ints(a, b, remainder))
+
+
+def _by_constant(a: Vector, b: int, remainder: bool) -> Vector:
+    """(a - (b - 1) / 2) / b rounds to the quotient, with more to spare than 1 / b is off by."""
+    x = small_to_float(a)
+    shifted = (x - (b - 1) / 2).apply("fma", 1 / b, SHIFTER)
+    if remainder:
+        return small_to_int((shifted - SHIFTER).apply("fma", -b, x))
+    return shifted.view(INT) - bits_of(SHIFTER)
 
 
 def _on_large_ints(a: Vector, b: Vector, remainder: bool) -> Vector:

@@ -1,7 +1,8 @@
 """The commonest functions in line, within 4 ULP. They need fused multiply-add.
 
 In a loop, a library call costs more than its arithmetic: every vector register is saved around it,
-and the vectors in flight go through it one by one.
+and the vectors in flight go through it one by one. Each function here returns its usual result, and
+the hard lanes for which that is wrong. They include all that raise, overflow or become NaN.
 """
 
 import sys
@@ -16,6 +17,10 @@ from autograph_runtime.engines.llvm.vectors import FLOAT, INT, Vector, bits_of
 
 _LARGEST_ANGLE = 2.0**40  # three floats of pi / 2 reduce anything smaller accurately
 _SIGN = -(2**63)
+_LIFT = 54  # 2**(k + _LIFT) is a normal float even where exp(x) is not
+_LARGEST_EXPONENT = 670.0  # and it is finite up to here
+
+Approximation = tuple[Vector, Vector]
 
 
 def _fma(a: Vector, b: Vector | float, c: Vector | float) -> Vector:
@@ -42,7 +47,6 @@ def _trigonometric_tail(first: int) -> list[float]:
 
 def _sine(x: Vector, quarter_turns: int) -> Vector:
     """sin(x + quarter_turns * pi / 2). LLVM shares the work between a sine and a cosine."""
-    x.group.give_up(abs(x) > _LARGEST_ANGLE)
     shifted = _fma(x, float(2 / series.PI), SHIFTER)
     turns, rest = shifted - SHIFTER, x
     for piece in series.pieces(series.PI / 2, 3):
@@ -56,12 +60,12 @@ def _sine(x: Vector, quarter_turns: int) -> Vector:
     return (size.view(INT) ^ ((quadrant + quarter_turns).shift_left(62) & _SIGN)).view(FLOAT)
 
 
-def sin(x: Vector) -> Vector:
-    return (x == 0).select(x, _sine(x, 0))  # keeps the sign of zero
+def sin(x: Vector) -> Approximation:
+    return (x == 0).select(x, _sine(x, 0)), abs(x) > _LARGEST_ANGLE  # zero keeps its sign
 
 
-def cos(x: Vector) -> Vector:
-    return _sine(x, 1)
+def cos(x: Vector) -> Approximation:
+    return _sine(x, 1), abs(x) > _LARGEST_ANGLE
 
 
 @cache
@@ -69,6 +73,12 @@ def _atanh_tail(terms: int) -> list[float]:
     """(2 atanh(s) - 2 s) / s**3 in powers of s**2, for s up to 3 - 2 sqrt(2)."""
     taylor = [Fraction(2, 2 * n + 3) for n in range(13)]
     return series.economize(taylor, Fraction(0), Fraction(295, 10000), terms)
+
+
+def _is_abnormal(x: Vector) -> Vector:
+    """Whether it is anything but a positive normal float. One comparison tests both ends."""
+    least = bits_of(sys.float_info.min)
+    return x.view(INT) + (2**63 - least) >= _SIGN + bits_of(inf) - least
 
 
 def _split(x: Vector) -> tuple[Vector, Vector]:
@@ -79,9 +89,8 @@ def _split(x: Vector) -> tuple[Vector, Vector]:
     return ((moved & 2**52 - 1) + low).view(FLOAT), e
 
 
-def _logarithm(x: Vector, ln_base: Fraction) -> Vector:
+def _logarithm(x: Vector, ln_base: Fraction) -> Approximation:
     """With m = 1 + f and s = f / (m + 1), ln(m) = 2 atanh(s) and 2 s = f - s f."""
-    x.group.give_up(x < sys.float_info.min)
     m, e = _split(x)
     f = m - 1.0
     s = f / (m + 1.0)
@@ -93,18 +102,18 @@ def _logarithm(x: Vector, ln_base: Fraction) -> Vector:
         fraction = f + _fma(e, two_rest, correction)
     else:
         fraction = _fma(f, scale, _fma(correction, scale, _fma(f, scale_rest, e * two_rest)))
-    return (x < inf).select(_fma(e, two, fraction), x)
+    return _fma(e, two, fraction), _is_abnormal(x)
 
 
-def log(x: Vector) -> Vector:
+def log(x: Vector) -> Approximation:
     return _logarithm(x, Fraction(1))
 
 
-def log2(x: Vector) -> Vector:
+def log2(x: Vector) -> Approximation:
     return _logarithm(x, series.LN2)
 
 
-def log10(x: Vector) -> Vector:
+def log10(x: Vector) -> Approximation:
     return _logarithm(x, series.LN10)
 
 
@@ -115,24 +124,20 @@ def _exponential_tail() -> list[float]:
     return series.economize(taylor, -reach, reach, 10)
 
 
-def _exponential(x: Vector, x_rest: Vector | None = None) -> tuple[Vector, Vector]:
-    """exp(x + x_rest) as m * 2**k. The lowest bits of the second result are k."""
+def _exponential(x: Vector, x_rest: Vector | None = None) -> Vector:
+    """exp(x + x_rest), as exp(r) * 2**k, for x from -746 to `_LARGEST_EXPONENT`."""
     ln2, ln2_rest = series.pieces(series.LN2, 2)
-    shifted = _fma(x, float(1 / series.LN2), SHIFTER)
-    k = shifted - SHIFTER
+    shifter = SHIFTER + 1023 + _LIFT  # the sum's lowest bits are then a float's exponent
+    shifted = _fma(x, float(1 / series.LN2), shifter)
+    k = shifted - shifter
     r = _fma(k, -ln2, x)  # exact
-    r_rest = k * -ln2_rest if x_rest is None else _fma(k, -ln2_rest, x_rest)
-    curve = r * r * _polynomial(r, _exponential_tail())
-    return 1.0 + (r + _fma(r_rest, (1.0 + r) + curve, curve)), shifted.view(INT)
+    r = _fma(k, -ln2_rest, r) if x_rest is None else r + _fma(k, -ln2_rest, x_rest)
+    growth = _fma(r * r, _polynomial(r, _exponential_tail()), r)
+    return _fma(growth, 2.0**-_LIFT, 2.0**-_LIFT) * shifted.view(INT).shift_left(52).view(FLOAT)
 
 
-def exp(x: Vector) -> Vector:
-    x = (x < -750.0).select(-750.0, x)
-    m, k = _exponential((x > 710.0).select(710.0, x))
-    # Two factors, since 2**k itself may not be a normal float.
-    exponents = k + 2 * 1023
-    half = exponents.shift_right(1)
-    return m * half.shift_left(52).view(FLOAT) * (exponents - half).shift_left(52).view(FLOAT)
+def exp(x: Vector) -> Approximation:
+    return _exponential((x < -746.0).select(-746.0, x)), x > _LARGEST_EXPONENT
 
 
 def _long_logarithm(x: Vector) -> tuple[Vector, Vector, Vector]:
@@ -152,13 +157,13 @@ def _long_logarithm(x: Vector) -> tuple[Vector, Vector, Vector]:
     return total, head - total + rest, tail
 
 
-def pow(x: Vector, y: Vector) -> Vector:
-    size = abs(x)
+def pow(x: Vector, y: Vector) -> Approximation:
+    is_root = y.known is not None and y.known % 1  # then a negative base is hard anyway
+    size = x if is_root else abs(x)
     ln, ln_rest, rough = _long_logarithm(size)
     product = y * ln
-    m, k = _exponential(product, _fma(y, ln_rest, _fma(y, ln, -product)))
-    usual = (m.view(INT) + k.shift_left(52)).view(FLOAT)
-    easy = (abs(product) < 707.0) & (size >= sys.float_info.min) & (size < inf)
+    usual = _exponential(product, _fma(y, ln_rest, _fma(y, ln, -product)))
+    easy = (abs(product) < _LARGEST_EXPONENT) & ~_is_abnormal(size)
     if y.known is None or abs(y.known) > 64:
         easy &= abs(y * rough) < 0.25
     if y.known is None:
@@ -166,11 +171,9 @@ def pow(x: Vector, y: Vector) -> Vector:
         easy &= (x > 0) | (y.apply("floor") == y)
     elif y.known % 2 == 1:
         usual = usual.apply("copysign", x)
-    elif y.known % 1:
-        easy &= x > 0
-    return x.group.unless(~easy, usual, lambda: x.group.library("pow", x, y, exact=True))
+    return usual, ~easy
 
 
-IN_LINE: dict[str, Callable[..., Vector]] = {
+IN_LINE: dict[str, Callable[..., Approximation]] = {
     function.__name__: function for function in (sin, cos, log, log2, log10, exp, pow)
 }

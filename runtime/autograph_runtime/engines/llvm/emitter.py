@@ -7,7 +7,7 @@ from typing import Any
 from autograph_runtime.engines.limits import MAX_DEPTH, too_deep
 from autograph_runtime.engines.llvm import tables
 from autograph_runtime.engines.llvm.assembly import Function, Ref, word
-from autograph_runtime.engines.llvm.forms import form_of, write_checks
+from autograph_runtime.engines.llvm.forms import form_of, write_primitive
 from autograph_runtime.engines.llvm.machine import Machine
 from autograph_runtime.engines.llvm.tables import Table
 from autograph_runtime.engines.llvm.vectors import INT, Group, Vector, kind_of
@@ -45,13 +45,16 @@ class Emitter(ABC):
             if op.type.steers or op in self.overrides:
                 self.group.settle()
             if op.type not in (o.Placeholder, o.Subgraph):
-                write = self.overrides.get(op, self.operation)
-                self.values.update(zip(op.outputs, write(op), strict=True))
+                self.write(op)
         self.group.settle()
         if block.results is None:
             self.group.end()
             return None
         return [self.read(value) for value in block.results]
+
+    def write(self, op: Operation) -> None:
+        outputs = self.overrides.get(op, self.operation)(op)
+        self.values.update(zip(op.outputs, outputs, strict=True))
 
     def operation(self, op: Operation) -> Sequence[Vector]:
         inputs = [self.read(value) for value in op.inputs]
@@ -89,10 +92,9 @@ class Emitter(ABC):
             case o.Raise | o.Bail:
                 self.group.give_up(inputs[0] if inputs else True, op.attrs["cause"])
                 return []
-        if not (form := form_of(op)):
+        if not form_of(op):
             return self.machine.operation(self.group, op, inputs)
-        write_checks(op, result := form(*inputs), *inputs)
-        return [result]
+        return [write_primitive(op, *inputs)]
 
     @abstractmethod
     def cond(self, op: Operation, test: Vector) -> Sequence[Vector]: ...

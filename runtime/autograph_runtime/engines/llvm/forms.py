@@ -2,14 +2,14 @@
 
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from autograph_runtime.engines.llvm import division, integers, words
+from autograph_runtime.engines.llvm import division, elementary, integers, words
 from autograph_runtime.engines.llvm.conversions import to_int
 from autograph_runtime.engines.llvm.vectors import BOOL, FLOAT, INT, Vector
-from autograph_runtime.ir import Opcode, Operation
+from autograph_runtime.ir import Check, Opcode, Operation
 from autograph_runtime.ir import opcodes as o
 from autograph_runtime.ir.primitives import checks
 from autograph_runtime.ir.primitives.libm import calls_libm
@@ -73,6 +73,10 @@ _CHECKS: dict[str, Callable[..., Any]] = {
     checks.POW_OVERFLOW.name: lambda *_: False,  # `power` has seen to it
 }
 
+# No lane fails these unless `elementary` calls it hard, so they cost the others nothing.
+_ONLY_HARD = {checks.RANGE.name, checks.NUMPY_WARNS.name, checks.NOT_POSITIVE.name}
+_ONLY_HARD |= {checks.INFINITE.name, checks.ZERO_BASE.name, checks.POW_DOMAIN.name}
+
 
 def form_of(op: Operation) -> Form | None:
     if not op.primitive or (row := op.type.rows.get(op.primitive.operands)) is None:
@@ -97,8 +101,24 @@ def _from_c(name: str, exact: bool, *operands: Vector) -> Vector:
     return operands[0].group.library(name, *operands, exact=exact)
 
 
-def write_checks(op: Operation, result: Vector, *operands: Vector) -> None:
-    """Give up the lanes that fail a check, or need a patch."""
-    for check in op.checks:
+def write_primitive(op: Operation, *operands: Vector) -> Vector:
+    """Its result, by its form, with its checks."""
+    group, name, form = operands[0].group, op.type.lower(), form_of(op)
+    assert op.primitive and form
+    is_approximate = op.primitive.inexact and not op.attrs.get("exact")
+    if not (is_approximate and name in elementary.IN_LINE and group.target.inlines_math):
+        return checked(op, op.checks, form(*operands), *operands)
+    usual, hard = elementary.IN_LINE[name](*operands)
+    rare = [check for check in op.checks if check.name in _ONLY_HARD]
+    result = group.unless(
+        hard, usual, lambda: checked(op, rare, _from_c(name, True, *operands), *operands)
+    )
+    return checked(op, [c for c in op.checks if c.name not in _ONLY_HARD], result, *operands)
+
+
+def checked(op: Operation, some: Sequence[Check], result: Vector, *operands: Vector) -> Vector:
+    """Give up the lanes that fail some checks of `op`, or need a patch."""
+    for check in some:
         failing = _CHECKS.get(check.name, check.fails)(result, *operands)
         result.group.give_up(failing, None if check.patch else op.cause(check))
+    return result

@@ -1,16 +1,22 @@
 """Control flow for vectors of lanes: a branch is a mask, and every arm runs in turn."""
 
 from collections.abc import Sequence
+from functools import reduce
 from typing import Any
 
 from autograph_runtime.engines.llvm.assembly import Function, Ref, word
+from autograph_runtime.engines.llvm.costs import WORTH_SKIPPING
 from autograph_runtime.engines.llvm.emitter import Emitter, flatten
+from autograph_runtime.engines.llvm.forms import write_primitive
 from autograph_runtime.engines.llvm.machine import Machine
+from autograph_runtime.engines.llvm.melding import Step, melded
 from autograph_runtime.engines.llvm.vectors import BOOL, Group, Variable, Vector, kinds_of
 from autograph_runtime.ir import Block, Constant, Operation, Value
 from autograph_runtime.ir import opcodes as o
+from autograph_runtime.ir.analysis.flow import arms
 
-_WORTH_SKIPPING = 40  # work that costs more than a mispredicted jump over it
+# Where their operands are the same in every lane, so are their results.
+_KEEP_UNIFORM = {o.Add, o.Sub, o.Mul, o.Neg, o.And, o.Or, o.Not, o.Select, o.ToFloat}
 
 
 class Join:
@@ -48,13 +54,15 @@ class MaskEmitter(Emitter):
         self.group.end()
 
     def cond(self, op: Operation, test: Vector) -> Sequence[Vector]:
+        if (steps := self.machine.estimates.flat_steps(op)) is not None:
+            return self._flat_cond(op, test, steps)
         group, f = self.group, self.function
         join, end, before = Join(group, op.outputs), f.label(), group.live
         first, all_arrive, unskipped = True, True, 0
         for block in op.blocks:
             cost = self.machine.estimates.work(block.operations) + len(op.outputs)
             if block.role == "test":
-                if (unskipped := unskipped + cost + 8) >= _WORTH_SKIPPING:
+                if (unskipped := unskipped + cost + 8) >= WORTH_SKIPPING:
                     f.branch(f.binary("xor", group.any(group.live), 1), end)
                     unskipped = 0
                 entering = group.live
@@ -64,7 +72,7 @@ class MaskEmitter(Emitter):
             entering = group.live & test if block.role == "then" else group.live
             if entering.known is False:
                 continue
-            with group.only(entering, skip=cost >= _WORTH_SKIPPING):
+            with group.only(entering, skip=cost >= WORTH_SKIPPING):
                 if (results := self.block(block)) is not None:
                     join.arrive(results, first)
                     first = False
@@ -75,6 +83,42 @@ class MaskEmitter(Emitter):
         if all_arrive:
             group.live = before
         return outputs
+
+    def _flat_cond(self, op: Operation, test: Vector, steps: list[Step]) -> Sequence[Vector]:
+        """The tests alone pick the results. Masks serve only checks, and LLVM drops the rest."""
+        group, before = self.group, self.group.live
+        tests, masks = [test], []
+        for block in op.blocks:
+            if block.role == "test":
+                tests += self.block(block) or []
+            elif block.role == "then":
+                masks.append(group.live & tests[-1])
+                group.live &= ~tests[-1]
+        masks.append(group.live)
+
+        def pick(values: dict[int, Value]) -> Vector:
+            *others, (_, last) = values.items()
+            picked = self.read(last)
+            for arm, value in reversed(others):
+                picked = tests[arm].select(self.read(value), picked)
+            return picked
+
+        for step in steps:
+            group.live = reduce(lambda a, b: a | b, (masks[arm] for arm in step))
+            first, *others = step.values()
+            if others:
+                places = range(len(first.inputs))
+                operands = [
+                    pick({arm: each.inputs[i] for arm, each in step.items()}) for i in places
+                ]
+                result = write_primitive(melded(step), *operands)
+                self.values.update((each.outputs[0], result) for each in step.values())
+            else:
+                self.write(first)
+            group.settle()
+        group.live = before
+        rows = [arm.results or [] for arm in arms(op)]
+        return [pick(dict(enumerate(column))) for column in zip(*rows, strict=True)]
 
     def loop(self, op: Operation, state: list[Vector]) -> Sequence[Vector]:
         return self.turns(op, stragglers=word(0))[1]
@@ -87,10 +131,11 @@ class MaskEmitter(Emitter):
         group, f, [body] = self.group, self.function, op.blocks
         inputs = [self.read(value) for value in op.inputs]
         before, used = group.live, self.machine.used
-        state = [
-            Variable(first, first.uniform and op.outputs[at] not in used and _counts(body, at))
-            for at, first in enumerate(inputs[1:], 1)
-        ]
+        uniform = self._uniform_state(op, inputs, set())
+        if not (in_step := 0 in uniform):  # lanes leave at different turns, with different values
+            kept = {at for at, output in enumerate(op.outputs) if output in used}
+            uniform = self._uniform_state(op, inputs, kept)
+        state = [Variable(first, at in uniform) for at, first in enumerate(inputs[1:], 1)]
         running, present = Variable(group.sift(before & inputs[0])), Variable(before)
         with group.only(running.get()):
             f.enter(top := f.label())
@@ -101,17 +146,42 @@ class MaskEmitter(Emitter):
             self.values.update(zip(body.parameters, [group.constant(True), *old], strict=True))
             again, *new = self.block(body) or [group.constant(False), *old]
             for variable, output, a, b in zip(state, op.outputs[1:], new, old, strict=True):
-                variable.set(entering.select(a, b) if output in used else a)
+                variable.set(entering.select(a, b) if output in used and not in_step else a)
             if not (all_stay := group.live is entering):
                 present.set(present.get() ^ (entering ^ group.live))
-            again &= group.live
-            running.set(again := group.sift(again) if group.checks > checks else again)
+            going = group.sift(group.live) if group.checks > checks else group.live
+            again &= going
+            if not (in_step and all_stay and stragglers == word(0)):
+                running.set(again)
             if stragglers == word(0):
                 f.branch(group.any(again), top)
             else:
                 f.branch(f.binary("icmp ugt", group.count(again), stragglers), top)
         group.live = before if all_stay else present.get()
         return running.get(), [group.constant(False), *(variable.get() for variable in state)]
+
+    def _uniform_state(self, op: Operation, first: list[Vector], but: set[int]) -> set[int]:
+        """The places in a loop's state that every lane agrees on at each turn."""
+        [body] = op.blocks
+        places = {at for at, value in enumerate(first) if value.uniform} - but
+        while True:
+            inside = {body.parameters[at] for at in places}
+            for step in body.operations:
+                is_simple = step.type in _KEEP_UNIFORM or step.type.compares
+                if is_simple and all(
+                    self._is_uniform(value, body, inside) for value in step.inputs
+                ):
+                    inside.update(step.outputs)
+            results = body.results or body.parameters
+            steady = {at for at in places if self._is_uniform(results[at], body, inside)}
+            if steady == places:
+                return places
+            places = steady
+
+    def _is_uniform(self, value: Value, body: Block, inside: set[Value]) -> bool:
+        if isinstance(value, Constant) or value.block is body:
+            return isinstance(value, Constant) or value in inside
+        return bool(self.values[value].uniform)
 
     def call(self, op: Operation, arguments: list[Any], depth: Ref) -> Sequence[Vector]:
         group, f, kinds = self.group, self.function, [BOOL, *kinds_of(op.outputs)]
@@ -138,13 +208,3 @@ class MaskEmitter(Emitter):
         self.spend(body)
         results = self.block(body)
         self.function.return_fields(flatten([group.sift(group.live), *(results or ())]))
-
-
-def _counts(body: Block, at: int) -> bool:
-    """Whether each turn adds a constant to this item of a loop's state."""
-    step = (body.results or body.parameters)[at].op
-    return (
-        step.type in (o.Add, o.Sub)
-        and step.inputs[0] is body.parameters[at]
-        and isinstance(step.inputs[1], Constant)
-    )

@@ -6,7 +6,7 @@ import numpy as np
 
 from autograph_runtime.engines.llvm.arrays import gather
 from autograph_runtime.engines.llvm.assembly import Ref
-from autograph_runtime.engines.llvm.vectors import INT, Variable, Vector
+from autograph_runtime.engines.llvm.vectors import BOOL, INT, Variable, Vector
 from autograph_runtime.ir import Kind
 
 _FEW = 16  # comparing with this many constants is quicker than gathering
@@ -26,8 +26,37 @@ def readable(items: np.ndarray, kind: Kind) -> np.ndarray:
 
 
 def lookup(table: Table, index: Vector) -> Vector:
+    target, known = index.group.target, table.known
+    fits = known is not None and len(known) <= 2 * target.width and table.kind is not BOOL
+    if fits and not index.uniform and (target.is_avx2 or target.is_avx512):
+        return _permute(np.resize(readable(known, table.kind), 16), index).view(table.kind)
     inside = (index >= 0) & (index < index.group.splat(table.length, INT))
     return gather(table.kind, table.address, inside.select(index, 0))
+
+
+def _permute(items: np.ndarray, index: Vector) -> Vector:
+    """Pick from two registers' worth of constants. Only the index's lowest bits count."""
+    group, f = index.group, index.group.function
+
+    def literal(item: str, numbers: np.ndarray) -> Ref:
+        return Ref(f"<8 x {item}>", f"<{', '.join(f'{item} {n}' for n in numbers.tolist())}>")
+
+    def from_words(index: Ref) -> Ref:
+        low, high = (literal("i64", half) for half in items.view(np.int64).reshape(2, 8))
+        return f.intrinsic(index.type, "x86.avx512.vpermi2var.q.512", low, index, high)
+
+    def from_halves(index: Ref) -> Ref:
+        halves, picks = items.view(np.int32), f.cast("bitcast", index, "<8 x i32>")
+        low, high = (
+            f.intrinsic(picks.type, "x86.avx2.permd", literal("i32", halves[at:16:2]), picks)
+            for at in (0, 1)
+        )
+        order = literal("i32", np.array([0, 8, 2, 10, 4, 12, 6, 14]))
+        return f.cast(
+            "bitcast", f.emit(low.type, f"shufflevector {low}, {high}, {order}"), index.type
+        )
+
+    return group.map(INT, from_words if group.target.is_avx512 else from_halves, index)
 
 
 def search(table: Table, key: Vector, side: str) -> Vector:

@@ -30,6 +30,11 @@ class Target(NamedTuple):
         return self.is_arm or "fma" in self.features
 
     @property
+    def inlines_math(self) -> bool:
+        """Whether `elementary` is quicker than the C library."""
+        return self.has_fma and self.width > 1
+
+    @property
     def has_predicates(self) -> bool:
         """Whether a mask is a bit for each lane. Otherwise it is a word of ones or zeros."""
         return self.width in (1, 8)

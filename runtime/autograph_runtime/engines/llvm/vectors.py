@@ -46,6 +46,7 @@ class Group:
         self.size = vectors * target.width
         self._items = {FLOAT: "double", INT: "i64", BOOL: "i1" if target.has_predicates else "i64"}
         self.live = self.constant(True)
+        self._failing = self.constant(False)  # since the last `settle`
         self.checks = 0  # how many have been written
 
     def of(self, item: str) -> str:
@@ -133,7 +134,7 @@ class Group:
         return reduce(lambda a, b: function.binary("add", a, b), counts)
 
     def begin(self, live: "Vector") -> None:
-        self.live, self._failing = live, self.constant(False)
+        self.live = live
         self._failed = Variable(self._failing)
         self._unretired = Variable(live)
 
@@ -181,9 +182,11 @@ class Group:
 
     def unless(self, hard: "Vector", usual: "Vector", general: Callable[[], "Vector"]) -> "Vector":
         """`usual`, with `general()` in the `hard` lanes. That runs only if one of them is live."""
-        result = Variable(usual)
+        result, failing, self._failing = Variable(usual), self._failing, self.constant(False)
         with self.only(self.live & hard, rarely=True):
             result.set(hard.select(general(), usual))
+            self.settle()
+        self._failing = failing
         return result.get()
 
 
@@ -296,6 +299,8 @@ class Vector:
         yes, no = self.like(yes).alike(no)
         if self.known is not None:
             return yes if self.known else no
+        if yes.parts == no.parts:
+            return yes
 
         def choose(mask: Ref, a: Ref, b: Ref) -> Ref:
             return group.function.emit(a.type, f"select {group.to_flags(mask)}, {a}, {b}")

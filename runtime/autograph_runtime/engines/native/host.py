@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from autograph_runtime.engines.llvm import arrays, elementary
+from autograph_runtime.engines.llvm import arrays
 from autograph_runtime.engines.llvm.assembly import Ref, pointer, word
-from autograph_runtime.engines.llvm.forms import write_checks
+from autograph_runtime.engines.llvm.forms import checked
 from autograph_runtime.engines.llvm.machine import Machine
 from autograph_runtime.engines.llvm.tables import Table
 from autograph_runtime.engines.llvm.target import Target
@@ -51,8 +51,6 @@ class Host(Machine):
             requests.burn(group.function, _FMOD_WORK * group.vectors)
         if exact or group.width == 1:
             return libm.lane_by_lane(name, *operands)
-        if name in elementary.IN_LINE and self.target.has_fma:
-            return elementary.IN_LINE[name](*operands)
         return libm.within_allowance(name, *operands)
 
     def constant_address(self, items: np.ndarray) -> Ref:
@@ -126,7 +124,7 @@ class Host(Machine):
         columns = zip(kinds_of(call_out.op.outputs), call_out.outputs, strict=True)
         outputs = [queues.load(group, kind, state.at(column), start) for kind, column in columns]
         if call_out.op.primitive:
-            write_checks(call_out.op, *outputs, *inputs)
+            checked(call_out.op, call_out.op.checks, *outputs, *inputs)
         elif call_out.op.type is o.Encode:
             memory.charge(call_out.op, outputs[1])
         return outputs

@@ -92,6 +92,7 @@ class Stages:
     def _choose_within(self, op: Operation) -> int:
         runs, work = [0], self._estimates.work
         diverges = op.type is o.Cond and not self._varying.isdisjoint(tests(op))
+        diverges &= self._estimates.flat_steps(op) is None
         for block in op.blocks:
             code = self._choose_cuts(block) + 2 + len(op.outputs)
             if block.role == "test" and runs[-1] + code > _LONGEST:
