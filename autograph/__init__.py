@@ -24,10 +24,13 @@ from autograph_runtime.trace.by_hand import (
     placeholder,
 )
 
+from autograph.containers.streams import streams
 from autograph.converter.conversion import convert, to_code
 from autograph.function import autograph
 from autograph.ops import Assert, Raise, cond, while_loop
+from autograph.prelude.stream import Stream
 from autograph.staging.graph import Graph
+from autograph.staging.libraries.elementwise import elementwise
 from autograph.status import ControlStatusCtx, NullCtx, Status, control_status_ctx, do_not_convert
 
 __version__ = "0.1.0"
@@ -46,18 +49,21 @@ __all__ = [
     "Options",
     "Raise",
     "Status",
+    "Stream",
     "autograph",
     "cond",
     "control_dependencies",
     "control_status_ctx",
     "convert",
     "do_not_convert",
+    "elementwise",
     "executing_eagerly",
     "get_global_context",
     "identity",
     "name_scope",
     "placeholder",
     "set_global_context",
+    "streams",
     "to_code",
     "while_loop",
 ]

@@ -199,6 +199,13 @@ def local(found: np.ndarray, like: np.ndarray | None = None, owner: int = -1) ->
     return array
 
 
+def new(found: np.ndarray, like: np.ndarray | None = None) -> Any:
+    """`local`, which is an array even with no dimensions. Its label keeps dtypes apart."""
+    if found.ndim:
+        return local(found, like)
+    return ZeroDim(np.ndarray, found.item(), label=type_of(found.item()))
+
+
 def nested(found: np.ndarray) -> tuple[Any, ...]:
     return tuple(found if found.ndim == 1 else map(nested, found))
 

@@ -9,7 +9,6 @@ from autograph_runtime.ir import opcodes
 from autograph_runtime.ir.kinds import NUMBER_KINDS
 from autograph_runtime.ir.primitives.checks import MAY_FAIL
 from autograph_runtime.thread_warnings import warnings_here
-from autograph_runtime.trace.settings import require_silent_underflow
 from autograph_runtime.trace.tracer import current
 from autograph_runtime.trace.values import Symbol
 
@@ -22,10 +21,14 @@ Partials = tuple[Function | None, ...]
 _ITEMS_AT_ONCE = 1 << 16  # so that a temporary which holds a vector for each lane stays small
 
 
-def strictly(function: Function, *args: Any, **kwargs: Any) -> Any:
+def strictly(function: Function, *args: Any, ignored: Sequence[str] = ("under",)) -> Any:
     """Call `function`, and raise what it would warn of. Its lane then replays."""
-    with np.errstate(all="raise", under="ignore"), warnings_here("error"):
-        return function(*args, **kwargs)
+    with np.errstate(all="raise", **dict.fromkeys(ignored, "ignore")), warnings_here("error"):
+        return function(*args)
+
+
+def _ignored_errors() -> tuple[str, ...]:
+    return tuple(error for error, how in np.geterr().items() if how == "ignore")
 
 
 def on_lanes(
@@ -38,9 +41,10 @@ def on_lanes(
     **attrs: Any,
 ) -> list[Symbol]:
     """Numbers of these classes from `function`, which takes and gives an array for each number."""
-    require_silent_underflow()
-    attrs |= {"function": partial(strictly, function), "label": label, "on_arrays": True}
     tracer = current()
+    ignored = tracer.assumptions.read(np, "ignored errors", _ignored_errors)
+    checked = partial(strictly, function, ignored=ignored)
+    attrs |= {"function": checked, "label": label, "on_arrays": True}
     op = tracer.builder.operation(opcodes.External, operands, checks=(MAY_FAIL,), attrs=attrs)
     results = tracer.builder.place(op, classes)
     if derivative is None:

@@ -18,7 +18,6 @@ from autograph_runtime.trace.values import (
     ITEMS,
     Mutable,
     Symbol,
-    ZeroDim,
     is_number,
     type_of,
     unboxed,
@@ -58,14 +57,6 @@ def _scalar(kind: Kind, x: Any, /) -> Any:
 # Making arrays
 
 
-def _zero_dim(item: Any) -> ZeroDim:
-    return ZeroDim(np.ndarray, item, label=type_of(item))  # so that two dtypes never merge
-
-
-def _new(found: np.ndarray, like: np.ndarray | None = None) -> Any:
-    return arrays.local(found, like) if found.ndim else _zero_dim(found.item())
-
-
 def _array(value: Any, /, dtype: Any = None) -> Any:
     kind, found = _kind(dtype), arrays.grid_of(value)
     if found is None or (kind is None and dtype is not None):
@@ -79,7 +70,7 @@ def _array(value: Any, /, dtype: Any = None) -> Any:
         and kind_of(found.flat[0]) is Kind.FLOAT
     ):
         return NotImplemented  # the ints among them must not pass through floats
-    return _new(found if kind is None else arrays.each(partial(_cast, kind), found), like)
+    return arrays.new(found if kind is None else arrays.each(partial(_cast, kind), found), like)
 
 
 def _asarray(a: Any, dtype: Any = None) -> Any:
@@ -91,7 +82,7 @@ def _asarray(a: Any, dtype: Any = None) -> Any:
 
 def _copy(a: Any) -> Any:
     found = arrays.grid_of(a)
-    return NotImplemented if found is None else _new(found)
+    return NotImplemented if found is None else arrays.new(found)
 
 
 def _astype(a: Any, dtype: Any) -> Any:
@@ -118,14 +109,14 @@ def _full(shape: Any, fill_value: Any, dtype: Any = None) -> Any:
         return _made(np.full)(shape, fill_value, dtype)
     fill = boxed(fill_value) if kind is None else _cast(kind, fill_value)
     found = arrays.grid_of(calls.call(np.zeros, shape))
-    return NotImplemented if found is None else _new(arrays.each(lambda _: fill, found))
+    return NotImplemented if found is None else arrays.new(arrays.each(lambda _: fill, found))
 
 
 def _like(fill: int, a: Any) -> Any:
     if type_of(a) is not np.ndarray or (found := arrays.grid_of(a)) is None:
         return NotImplemented
     like = np.full_like(arrays.example_of(a, found), fill)
-    return _new(arrays.grid(like.flat, like.shape), like)
+    return arrays.new(arrays.grid(like.flat, like.shape), like)
 
 
 def _concatenate(parts: Any, /) -> Any:
@@ -173,7 +164,7 @@ def _where(condition: Any, x: Any, y: Any, /) -> Any:
     if arrays.is_static(condition, x, y):
         return NotImplemented
     chosen = arrays.elementwise(choose, condition, x, y)
-    return _zero_dim(chosen) if is_number(chosen) else chosen
+    return arrays.new(arrays.grid([chosen], ())) if is_number(chosen) else chosen
 
 
 def _clip(a: Any, a_min: Any, a_max: Any) -> Any:
