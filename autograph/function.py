@@ -14,6 +14,7 @@ from autograph_runtime.trace.hints import ObjectResults
 from autograph import pickling
 from autograph.calls import derivatives
 from autograph.calls.call import Call
+from autograph.calls.pandas_engine import PandasEngine
 from autograph.calls.replay import hide_our_frames
 from autograph.calls.report import Report, name_of
 from autograph.calls.traces import TraceCache
@@ -220,10 +221,11 @@ def autograph(function: Any = ..., /, **options: Any) -> Any:
     Array arguments broadcast, and the call behaves like a Python loop over their elements.
 
     fallback     "warn" when many elements have to be replayed in Python, "allow" it, or "error"
-    engine       "numpy" or "native"
+    engine       "auto", which is "native" where llvmlite is installed and otherwise "numpy"
     threads      how many to use; by default, one for each usable core
     strict_math  whether `exp`, `sin` and their kin must match `math` bit for bit
     errors       "raise" the first element's exception, or "mask" the elements that raise
+    missing      "skip" the elements that are missing, or "pass" them to the function
     progress     whether to show a tqdm bar
     otypes, excluded, signature    as in `np.vectorize`
     """
@@ -242,4 +244,8 @@ def autograph(function: Any = ..., /, **options: Any) -> Any:
             )
         return Vectorized(function, given, conventions)
 
+    decorate.__pandas_udf__ = PandasEngine  # type: ignore[attr-defined]
     return decorate if function is ... else decorate(function)
+
+
+autograph.__pandas_udf__ = PandasEngine  # type: ignore[attr-defined]

@@ -14,13 +14,14 @@ from autograph_runtime.execute.results import Results
 
 from autograph.calls.arguments import Arguments, split
 from autograph.calls.evaluation import Evaluation
+from autograph.calls.gaps import warn_of_skipping
 from autograph.calls.out import Out
 from autograph.calls.report import Report, name_of
 from autograph.calls.sources import WithSource
 from autograph.calls.traced import Traced
 from autograph.calls.traces import TraceCache
 from autograph.calls.warm import WarmCall, warm_call
-from autograph.containers import PLAIN, adapter_name, arrays, load_adapter
+from autograph.containers import PLAIN, adapter_name, arrays, is_arrow, load_adapter
 from autograph.containers.protocol import Label
 from autograph.conventions import Conventions, Dimensions, bind_sizes
 from autograph.staging import registry
@@ -45,6 +46,7 @@ class Call:
     report: Report | None = None
     adapter: str | None = None
     out: Out | None = None
+    _warned = False  # of skipping gaps that the function tests for
     _evaluation: Evaluation | None = None  # of a call on plain arrays
 
     def __init__(
@@ -73,6 +75,9 @@ class Call:
             candidates = [at for at in candidates if at not in excluded]
         cores = conventions.cores(candidates) if conventions.signature else {}
         self.positions = [at for at in candidates if self._is_array(at, cores)]
+        if not self.positions and not level.in_call:
+            self.positions = [at for at in candidates if is_arrow(self.values[at])]
+            self.adapter = "arrow" if self.positions else None
         if not self.positions and not level.in_call:
             self.positions = [at for at in candidates if isinstance(self.values[at], list)]
             for at in self.positions:
@@ -130,6 +135,8 @@ class Call:
         scalars: bool = False,
     ) -> Any:
         arguments, sizes = self._arguments(columns)
+        if arguments.gaps and self.options.missing == "skip" and not self._warned:
+            self._warned = warn_of_skipping(self.function, self._places_with_gaps(columns))
         cache, out = self.callee._cache, self.out
         blocks = out.blocks(arguments) if out else ()
         evaluation = Evaluation(cache, self.options, self.disabled, self.report, label)
@@ -192,6 +199,11 @@ class Call:
         return {
             at for at, name in enumerate(given) if name in chosen or at < count and at in chosen
         }
+
+    def _places_with_gaps(self, columns: Sequence[Any]) -> list[int | str]:
+        places = [*range(len(self.values) - len(self.keywords)), *self.keywords]
+        given = zip(self.positions, columns, strict=True)
+        return [places[at] for at, c in given if isinstance(c, Skipped) or np.ma.is_masked(c)]
 
     def _is_array(self, at: int, cores: dict[int, Dimensions]) -> bool:
         """Find out what an argument is, and convert it if it is of an unusual class."""

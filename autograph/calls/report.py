@@ -115,17 +115,22 @@ def describe(cause: Cause) -> str:
     return str(Line.of(cause))
 
 
-def warn_of_replay(report: Report) -> None:
-    level, frame = 1, sys._getframe()
+def callers_level() -> int:
+    """The `stacklevel` at which a warning from the calling function names the user's line."""
+    level, frame = 1, sys._getframe(1)
     while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] in _OURS:
         level, frame = level + 1, frame.f_back
+    return level
+
+
+def warn_of_replay(report: Report) -> None:
     main = next(line for line in report.causes if not line.reason.startswith(QUICKER))
     message = (
         f"{report.name} replayed {report.replayed:,} of {report.elements:,} elements in Python,"
         f" which is slow. The main cause:\n{main}\n"
         'Its `explain` method lists every cause, and fallback="allow" silences this warning.'
     )
-    warnings.warn(message, FallbackWarning, stacklevel=level)
+    warnings.warn(message, FallbackWarning, stacklevel=callers_level())
 
 
 def name_of(function: Any) -> str:
