@@ -19,7 +19,7 @@ from pandas.tseries.frequencies import to_offset
 from autograph.prelude.dates import civil, zones
 from autograph.prelude.dates.civil import DAY
 from autograph.staging.protocol import Overloads
-from autograph.staging.types.times import dates, datetimes, durations, forms
+from autograph.staging.types.times import dates, datetimes, durations, forms, printing
 from autograph.staging.types.times.dates import checked_day, date_fields
 from autograph.staging.types.times.durations import MICROSECONDS, SECONDS, ticks_in
 from autograph.staging.types.times.forms import Clock, Form, is_a, rescaled, shaped, staged
@@ -160,7 +160,7 @@ class Timestamps(_WithMethods, datetimes.Datetimes):
                 "to_pydatetime": _to_pydatetime,
                 "timestamp": _timestamp,
             },
-            "as_unit ctime dst isoformat timetz to_datetime64 to_julian_date to_numpy tzname",
+            "as_unit ctime dst timetz to_datetime64 to_julian_date to_numpy tzname",
         ),
         **_with_zone(pd.Timestamp.astimezone, datetimes.converted),
         **_with_zone(pd.Timestamp.tz_convert, datetimes.converted),
@@ -312,7 +312,7 @@ def _new_timedelta(like: Any, value: Any = None, unit: Any = None, **amounts: An
     return durations.duration(like, value * ticks_in(like.label, one))
 
 
-TYPES = [Timestamps(pd.Timestamp), Timedeltas(pd.Timedelta)]
+TYPES = [Timestamps(pd.Timestamp, printing.methods(pd.Timestamp)), Timedeltas(pd.Timedelta)]
 OVERLOADS: Overloads = {
     pd.Timestamp: staged(pd.Timestamp, _new_timestamp, _is_certain),
     pd.Timedelta: staged(pd.Timedelta, _new_timedelta),

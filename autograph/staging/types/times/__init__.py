@@ -3,7 +3,15 @@
 `forms.py` says how an operation is staged. pandas' classes are in `optional/pandas_tseries.py`.
 """
 
-from autograph.staging.types.times import dates, datetimes, durations
+from datetime import date, datetime, time, timedelta
 
-TYPES = [*dates.TYPES, *datetimes.TYPES, *durations.TYPES]
-OVERLOADS = dates.OVERLOADS | datetimes.OVERLOADS | durations.OVERLOADS
+from autograph.staging.types.times import dates, datetimes, durations, parsing, printing
+
+TYPES = [
+    dates.Dates(date, printing.methods(date)),
+    dates.TimesOfDay(time, printing.methods(time)),
+    dates.IsoDates(dates.IsoCalendarDate),
+    datetimes.Datetimes(datetime, printing.methods(datetime)),
+    durations.Durations(timedelta),
+]
+OVERLOADS = dates.OVERLOADS | datetimes.OVERLOADS | durations.OVERLOADS | parsing.OVERLOADS

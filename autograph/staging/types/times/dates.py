@@ -288,7 +288,6 @@ def class_method(cls: type, name: str, form: Form | None, when: Any = None) -> O
     }
 
 
-TYPES = [Dates(date), TimesOfDay(time), IsoDates(IsoCalendarDate)]
 OVERLOADS: Overloads = {
     date: staged(date, _date),
     time: staged(time, _time),

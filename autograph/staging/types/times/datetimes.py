@@ -343,7 +343,6 @@ def _zone(key: Any) -> Any:
     return current().assumptions.read(ZoneInfo, ("zone", key), lambda: ZoneInfo(key))
 
 
-TYPES = [Datetimes(datetime)]
 OVERLOADS: Overloads = {
     datetime: staged(datetime, from_fields),
     ZoneInfo: by_cases(_zone),

@@ -152,5 +152,4 @@ def from_amounts(
     return duration(like, rescaled(total, MICROSECONDS, like.label))
 
 
-TYPES = [Durations(timedelta)]
 OVERLOADS: Overloads = {timedelta: staged(timedelta, from_amounts)}

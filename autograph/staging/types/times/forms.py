@@ -15,15 +15,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from autograph_runtime.thread_warnings import warnings_here
-from autograph_runtime.trace import value_types
+from autograph_runtime.trace import tables, value_types
 from autograph_runtime.trace.branches import split
 from autograph_runtime.trace.mapped import pure_call
 from autograph_runtime.trace.operators import COMPARISONS, function_of
 from autograph_runtime.trace.plain import is_static
+from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.value_types import Compound, Packed, ValueType
 from autograph_runtime.trace.values import Symbol, is_number, same
 
-from autograph.staging.protocol import Overload, StagedType
+from autograph.staging.protocol import Overload, Overloads, StagedType
 
 Form = Callable[..., Any]
 
@@ -54,6 +55,10 @@ class TimeType(StagedType, ValueType):
     parts: tuple[type, ...] = (int,)
     fields: Mapping[str, Form] = {}  # of the attributes, each given just the value
 
+    def __init__(self, cls: type, more_methods: Overloads | None = None) -> None:
+        super().__init__(cls)
+        self.methods = self.methods | (more_methods or {})
+
     def sample(self, clock: Clock) -> Sequence[Any]:
         """The parts of a value that any ordinary operation accepts."""
         raise NotImplementedError
@@ -66,14 +71,14 @@ class TimeType(StagedType, ValueType):
         clock: Any = packed.label
         return packed.parts[0], clock.unit, None
 
-    def as_key(self, key: Compound, keys: Sequence[Any]) -> tuple[Any, Sequence[Any]]:
-        """A key and the constants that it is sought among, as ticks if those alone decide."""
-        clock, others = key.label, [*map(as_operand, keys)]
-        if clock is None or clock.zone is not None:
-            return key, keys
-        if not all(type(k) is Compound and (k.type, k.label) == (key.type, clock) for k in others):
-            return key, keys
-        return key.parts[0], [other.parts[0] for other in others]
+    def position_in(self, positions: dict[Any, int], key: Compound) -> Any:
+        """`positions.get(key, -1)`, where the ticks alone decide."""
+        clock, keys = key.label, [*map(as_operand, positions)]
+        is_alike = all(type(k) is Compound and (k.type, k.label) == (key.type, clock) for k in keys)
+        if not is_alike or clock is None or clock.zone is not None:
+            return NotImplemented
+        ticks = (known.parts[0] for known in keys)
+        return tables.position_in(dict(zip(ticks, positions.values(), strict=True)), key.parts[0])
 
     def operate(self, symbol: str, like: Any, left: Any, right: Any) -> Any:
         """The form of a binary operator, with this class on either side."""
@@ -95,7 +100,7 @@ def staged(real: Any, form: Form | None, when: Callable[..., bool] | None = None
         def case(*values: Any) -> Any:
             own, keywords = values[: len(args)], dict(zip(kwargs, values[len(args) :], strict=True))
             if when and not (_accepts(when, own, keywords) and when(*own, **keywords)):
-                return NotImplemented
+                raise Unstageable(f"{real.__name__} may read the clock or a setting of the process")
             result = attempt(real, form, own, keywords) if form else NotImplemented
             return pure_call(real, own, keywords) if result is NotImplemented else result
 

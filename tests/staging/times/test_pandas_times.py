@@ -1,0 +1,118 @@
+"""`Timestamp` and `Timedelta`, beside the real ones."""
+
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import pytest
+from staging.times import moments
+from staging.times.moments import ANY, INDIA, LONDON, check
+
+from autograph import autograph
+
+pd = pytest.importorskip("pandas", minversion="3")
+
+
+def stamps(seed, zone, unit):
+    values = [pd.Timestamp(x).as_unit(unit) for x in moments.datetimes(seed, zone, ends=False)]
+    return (
+        [x.replace(nanosecond=i * 7 % 3 * 499) for i, x in enumerate(values)]
+        if unit == "ns"
+        else values
+    )
+
+
+def spans(seed, unit):
+    values = [pd.Timedelta(x // 4).as_unit(unit) for x in moments.durations(seed)]
+    return [x + pd.Timedelta(i % 3 * 499) for i, x in enumerate(values)] if unit == "ns" else values
+
+
+COLUMNS = moments.COLUMNS | {
+    "T": stamps(1, None, "us"), "N": stamps(2, None, "ns"), "S": stamps(3, None, "s"),
+    "Z": stamps(4, LONDON, "us"), "Y": stamps(5, LONDON, "ns"), "I": stamps(6, INDIA, "ms"),
+    "P": spans(7, "us"), "Q": spans(8, "ns"), "R": spans(9, "s"),
+    "t": moments.datetimes(3, ends=False), "z": moments.datetimes(5, LONDON, ends=False),
+}  # fmt: skip
+# Apia skipped 30 December 2011.
+COLUMNS["A"] = [
+    pd.Timestamp(datetime(2011, 12, day, hour, fold=fold, tzinfo=ZoneInfo("Pacific/Apia")))
+    for day in (29, 30, 31) for hour in (0, 12, 23) for fold in (0, 1)
+]  # fmt: skip
+
+AS_INTEGERS = """
+T.year, S.month, N.day, Z.hour, I.minute, Y.second, I.microsecond, N.nanosecond, Z.fold
+Z.tz, S.unit
+T.quarter, T.week, N.day_of_week, Z.day_of_year, T.days_in_month, S.is_leap_year, Z.value
+T.is_month_start, T.is_month_end, T.is_quarter_start
+T.is_quarter_end, T.is_year_start, T.is_year_end
+Z.date(), Y.time(), N.weekday(), T.isocalendar(), Z.utcoffset(), Z.to_pydatetime(), S.toordinal()
+A.day, A.day_of_week, A.day_of_year, A.is_month_end, A.is_year_end, A.week, A.weekday()
+A.date(), A.day_name(), A.toordinal(), A.isocalendar(), A.isoweekday(), A.to_pydatetime(), A.time()
+A.normalize(), A.floor("h"), A.replace(hour=3), A + timedelta(), pd.Timestamp(A), A.timestamp()
+T.day_name(), Z.month_name(), Y.timestamp(), T.timestamp()
+T + s, S + P, N - Q, S + R, R + S, s + T, S + timedelta(days=n)
+Z + timedelta(hours=24), Z - P, Y + Q, I + R, Z + pd.Timedelta(days=1)
+T - S, Z - Y, Z - I, T - t, t - S, z - Z, (T - S).days
+T < S, N >= S, S == T, S != N, Z <= Y, Z == I, T > t
+N < datetime.max, S >= pd.Timestamp("2000-02-29")
+T.replace(day=n), S.replace(year=2000, hour=0), N.replace(year=2000 + n, day=1, microsecond=5)
+Z.replace(day=29, month=3), Y.replace(fold=1), Z.replace(minute=5), Z.replace(tzinfo=None)
+Z.astimezone(LORD_HOWE), Y.tz_convert("UTC"), I.tz_convert(LONDON)
+Z.tz_convert(None), Z.tz_convert(LONDON)
+T.tz_localize("Europe/London"), Z.tz_localize(None)
+T.normalize(), Z.normalize(), N.floor("h"), I.ceil("15min"), T.round("s")
+Q.round("ms"), P.floor("D")
+pd.Timestamp(2000 + n, m, 1), pd.Timestamp(d), pd.Timestamp(t)
+pd.Timestamp(n * 10**7, unit="s", tz="UTC")
+P.days, Q.seconds, Q.microseconds, Q.nanoseconds, R.days, P.value, bool(Q), -Q, abs(R)
+P.total_seconds(), Q.total_seconds(), R.total_seconds()
+P + Q, R - P, P + s, s - R, P * n, R * n, P < Q, R == P, s >= R
+P / Q, R // P, P % R, P // n, P / pd.Timedelta(hours=1)
+pd.Timedelta(days=n, hours=m), pd.Timedelta(n, "h"), pd.Timedelta(n), pd.Timedelta(s)
+"""
+THROUGH_PYTHON = """
+Z == z, Z < z, z >= Y, T == d, t + P, d + P, P / 2, P * 0.5
+N.as_unit("s"), Z.tzname(), P.to_pytimedelta(), P / np.timedelta64(1, "D")
+Z in {pd.Timestamp(2000, 2, 29, tz="UTC")}
+"""
+
+
+@pytest.mark.parametrize("expression", AS_INTEGERS.strip().splitlines())
+def test_as_integers(expression, engine, tmp_path):
+    check(expression, engine, tmp_path, COLUMNS, {"pd": pd})
+
+
+@pytest.mark.parametrize("expression", THROUGH_PYTHON.strip().splitlines())
+def test_the_rest_calls_python_without_replay(expression, engine, tmp_path):
+    check(expression, engine, tmp_path, COLUMNS, {"pd": pd}, allowed=ANY)
+
+
+def test_printing(engine, tmp_path):
+    printed = 'str(Z), N.isoformat(), f"{S}", f"{Y:%d %b %Y %H:%M}", I.strftime("%F %T.%f"), str(Y)'
+    check(printed, engine, tmp_path, COLUMNS, allowed=["strftime", "isoformat"])
+
+
+def test_relativedelta_is_traced(engine, tmp_path):
+    names = {"delta": pytest.importorskip("dateutil.relativedelta").relativedelta}
+    check("T + delta(months=n), Z - delta(years=1, hours=m)", engine, tmp_path, COLUMNS, names)
+
+
+def test_the_ends_of_the_range(engine, tmp_path):
+    ends = [pd.Timestamp.min, pd.Timestamp.max, *COLUMNS["N"][2:]]
+    columns = {"N": ends, "n": [1, -1, *[0] * (len(ends) - 2)]}
+    check(
+        "N.year, N.nanosecond, N.date(), N + pd.Timedelta(n)", engine, tmp_path, columns, {"pd": pd}
+    )
+    earlier = autograph(lambda x: x - pd.Timedelta(1), engine=engine, fallback="allow")
+    try:
+        wanted = repr(pd.Timestamp.min - pd.Timedelta(1))
+    except Exception as error:
+        with pytest.raises(type(error)):
+            earlier(np.array(ends))
+    else:
+        assert repr(earlier(np.array(ends))[0]) == wanted
+
+
+def test_the_clock_is_read_by_each_call():
+    now = autograph(lambda x: pd.Timestamp("now"), fallback="allow")
+    assert now([0])[0] < now([0])[0]
