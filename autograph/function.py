@@ -20,6 +20,7 @@ from autograph.calls.report import Report, name_of
 from autograph.calls.traces import TraceCache
 from autograph.containers import PLAIN
 from autograph.conventions import Conventions
+from autograph.converter.conversion import Decorated
 from autograph.staging import registry
 from autograph.staging.derivatives.jacobians import Differentiated
 from autograph.staging.stage import call_in_graph
@@ -36,7 +37,7 @@ class Keywords(Settings, total=False):
     signature: str | None
 
 
-class Vectorized(Generic[P, R]):
+class Vectorized(Decorated, Generic[P, R]):
     """A function of single elements that takes arrays. The original is `__wrapped__`."""
 
     # Ours are slots, so that `functools.wraps` around this copies only the user's attributes.

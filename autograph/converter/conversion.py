@@ -29,6 +29,13 @@ _ANNOTATIONS = "__annotate__" if sys.version_info >= (3, 14) else "__annotations
 _GENERATED_SCOPE = re.compile(r"\b(?:if|while|for|try|gen|lambda)_\d+\w*\.<locals>\.")
 
 
+class Decorated:
+    """A wrapper that conversion looks through."""
+
+    __slots__ = ()
+    __wrapped__: Callable[..., Any]
+
+
 class _ByCode(Generic[T]):
     """A weak mapping from code objects, by identity: equal ones may come from different files."""
 
@@ -99,7 +106,7 @@ def is_staged(code: CodeType) -> bool:
 def _undecorated(f: Any) -> Callable[..., Any]:
     if isinstance(f, FunctionType):
         return _originals.get(f, f)
-    return _undecorated(f.__wrapped__) if hasattr(type(f), "_vectorized") else f
+    return _undecorated(f.__wrapped__) if isinstance(f, Decorated) else f
 
 
 def _python_function(f: object) -> FunctionType:
