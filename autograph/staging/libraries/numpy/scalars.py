@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from autograph_runtime.ir import Kind, opcodes
 from autograph_runtime.ir.definition import Opcode
+from autograph_runtime.ir.primitives import PRIMITIVES
 from autograph_runtime.ir.primitives.libm import numpy_row
 from autograph_runtime.trace import arithmetic, logic
 from autograph_runtime.trace.arithmetic import convert, kind_of, retype
@@ -143,15 +144,17 @@ def _logical(opcode: Opcode) -> Form:
 _SAME = """
     subtract:Sub divide:Div floor_divide:FloorDiv remainder:Mod negative:Neg absolute:Abs fabs:Abs
     bitwise_and:And bitwise_or:Or bitwise_xor:Xor left_shift:LShift right_shift:RShift
-    sqrt:Sqrt copysign:Copysign fmod:Fmod isnan:IsNan isinf:IsInf isfinite:IsFinite hypot:Hypot
-    exp:Exp exp2:Exp2 expm1:Expm1 log:Log log2:Log2 log10:Log10 log1p:Log1p cbrt:Cbrt
-    sin:Sin cos:Cos tan:Tan arcsin:Asin arccos:Acos arctan:Atan arctan2:Atan2
-    sinh:Sinh cosh:Cosh tanh:Tanh arcsinh:Asinh arccosh:Acosh arctanh:Atanh
+    sqrt:Sqrt copysign:Copysign fmod:Fmod isnan:IsNan isinf:IsInf isfinite:IsFinite
 """
 _TO_RADIANS = partial(operation, opcodes.Mul, math.pi / 180.0)
 _TO_DEGREES = partial(operation, opcodes.Mul, 180.0 / math.pi)
 
 FORMS: dict[np.ufunc, Form] = {
+    **{
+        row.array: partial(operation, row.name)
+        for row in PRIMITIVES
+        if row.inexact and isinstance(row.array, np.ufunc)
+    },
     **{
         getattr(np, name): partial(operation, getattr(opcodes, opcode))
         for name, opcode in (pair.split(":") for pair in _SAME.split())
