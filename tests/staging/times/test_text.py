@@ -1,7 +1,7 @@
 """Dates to text and back, beside CPython."""
 
 import random
-from datetime import date, datetime
+from datetime import date, datetime, time
 
 import numpy as np
 import pytest
@@ -73,8 +73,16 @@ def test_strptime(layout, engine):
     assert_parses_alike(lambda text: datetime.strptime(text, layout), garbled(texts, 1), engine)
 
 
-@pytest.mark.parametrize("cls", [date, datetime])
-@pytest.mark.parametrize("names", ["dt", "dtgi"])
+@pytest.mark.skipif(not hasattr(date, "strptime"), reason="added in Python 3.14")
+@pytest.mark.parametrize("cls", [date, time])
+def test_strptime_of_a_part(cls, engine):
+    texts = garbled([f"{value:%d/%m/%y %H:%M}" for value in COLUMNS["t"]], 3)
+    assert_parses_alike(lambda text: cls.strptime(text, "%d/%m/%y %H:%M"), texts, engine)
+
+
+@pytest.mark.parametrize(
+    ("cls", "names"), [(date, "dt"), (datetime, "dt"), (datetime, "dtgi"), (time, "c")]
+)
 def test_fromisoformat(cls, names, engine):
     texts = [str(value).replace("+00:00", "Z") for name in names for value in COLUMNS[name][:50]]
     assert_parses_alike(lambda text: cls.fromisoformat(text), garbled(texts, 2), engine)

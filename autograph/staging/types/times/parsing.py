@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, timedelta, timezone
+from datetime import UTC, date, datetime, time, timedelta, timezone
 from functools import partial
 from itertools import pairwise
 from typing import Any
@@ -28,12 +28,14 @@ from autograph.staging.types.times.forms import Clock
 
 Thunk = Callable[[], Any]
 
+_CLASSES = date, datetime, time
 _TOKEN = re.compile("%.|.", re.DOTALL)
 _WIDTHS = {"%Y": (4, 4), "%y": (2, 2), "%f": (6, 6)} | {f"%{c}": (1, 2) for c in "mdHMS"}
-_ISO = {10: "%Y-%m-%d", 16: "%Y-%m-%dT%H:%M", 19: "%Y-%m-%dT%H:%M:%S", 26: "%Y-%m-%dT%H:%M:%S.%f"}
+# The usual ISO layouts, by the length of their text.
+_ISO_DATES = {10: "%Y-%m-%d"}
+_ISO_TIMES = {5: "%H:%M", 8: "%H:%M:%S", 15: "%H:%M:%S.%f"}
+_ISO_DATETIMES = {11 + size: f"%Y-%m-%dT{layout}" for size, layout in _ISO_TIMES.items()}
 _SAMPLE = datetime(2000, 1, 2, 13, 14, 15, 123_456, UTC)
-# No compound can hold this zone, so a call that gives it is taken to give objects.
-_IN_ANY_ZONE = _SAMPLE.replace(tzinfo=timezone(timedelta(microseconds=1)))
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,11 @@ class ZonedText(Hint):
     """Let the text that this line parses name an offset from UTC."""
 
     source: Source | None
+
+
+def _in_any_zone(cls: Any) -> Any:
+    """No compound can hold this zone, so a call that gives it is taken to give objects."""
+    return cls.max.replace(tzinfo=timezone(timedelta(microseconds=1)))
 
 
 def _read(
@@ -61,11 +68,11 @@ def _read(
     )  # fmt: skip
 
     def made() -> Compound:
-        days = civil.days_of(year, month, day)
+        days = 0 if cls is time else civil.days_of(year, month, day)
         if cls is date:
             return Compound(date, days, label=DAYS)
         seconds = days * civil.DAY + seconds_of(hour, minute, second)
-        return Compound(datetime, seconds * 10**6 + microsecond, False, label=Clock("us"))
+        return Compound(cls, seconds * 10**6 + microsecond, False, label=Clock("us"))
 
     return cond(is_valid, made, partial(otherwise, outcome))
 
@@ -75,11 +82,11 @@ def _strptime(cls: Any, string: Any, layout: Any) -> Any:
         return NotImplemented
     example = None
     with suppress(Exception), warnings_here("error"):
-        example = datetime.strptime(_SAMPLE.strftime(layout), layout)
+        example = cls.strptime(_SAMPLE.strftime(layout), layout)
     if example is None or type(string) is str or "%Z" in layout:
         return NotImplemented
-    example = _IN_ANY_ZONE if example.tzinfo else example
-    in_cpython = partial(mapped, datetime.strptime, (string, layout), example=example)
+    example = _in_any_zone(cls) if getattr(example, "tzinfo", None) else example
+    in_cpython = partial(mapped, cls.strptime, (string, layout), example=example)
     tokens = _TOKEN.findall(layout)
     is_plain = all(
         t in _WIDTHS or (len(t) == 1 and " " <= t <= "~" and not t.isdigit()) for t in tokens
@@ -97,21 +104,19 @@ def _strptime(cls: Any, string: Any, layout: Any) -> Any:
         exceptions.throw_where(is_sure and is_sign, ValueError)
         return in_cpython()
 
-    return _read(
-        datetime, string, tokens, [_WIDTHS.get(token, token) for token in tokens], otherwise
-    )
+    return _read(cls, string, tokens, [_WIDTHS.get(token, token) for token in tokens], otherwise)
 
 
-def _read_iso(cls: type, string: Any, sizes: list[int]) -> Any:
+def _read_iso(cls: type, string: Any, layouts: dict[int, str]) -> Any:
     """None, unless the text has one of these lengths and its numbers have their full width."""
 
     def read(size: int) -> Any:
-        tokens = _TOKEN.findall(_ISO[size])
+        tokens = _TOKEN.findall(layouts[size])
         steps = [(_WIDTHS[t][1],) * 2 if t in _WIDTHS else "T " if t == "T" else t for t in tokens]
         return _read(cls, string, tokens, steps, lambda point: None)
 
     length = text.length(string)
-    arms = [(lambda size=size: length == size, partial(read, size)) for size in sizes]
+    arms = [(lambda size=size: length == size, partial(read, size)) for size in layouts]
     return ladder(arms, lambda: None)
 
 
@@ -119,34 +124,33 @@ def _or_else(value: Any, otherwise: Thunk) -> Any:
     return split(lambda one: otherwise() if one is None else one, value)
 
 
-def _parse_if_naive(string: str) -> tuple[bool, datetime]:
-    value = datetime.fromisoformat(string)
-    return value.tzinfo is None, value.replace(tzinfo=None)
-
-
-_parse_if_naive.__qualname__ = "datetime.fromisoformat"  # as `explain` calls it
-
-
 def _from_iso(cls: Any, string: Any) -> Any:
     if type_of(string) is not str or type(string) is str:
         return NotImplemented
     if cls is date:
-        return _or_else(
-            _read_iso(date, string, [10]),
-            lambda: mapped(date.fromisoformat, [string], example=date.min),
-        )
+        found = _read_iso(date, string, _ISO_DATES)
+        return _or_else(found, lambda: mapped(date.fromisoformat, [string], example=date.min))
     may_be_zoned = current().provides_for(hint := ZonedText(current_source()))
 
+    def fromisoformat(text: str) -> tuple[bool, Any]:
+        value = cls.fromisoformat(text)
+        return value.tzinfo is None, value.replace(tzinfo=None)
+
+    fromisoformat.__qualname__ = f"{cls.__name__}.fromisoformat"  # as `explain` calls it
+
     def in_cpython() -> Any:
-        is_naive, value = mapped(_parse_if_naive, [string], example=(True, datetime.min))
+        is_naive, value = mapped(fromisoformat, [string], example=(True, cls.min))
         if may_be_zoned:
-            zoned = partial(mapped, datetime.fromisoformat, [string], example=_IN_ANY_ZONE)
+            zoned = partial(mapped, cls.fromisoformat, [string], example=_in_any_zone(cls))
             return cond(is_naive, lambda: value, zoned)
         bail_where(logic.negate(is_naive), "a time has an offset from UTC", [hint])
         return value
 
+    if cls is time:
+        return _or_else(_read_iso(time, string, _ISO_TIMES), in_cpython)
+
     def in_utc() -> Any:
-        naive = _read_iso(datetime, text.view(string, 0, last), [16, 19, 26])
+        naive = _read_iso(datetime, text.view(string, 0, last), _ISO_DATETIMES)
         return split(
             lambda one: (
                 one if one is None else Compound(datetime, *one.parts, label=Clock.of("us", UTC))
@@ -156,26 +160,22 @@ def _from_iso(cls: Any, string: Any) -> Any:
 
     last = text.length(string) - 1
     ends_in_z = may_be_zoned and logic.both(last > 0, text.code(string, last) == ord("Z"))
-    found = cond(ends_in_z, in_utc, lambda: _read_iso(datetime, string, [*_ISO]))
-    return _or_else(found, in_cpython)
+    naive = partial(_read_iso, datetime, string, _ISO_DATES | _ISO_DATETIMES)
+    return _or_else(cond(ends_in_z, in_utc, naive), in_cpython)
 
 
-def _or_real(name: str, overload: Callable[..., Any], cls: Any, *args: Any) -> Any:
-    def case(*values: Any) -> Any:
-        result = overload(cls, *values)
-        return pure_call(getattr(cls, name), values) if result is NotImplemented else result
+def _class_method(name: str, overload: Callable[..., Any], count: int) -> Overloads:
+    """For those classes that have it, called on themselves with `count` arguments."""
 
-    return split(case, *args) if cls is date or cls is datetime else NotImplemented
+    def call(cls: Any, /, *args: Any) -> Any:
+        def case(*values: Any) -> Any:
+            result = overload(cls, *values)
+            return pure_call(getattr(cls, name), values) if result is NotImplemented else result
+
+        is_known = any(cls is known for known in _CLASSES) and len(args) == count
+        return split(case, *args) if is_known else NotImplemented
+
+    return {vars(cls)[name]: call for cls in _CLASSES if name in vars(cls)}
 
 
-OVERLOADS: Overloads = {
-    vars(datetime)["strptime"]: lambda cls, string, layout, /: _or_real(
-        "strptime", _strptime, cls, string, layout
-    ),
-    **{
-        vars(owner)["fromisoformat"]: lambda cls, string, /: _or_real(
-            "fromisoformat", _from_iso, cls, string
-        )
-        for owner in (date, datetime)
-    },
-}
+OVERLOADS = _class_method("strptime", _strptime, 2) | _class_method("fromisoformat", _from_iso, 1)
