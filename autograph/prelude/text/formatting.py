@@ -13,6 +13,8 @@ _SPLITTER = 2.0**27 + 1
 
 def int_text(number: int, /) -> str:
     """`str(number)`."""
+    if 0 <= number < 10_000:
+        return _short_int_text(number)
     out, length = reserve(20), 0
     rest = -number if number > 0 else number
     while length == 0 or rest:  # on the negative side, which has room for every int64
@@ -21,6 +23,16 @@ def int_text(number: int, /) -> str:
         rest = (rest + 9) // 10
     put(out, 19 - length, 45)
     return finish(out, 20, 20 - length - (number < 0))
+
+
+def _short_int_text(number: int) -> str:
+    """With no loop. At this size, a product and a shift divide by 10 exactly."""
+    out, start = reserve(4), 3 - (number > 9) - (number > 99) - (number > 999)
+    for place in (3, 2, 1, 0):
+        rest = number * 6554 >> 16
+        put(out, place, 48 + number - 10 * rest)
+        number = rest
+    return finish(out, 4, start)
 
 
 def float_text(number: float, /) -> str:
