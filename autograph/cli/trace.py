@@ -32,7 +32,7 @@ def graph(arguments: argparse.Namespace) -> str:
 
 
 def explain(arguments: argparse.Namespace) -> str:
-    """List the lines that would send elements to replay."""
+    """List the lines that would send elements to replay, or call Python for each."""
     traced = _trace(arguments)
     reachable = optimize(traced, strict_math=False).operations
     kept = {op.attrs.get("cause") for op in reachable}
@@ -40,9 +40,17 @@ def explain(arguments: argparse.Namespace) -> str:
     certain = [cause for cause in bails if cause in kept and not cause.hints]
     checks = [op.cause(c) for op in reachable if op.primitive for c in op.checks if not c.patch]
     by_value = [cause for cause in checks if cause.exception is None]
+    externals = (op for op in reachable if op.type is opcodes.External)
+    calls = [
+        Cause(f"{op.attrs['label']} is called in Python", op.source)
+        for op in externals
+        if not op.attrs.get("on_arrays")
+    ]
     name = arguments.target.name
-    lines = [f"{name}: every line is vectorized"] if not certain else []
+    verdict = "no line is sure to replay" if calls else "every line is vectorized"
+    lines = [f"{name}: {verdict}"] if not certain else []
     lines += _section(f"{name}: elements that reach these lines replay", certain)
+    lines += _section("Some or all elements call Python here", calls)
     lines += _section("Some values would replay here", by_value)
     return "\n".join(lines) + "\n"
 

@@ -142,6 +142,11 @@ class TestCommands:
         _, out, _ = run("explain", "pipes_model.py:loss", "--args", "float,float")
         assert out == "loss: every line is vectorized\n"
 
+    def test_explain_names_the_lines_that_call_python(self, run, tmp_path):
+        (tmp_path / "gammas.py").write_text("import math\ndef f(x):\n    return math.gamma(x)\n")
+        _, out, _ = run("explain", f"{tmp_path / 'gammas.py'}:f", "--args", "float")
+        assert "gammas.py:3: gamma is called in Python" in out and "every line" not in out
+
     @pytest.mark.parametrize(
         ("target", "args", "message"),
         [
