@@ -1,4 +1,4 @@
-"""Collatz step counts for a million numbers, timed beside np.vectorize. Needs only NumPy."""
+"""Collatz step counts for a million numbers, timed beside np.vectorize."""
 
 import time
 
@@ -26,14 +26,14 @@ def timed(function, numbers):
 
 def main(count=1_000_000):
     numbers = np.arange(1, count + 1)
-    collatz(numbers[:10])  # the first call traces the function
+    engine = collatz.explain(numbers[:10]).engine  # the first call traces and compiles
     steps, fast = timed(collatz, numbers)
     expected, slow = timed(np.vectorize(collatz.__wrapped__), numbers[::11])
     assert (steps[::11] == expected).all()
 
     print(f"Up to {count:,}, {numbers[steps.argmax()]:,} takes the most steps: {steps.max()}.")
     print(f"np.vectorize {slow:8,.0f} ns per element (on every 11th)")
-    print(f"autograph    {fast:8,.0f} ns per element, {slow / fast:.0f}x as fast")
+    print(f"autograph    {fast:8,.0f} ns per element, {slow / fast:.0f}x as fast ({engine} engine)")
 
 
 if __name__ == "__main__":
