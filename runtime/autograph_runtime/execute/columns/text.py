@@ -8,17 +8,25 @@ import numpy as np
 
 from autograph_runtime.engines.text import decode, lengths_of
 from autograph_runtime.execute.columns.base import Column, InArray, Unfit
-from autograph_runtime.execute.columns.ragged import joined, offsets_of, require_room, runs_at
+from autograph_runtime.execute.columns.ragged import (
+    gathered,
+    in_rows,
+    offsets_of,
+    pads_well,
+    require_room,
+    runs_at,
+    used_places,
+)
 from autograph_runtime.execute.elements import Where
 from autograph_runtime.execute.layout import Encoded, Layout, Varying
 from autograph_runtime.execute.value_types import VALUE_TYPES, Memory
 from autograph_runtime.ir import Cause
+from autograph_runtime.ir.memory import LANE_WORDS
 
 STRINGS = np.dtypes.StringDType()
 
 _IN_MEMORY = Encoded(str, None, (Varying(int), Varying(int)))
 _INVALID = Cause("an argument is not valid UTF-8")
-_MOST_PADDING = 8  # times the text itself, in an array of one width
 
 
 def text_layout() -> Layout:
@@ -35,11 +43,12 @@ class Text(Column):
     def of(points: np.ndarray, offsets: np.ndarray) -> "Text":
         """From code points, and offsets into them. A surrogate raises UnicodeError."""
         if points.max(initial=0) < 0x80:
-            return Text(offsets, points.astype(np.uint8))
-        data = np.frombuffer(str(points.astype("<u4").data, "utf-32-le").encode(), np.uint8)
-        wide = (points >= 0x80).nonzero()[0]
-        extra = offsets_of(1 + (points[wide] >= 0x800) + (points[wide] >= 0x10000))
-        return Text(offsets + extra[wide.searchsorted(offsets)], data)
+            return Text(offsets, points.astype(np.uint8, copy=False))
+        data = np.frombuffer(
+            str(points.astype("<u4", copy=False).data, "utf-32-le").encode(), np.uint8
+        )
+        starts = np.append(data.view(np.int8) >= -0x40, True).nonzero()[0]  # of the characters
+        return Text(starts.take(offsets), data)
 
     @property
     def layout(self) -> Layout:
@@ -50,13 +59,11 @@ class Text(Column):
             return (np.array(self.items(where), object),)
         starts, lengths = runs_at(self.offsets, where)
         require_room(lengths)
-        found, offsets = joined(starts, lengths)
-        points, offsets = _decoded(self.data[found], offsets)
+        points, offsets = _decoded(*gathered(self.data, starts, lengths))
         return offsets[:-1] + memory.write(points), np.diff(offsets)
 
     def items(self, where: Where) -> list[str]:
-        found, offsets = joined(*runs_at(self.offsets, where))
-        data = self.data[found]
+        data, offsets = gathered(self.data, *runs_at(self.offsets, where))
         if not len(data) or data.min() == 0:
             raw = data.tobytes()
             return [raw[start:stop].decode() for start, stop in pairwise(offsets.tolist())]
@@ -64,16 +71,15 @@ class Text(Column):
 
     def array(self) -> np.ndarray:
         data, lengths = self.data[self.offsets[0] : self.offsets[-1]], np.diff(self.offsets)
-        width = int(lengths.max(initial=1))
-        if not _pads_well(width, lengths) or data.min(initial=1) == 0:  # NumPy drops final NULs
+        if not pads_well(lengths) or data.min(initial=1) == 0:  # NumPy drops final NULs
             return np.array(self.items(slice(0, len(self))), STRINGS)
-        padded = np.zeros((len(lengths), width), np.uint8)
-        padded[np.arange(width) < lengths[:, None]] = data
-        return padded.view(f"S{width}")[:, 0].astype(STRINGS)
+        rows, is_used = in_rows(data, self.offsets[:-1] - self.offsets[0], lengths)
+        rows *= is_used
+        return rows.view(f"S{rows.shape[1]}")[:, 0].astype(STRINGS)
 
     def take(self, positions: np.ndarray) -> "Text":
-        found, offsets = joined(*runs_at(self.offsets, positions))
-        return Text(offsets, self.data[found])
+        data, offsets = gathered(self.data, *runs_at(self.offsets, positions))
+        return Text(offsets, data)
 
 
 class Strings(InArray):
@@ -87,38 +93,49 @@ class Strings(InArray):
         strings = self._elements.take(where)
         if str not in VALUE_TYPES:
             return (strings.astype(object),)
-        found = (
-            None
-            if strings.dtype == object or hasattr(strings.dtype, "na_object")
-            else _unpadded(strings)
-        )
-        points, lengths = found or code_points(strings.tolist(), check=True)
-        return offsets_of(lengths)[:-1] + memory.write(points), lengths
+        is_numpys = strings.dtype != object and not hasattr(strings.dtype, "na_object")
+        if is_numpys and (found := _unpadded(strings)):
+            return offsets_of(found[1])[:-1] + memory.write(found[0]), found[1]
+        points, starts, lengths = _separated(strings.tolist())
+        return starts + memory.write(points), lengths
 
 
-def code_points(strings: Sequence[str], check: bool = False) -> tuple[np.ndarray, np.ndarray]:
-    """All of them in one array, and the strings' lengths."""
-    lengths = lengths_of(strings)
-    if check:
-        require_room(lengths)
-    if (text := "".join(strings)).isascii():
-        return np.frombuffer(text.encode(), np.uint8), lengths
-    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4"), lengths
+def _points(text: str) -> np.ndarray:
+    if text.isascii():
+        return np.frombuffer(text.encode(), np.uint8)
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
+
+
+def _separated(strings: list[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Their code points with a NUL between each two, and their starts and lengths in that.
+
+    To find the NULs is quicker than to ask each string for its length.
+    """
+    if len(text := "\0".join(strings)) > LANE_WORDS:
+        require_room(lengths_of(strings))
+    points = _points(text)
+    if len(ends := np.append(points == 0, True).nonzero()[0]) != len(strings):
+        ends = (lengths_of(strings) + 1).cumsum() - 1
+    starts = np.zeros(len(ends), np.int64)
+    np.add(ends[:-1], 1, out=starts[1:])
+    return points, starts, ends - starts
 
 
 def as_text(strings: Sequence[str]) -> Text | None:
     """None if one has a surrogate, which UTF-8 cannot hold."""
-    points, lengths = code_points(strings)
     try:
-        return Text.of(points, offsets_of(lengths))
+        return Text.of(_points("".join(strings)), offsets_of(lengths_of(strings)))
     except UnicodeError:
         return None
 
 
 def read_text(addresses: np.ndarray, lengths: np.ndarray, memory: Memory) -> Column:
     """The strings that lanes have left in memory."""
-    found, offsets = joined(addresses, lengths)
-    points = memory.read(0, int((addresses + lengths).max(initial=0)))[found]
+    low = int(addresses.min(initial=LANE_WORDS, where=lengths > 0))
+    words = memory.read(low, max(int((addresses + lengths).max(initial=0)) - low, 0))
+    if len(words) <= 4 * lengths.sum():  # narrow words are quicker to gather
+        words = words.astype(np.uint8 if words.view(np.uint64).max(initial=0) < 0x80 else np.uint32)
+    points, offsets = gathered(words, addresses - low, lengths)
     try:
         return Text.of(points, offsets)
     except UnicodeError:
@@ -126,20 +143,17 @@ def read_text(addresses: np.ndarray, lengths: np.ndarray, memory: Memory) -> Col
 
 
 def _unpadded(strings: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
-    """`code_points` for one of NumPy's own arrays of strings, unless that needs much padding."""
+    """The code points and lengths of one of NumPy's own arrays, unless that needs much padding."""
     marked = strings.dtype.kind == "T"
     if marked:  # NumPy takes final NULs for padding
         strings = np.strings.add(strings, "$")
     lengths = np.strings.str_len(strings).astype(np.int64, copy=False) - marked
     require_room(lengths)
-    if not _pads_well(width := int(lengths.max(initial=1)), lengths):
+    if not pads_well(lengths):
         return None
+    width = int(lengths.max(initial=1))
     padded = strings.astype(f"=U{width}", order="C").view(np.uint32).reshape(-1, width)
-    return padded[np.arange(width) < lengths[:, None]], lengths
-
-
-def _pads_well(width: int, lengths: np.ndarray) -> bool:
-    return width * len(lengths) <= _MOST_PADDING * (int(lengths.sum()) + len(lengths))
+    return padded[used_places(lengths, width)], lengths
 
 
 def _decoded(data: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -157,4 +171,6 @@ def _decoded(data: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndar
             np.array([run.decode(errors="ignore").encode() != run for run in runs]), _INVALID
         )
     points = np.frombuffer(text.encode("utf-32-le"), "<u4")
-    return points, offsets - follows.nonzero()[0].searchsorted(offsets)
+    before = np.zeros(len(data) + 1, np.int32 if len(data) < 2**31 else np.int64)
+    follows.cumsum(dtype=before.dtype, out=before[1:])
+    return points, offsets - before.take(offsets)
