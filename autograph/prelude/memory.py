@@ -50,7 +50,7 @@ def reserve(size: int) -> Buffer:
 
 def get(buffer: Buffer, index: int) -> int:
     assert index >= 0 and buffer[index] is not None
-    return buffer[index]
+    return int(buffer[index])
 
 
 def put(buffer: Buffer, index: int, word: int) -> None:

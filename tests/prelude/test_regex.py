@@ -5,8 +5,9 @@ import re
 
 import pytest
 
-from autograph.prelude.regex import matching
-from autograph.prelude.regex.automaton import automaton_for, template_parts
+from autograph.prelude.regex import matching, nfa
+from autograph.prelude.regex.automaton import automaton_for, template_words
+from autograph.prelude.text.characters import every_character
 
 ATOMS = [*"aab. ", r"\d", r"\w", r"\S", "[a-c]", "[^a]", r"\n", "K", "é"]
 ANCHORS = ["^", "$", r"\b", r"\B", r"\A", r"\Z", "(?=a)", r"(?!\d)", "(?<=b)", r"(?<!\w)", ""]
@@ -45,7 +46,7 @@ def compare(pattern, text, most):
     assert list(spans) == [found.span() for found in pattern.finditer(text)]
     assert matching.find_all(automaton, text) == pattern.findall(text)
     assert matching.split(automaton, text, most) == pattern.split(text, maxsplit=most)
-    replaced = matching.substitute(automaton, text, template_parts(pattern, template), most)
+    replaced = matching.substitute(automaton, text, template_words(pattern, template), True, most)
     assert replaced == pattern.subn(template, text, count=most)
 
 
@@ -78,5 +79,18 @@ def test_what_needs_backtracking_or_large_tables_is_left_to_re(pattern):
 
 def test_templates():
     pattern = re.compile("(?P<first>a)(b)")
-    assert template_parts(pattern, r"\2-\g<first>\t\g<0>\2") == (2, "-", 1, "\t", 0, 2)
-    assert [template_parts(pattern, t) for t in (r"\3", r"\g<none>", r"\q")] == [None] * 3
+    words, automaton = (
+        template_words(pattern, r"\2-\g<first>\t\g<0>\2"),
+        automaton_for(pattern, "search"),
+    )
+    assert matching.substitute(automaton, "cab", words, True, 0) == ("cb-a\tabb", 1)
+    assert [template_words(pattern, t) for t in (r"\3", r"\g<none>", r"\q")] == [None] * 3
+
+
+@pytest.mark.parametrize("flags", [re.U, re.I | re.U, re.I | re.A])
+@pytest.mark.parametrize(
+    "item", ["k", "[^s]", "ß", ".", "[^İ-ǅµ]", "[ς\U00010400-\U00010410\U0010ffff]"]
+)
+def test_a_class_holds_what_re_matches_among_all_characters(item, flags):
+    wanted = [run.span() for run in re.finditer(item + "+", every_character(), flags)]
+    assert nfa._runs(re._parser.parse(item, flags)[0], flags) == wanted

@@ -8,31 +8,43 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import NamedTuple
+from itertools import accumulate
+from typing import Any, NamedTuple
 
 import numpy as np
 from autograph_runtime.thread_warnings import warnings_here
 
-from autograph.prelude.memory import Table
 from autograph.prelude.regex import nfa
 
 THREAD_BITS = 10
+DIRECT = 256
+
+# The header of an automaton's words.
+(
+    EDGE_CLASS,
+    LAST_NEWLINE_CLASS,
+    THREADS,
+    BOUNDS,  # the first code point of each range from `DIRECT` on
+    RANGE_CLASSES,
+    STARTS,  # by 2 * the class before the start + whether an empty match is barred
+    STEPS,  # by edge: 2 * the next state + whether a match ends here
+    # By edge * threads + a thread of the next state, the last being the match that ends here:
+    ORIGINS,  # the marks passed << THREAD_BITS | the thread that it came from
+    CLASSES,
+) = range(9)
 
 _MOST_GROUPS = 24
 _MOST_ENTRIES = 100_000
 
 
 class Automaton(NamedTuple):
-    """An *edge* is a state plus a class of symbols. State 0 is the one that has no thread."""
+    """An *edge* is a state plus a class of symbols. State 0 is the one that has no thread.
 
-    classes: Table  # by code point
-    edge_class: int
-    last_newline_class: int  # or -1, if that is a newline like any other
-    starts: Table  # by 2 * the class before the start + whether an empty match is barred
-    steps: Table  # by edge: 2 * the next state + whether a match ends here
-    # By edge * threads + a thread of the next state, the last being the match that ends here:
-    origins: Table  # the marks passed << THREAD_BITS | the thread that it came from
-    threads: int
+    The tables are data in `words`, so that one traced matcher serves many patterns. A header says
+    where each starts, and the classes of the first `DIRECT` code points follow it.
+    """
+
+    words: Any
     groups: int
     certain: tuple[int, ...]  # the groups that take part in every match
     is_search: bool
@@ -59,7 +71,7 @@ class _Construction:
     def __init__(self, graph: nfa.Nfa) -> None:
         self.graph = graph
         self.nodes = {id(graph.start): graph.start}
-        self.bounds = sorted({nfa.LAST_NEWLINE, nfa.EDGE, 0}.union(*graph.classes))
+        self.bounds = sorted({nfa.LAST_NEWLINE, nfa.EDGE, 0, DIRECT}.union(*graph.classes))
         holders = [
             frozenset(symbols for symbols in graph.classes if bisect_right(symbols, bound) % 2)
             for bound in self.bounds
@@ -87,21 +99,13 @@ class _Construction:
             if len(rows) * threads > _MOST_ENTRIES:
                 raise nfa.Unsupported
         origins = [[*row, *[0] * (threads - 1 - len(row)), accepted] for row, accepted in rows]
-        last_newline, edge, *by_range = self.class_from
-        lengths = np.diff([*self.bounds[2:], self.bounds[-1] + 1])
-        classes = np.repeat(by_range, lengths)[:0x110000]
-        return Automaton(
-            Table(lambda: classes),
-            edge,
-            -1 if last_newline == classes[min(10, len(classes) - 1)] else last_newline,
-            Table(lambda: np.array(starts)),
-            Table(lambda: np.array(steps)),
-            Table(lambda: np.ravel(origins)),
-            threads,
-            groups,
-            self.graph.certain,
-            is_search,
-        )
+        last_newline, edge = self.class_from[:2]
+        wide = self.bounds.index(DIRECT)
+        direct = np.repeat(self.class_from[2:wide], np.diff(self.bounds[2 : wide + 1]))
+        tables = [direct, self.bounds[wide:], self.class_from[wide:], starts, steps]
+        _, *places = accumulate(map(len, tables), initial=CLASSES)
+        words = np.concatenate([[edge, last_newline, threads, *places], *tables, np.ravel(origins)])
+        return Automaton(words.astype(np.int64), groups, self.graph.certain, is_search)
 
     def _number(self, state: _State) -> int:
         if not state.threads:
@@ -157,8 +161,12 @@ def sample_match(pattern: re.Pattern[str]) -> re.Match[str]:
     return next(re.finditer(f".(?={groups})", string))
 
 
-def template_parts(pattern: re.Pattern[str], template: str) -> tuple[str | int, ...] | None:
-    """The text and group numbers of a replacement, as `re` reads it. None if it is faulty."""
+def template_words(pattern: re.Pattern[str], template: str) -> np.ndarray | None:
+    """A replacement as `re` reads it, or None if it is faulty.
+
+    The words are the number of parts, two for each part, and then the text. A part is the start and
+    end of its text among the words, or else -1 and a group's number.
+    """
     if any(ord(character) >= _PLACEHOLDER for character in template):
         return None
     sample = sample_match(pattern)
@@ -167,5 +175,10 @@ def template_parts(pattern: re.Pattern[str], template: str) -> tuple[str | int, 
             expanded = sample.expand(template)
     except (re.error, IndexError, Warning):
         return None
-    parts = re.split(f"([{sample.string}])", expanded)
-    return tuple(ord(p) - _PLACEHOLDER if i % 2 else p for i, p in enumerate(parts) if p)
+    parts = [*filter(None, re.split(f"([{sample.string}])", expanded))]
+    pairs: list[int] = []
+    end = 1 + 2 * len(parts)
+    for part in parts:
+        start, end = end, end + len(part)
+        pairs += (-1, ord(part) - _PLACEHOLDER) if part in sample.string else (start, end)
+    return np.array([len(parts), *pairs, *map(ord, expanded)], np.int64)

@@ -3,14 +3,24 @@
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
-from autograph.prelude.memory import Buffer, code, fill, finish, get, lookup, put, reserve, view
-from autograph.prelude.regex.automaton import THREAD_BITS, Automaton
+from autograph.prelude.memory import Buffer, code, fill, finish, get, put, reserve, view
+from autograph.prelude.regex.automaton import (
+    BOUNDS,
+    CLASSES,
+    DIRECT,
+    EDGE_CLASS,
+    LAST_NEWLINE_CLASS,
+    ORIGINS,
+    RANGE_CLASSES,
+    STARTS,
+    STEPS,
+    THREAD_BITS,
+    THREADS,
+    Automaton,
+)
 from autograph.prelude.text.building import appended
 
 T = TypeVar("T")
-
-#: Text, a group's number, or a function of the spans.
-Part = str | int | Callable[[Buffer], str]
 
 
 def spans_of(automaton: Automaton, text: str) -> Buffer:
@@ -64,37 +74,40 @@ def split(automaton: Automaton, text: str, most: int) -> list[str | None]:
 
 
 def substitute(
-    automaton: Automaton, text: str, parts: tuple[Part, ...], most: int
+    automaton: Automaton, text: str, replacement: Any, is_template: bool, most: int
 ) -> tuple[str, int]:
-    """As `subn`."""
+    """As `subn`, given what `template_words` gives or else a function of the spans."""
     trail, spans = reserve(len(text) + 1), reserve(2 * automaton.groups + 2)
     out, length, room = reserve(len(text)), 0, len(text)
     made, end, was_empty = 0, 0, False
     while (most == 0 or made < most) and _next_match(automaton, text, end, was_empty, trail, spans):
         out, length, room = appended(out, length, room, view(text, end, get(spans, 0)))
-        for part in parts:
-            out, length, room = appended(out, length, room, _expanded(part, text, spans))
+        for k in range(get(replacement, 0) if is_template else 1):
+            part = _expanded(replacement, k, text, spans) if is_template else replacement(spans)
+            out, length, room = appended(out, length, room, part)
         made, end, was_empty = made + 1, get(spans, 1), get(spans, 0) == get(spans, 1)
     out, length, room = appended(out, length, room, view(text, end, len(text)))
     return finish(out, length), made
 
 
-def _expanded(part: Part, text: str, spans: Buffer) -> str:
-    if isinstance(part, str):
-        return part
-    return _part(text, spans, part) if isinstance(part, int) else part(spans)
+def _expanded(template: Buffer, k: int, text: str, spans: Buffer) -> str:
+    start, stop = get(template, 2 * k + 1), get(template, 2 * k + 2)
+    return _part(text, spans, stop) if start < 0 else finish(template, stop, start)
 
 
 def _next_match(
     automaton: Automaton, text: str, start: int, must_advance: bool, trail: Buffer, spans: Buffer
 ) -> bool:
     """Run forwards to the end of the best match, and leave the edges taken in `trail`."""
-    before = lookup(automaton.classes, code(text, start - 1)) if start else automaton.edge_class
-    state, i, end = lookup(automaton.starts, 2 * before + must_advance), start, -1
+    words = automaton.words
+    before = _class_of(words, code(text, start - 1)) if start else get(words, EDGE_CLASS)
+    state, i, end = get(words, get(words, STARTS) + 2 * before + must_advance), start, -1
+    steps = get(words, STEPS)
     while state:
-        edge = state + _class_at(automaton, text, i)
-        put(trail, i, edge)
-        step = lookup(automaton.steps, edge)
+        edge = state + _class_at(words, text, i)
+        if automaton.groups or automaton.is_search:
+            put(trail, i, edge)
+        step = get(words, steps + edge)
         state, i, end = step >> 1, i + 1, i if step & 1 else end
     fill(spans, 0, 2 * automaton.groups + 2, -1)
     if end >= 0:
@@ -106,20 +119,32 @@ def _next_match(
     return end >= 0
 
 
-def _class_at(automaton: Automaton, text: str, i: int) -> int:
+def _class_at(words: Buffer, text: str, i: int) -> int:
     if i >= len(text):
-        return automaton.edge_class
+        return get(words, EDGE_CLASS)
     point = code(text, i)
-    if automaton.last_newline_class >= 0 and (point == 10) & (i == len(text) - 1):
-        return automaton.last_newline_class
-    return lookup(automaton.classes, point)
+    if (point == 10) & (i == len(text) - 1):
+        return get(words, LAST_NEWLINE_CLASS)
+    return _class_of(words, point)
+
+
+def _class_of(words: Buffer, point: int) -> int:
+    if point < DIRECT:
+        return get(words, CLASSES + point)
+    first = low = get(words, BOUNDS)
+    classes = high = get(words, RANGE_CLASSES)
+    while high - low > 1:
+        middle = low + high >> 1
+        low, high = (middle, high) if get(words, middle) <= point else (low, middle)
+    return get(words, classes + low - first)
 
 
 def _walk_back(automaton: Automaton, i: int, trail: Buffer, spans: Buffer) -> None:
     """Follow the thread that matched to its start. A group keeps its last turn, met first here."""
-    thread, wanted = automaton.threads - 1, -1
+    origins, threads = get(automaton.words, ORIGINS), get(automaton.words, THREADS)
+    thread, wanted = threads - 1, -1
     while wanted & 1:
-        origin = lookup(automaton.origins, get(trail, i) * automaton.threads + thread)
+        origin = get(automaton.words, origins + get(trail, i) * threads + thread)
         marks = origin >> THREAD_BITS & wanted
         if marks:
             for index in range(2 * automaton.groups + 2):

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from autograph_runtime.thread_warnings import warnings_here
 
-from autograph.prelude.text.characters import every_character
+from autograph.prelude.text.characters import cased_points, every_character
 
 #: Symbols other than code points: what lies beyond either end, and a newline that ends the text.
 EDGE, LAST_NEWLINE = -1, -2
@@ -179,17 +179,38 @@ def _members(item: Any, flags: int) -> Symbols:
         raise Unsupported
     flags &= re.IGNORECASE | re.ASCII | re.UNICODE | re.DOTALL
     if (key := (repr(item), flags)) not in _known:
-        if item[0].name == "LITERAL" and not flags & re.IGNORECASE:
-            runs = [(item[1], item[1] + 1)]
-        else:
-            runs = [run.span() for run in _runs_of(item, flags).finditer(every_character())]
+        runs = _runs(item, flags)
         if any(start <= 10 < stop for start, stop in runs):
             runs.insert(0, (LAST_NEWLINE, LAST_NEWLINE + 1))
         _known[key] = tuple(bound for run in runs for bound in run)
     return _known[key]
 
 
-def _runs_of(item: Any, flags: int) -> re.Pattern[str]:
+def _runs(item: Any, flags: int) -> list[tuple[int, int]]:
+    """The ranges of code points that `re` matches with this item."""
     tree = _parser.parse("a+", flags)
     tree[0][1][2][0] = item
-    return _compiler.compile(tree, flags)
+    pattern = _compiler.compile(tree, flags)
+    named = {10, *_named_points([item]), *(cased_points() if flags & re.IGNORECASE else ())}
+    if None in named:
+        return [run.span() for run in pattern.finditer(every_character())]
+    # All the characters between two that are named or have a case fare alike, so one is asked.
+    bounds = sorted({0, 0x110000, *named, *(point + 1 for point in named)})
+    found = pattern.finditer("".join(map(chr, bounds[:-1])))
+    return [(bounds[run.start()], bounds[run.end()]) for run in found]
+
+
+def _named_points(items: Any) -> Iterator[Any]:
+    """The code points that these items of a class spell out, and None for a category."""
+    for operation, details in items:
+        match operation.name:
+            case "LITERAL" | "NOT_LITERAL":
+                yield details
+            case "RANGE":
+                yield from details
+            case "IN":
+                yield from _named_points(details)
+            case "ANY" | "NEGATE":
+                pass
+            case _:
+                yield None

@@ -119,9 +119,14 @@ def padded(text: str, at: int, gap: int, size: int, point: int) -> str:
 def appended(out: Buffer, length: int, capacity: int, text: str) -> tuple[Buffer, int, int]:
     """Add to a string whose final length is not known. Give its buffer, length and capacity."""
     if length + len(text) > capacity:
-        capacity = 2 * (length + len(text)) + 30
-        larger = reserve(capacity)
-        put_text(larger, 0, finish(out, length))
-        out = larger
+        out, capacity = grown(out, length, length + len(text))
     put_text(out, length, text)
     return out, length + len(text), capacity
+
+
+def grown(out: Buffer, length: int, needed: int) -> tuple[Buffer, int]:
+    """A copy of a buffer with room for more than is `needed`, and its capacity."""
+    larger = reserve(capacity := 2 * needed + 30)
+    if length > 0:
+        put_text(larger, 0, finish(out, length))
+    return larger, capacity

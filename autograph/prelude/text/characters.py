@@ -20,6 +20,20 @@ def every_character() -> str:
     return codes.tobytes().decode("utf-32-le", "surrogatepass")
 
 
+@cache
+def cased_points() -> list[int]:
+    """The code points that some change of case changes."""
+    characters, found = every_character(), []
+    for start in range(0, len(characters), _BLOCK):
+        if _has_case(block := characters[start : start + _BLOCK]):  # most scripts have none
+            found += [point for point, c in enumerate(block, start) if _has_case(c)]
+    return found
+
+
+def _has_case(text: str) -> bool:
+    return not text.lower() == text == text.upper()
+
+
 def _members(test: Callable[[str], bool]) -> Table:
     return Table(lambda: np.frombuffer(bytes(map(test, every_character())), bool))
 
@@ -28,16 +42,11 @@ def _shifts(convert: Callable[[str], str]) -> Table:
     """What `convert` adds to each code point."""
 
     def make() -> np.ndarray:
-        characters = every_character()
-        shifts = np.zeros(len(characters), np.int32)
-        for start in range(0, len(characters), _BLOCK):
-            block = characters[start : start + _BLOCK]
-            if convert(block) == block == block.swapcase():  # most scripts have no case
-                continue
-            for point, character in enumerate(block, start):
-                alone = convert(character)
-                is_regular = len(alone) == 1 and character != "\N{GREEK CAPITAL LETTER SIGMA}"
-                shifts[point] = ord(alone) - point if is_regular else IRREGULAR
+        shifts = np.zeros(cased_points()[-1] + 2, np.int32)
+        for point in cased_points():
+            alone = convert(character := chr(point))
+            is_regular = len(alone) == 1 and character != "\N{GREEK CAPITAL LETTER SIGMA}"
+            shifts[point] = ord(alone) - point if is_regular else IRREGULAR
         return shifts
 
     return Table(make)

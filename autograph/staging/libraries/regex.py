@@ -16,7 +16,7 @@ from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.values import Choice, Struct, type_of
 
 from autograph.prelude.regex import matching
-from autograph.prelude.regex.automaton import Automaton, automaton_for, template_parts
+from autograph.prelude.regex.automaton import Automaton, automaton_for, template_words
 from autograph.staging import calls, text
 from autograph.staging.protocol import Overload, Overloads, StagedType, by_cases
 from autograph.staging.types import matches
@@ -30,8 +30,9 @@ def _applies(pattern: Any, string: Any) -> bool:
     return is_for_text and text.is_text(string) and not is_static(tuple(options))
 
 
-def _automaton(pattern: Any, string: Any) -> Automaton | None:
-    return automaton_for(pattern, "search") if _applies(pattern, string) else None
+def _automaton(pattern: Any, string: Any, method: str = "search") -> Automaton | None:
+    found = automaton_for(pattern, method) if _applies(pattern, string) else None
+    return found and found._replace(words=memory.data(found.words))
 
 
 def _in_memory(string: Any) -> Any:
@@ -43,7 +44,7 @@ def _first(method: str, pattern: Any, /, string: Any, *args: Any, **kwargs: Any)
         return NotImplemented
     string, window = _in_memory(string), ()
     certain: tuple[int, ...] = (0,)
-    if not (args or kwargs) and (automaton := automaton_for(pattern, method)):
+    if not (args or kwargs) and (automaton := _automaton(pattern, string, method)):
         spans, certain = calls.call(matching.spans_of, automaton, string), automaton.certain
     else:
         ask = wraps(getattr(pattern, method))(partial(_numbers_of, pattern, method))
@@ -111,15 +112,17 @@ def _split(pattern: Any, /, string: Any, maxsplit: Any = 0) -> Any:
 def _subn(pattern: Any, /, repl: Any, string: Any, count: Any = 0) -> Any:
     if (automaton := _automaton(pattern, string)) is None or text.as_index(count) is None:
         return NotImplemented
-    string, parts = _in_memory(string), None
-    if type(repl) is str:
-        parts = template_parts(pattern, repl)
+    string, is_template = _in_memory(string), type(repl) is str
+    replacement: Any
+    if is_template and (words := template_words(pattern, repl)) is not None:
+        replacement = memory.data(words)
     elif type_of(repl) in (FunctionType, MethodType, partial):
         make = _match_maker(pattern, automaton, string)
-        parts = (_Callback(lambda spans: _replacement(calls.call(repl, make(spans)))),)
-    if parts is None:
+        replacement = _Callback(lambda spans: _replacement(calls.call(repl, make(spans))))
+    else:
         return NotImplemented
-    return calls.call(matching.substitute, automaton, string, parts, text.as_index(count))
+    most = text.as_index(count)
+    return calls.call(matching.substitute, automaton, string, replacement, is_template, most)
 
 
 def _replacement(given: Any) -> Any:

@@ -91,16 +91,39 @@ def _join_as_they_come(separator: Any, iterable: Any) -> Any:
             return head + separator + item, address, size, capacity
         for piece in (separator, item):
             if type(piece) is not str or piece:
-                piece = text.make(*text.parts(piece))
-                address, size, capacity = calls.call(
-                    building.appended, address, size, capacity, piece
-                )
+                address, size, capacity = _appended(address, size, capacity, piece)
         return head, address, size, capacity
 
     head, address, size, _ = iteration.fold(iterable, add, ("", 0, 0, 0))
     joined = text.concat(head, text.make(address, size))
     size = text.length(joined)
     return text.view(joined, text.least(text.length(separator), size), size)
+
+
+def _appended(address: Any, size: Any, capacity: Any, piece: Any) -> tuple[Any, ...]:
+    """`building.appended`, with a call only where the buffer is full."""
+    piece = piece if type(piece) is str else text.make(*text.parts(piece))
+    needed = memory.plus(size, text.length(piece))
+    grow = partial(calls.call, building.grown, address, size, needed)
+    address, capacity = cond(needed > capacity, grow, lambda: (address, capacity))
+    text.put(address, size, piece)
+    return address, needed, capacity
+
+
+def _is_character(value: Any) -> bool:
+    is_varying = type(value) is Compound and value.type is str
+    return is_varying and type(size := text.length(value)) is int and size == 1
+
+
+_any_int = defined_by(int, parsing.to_int)
+
+
+def _int(string: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """Digit by digit is how checksums read a string, so a digit needs no call."""
+    if args or kwargs or not _is_character(string):
+        return _any_int(string, *args, **kwargs)
+    digit = memory.minus(text.code(string, 0), ord("0"))
+    return cond(logic.both(digit >= 0, digit <= 9), lambda: digit, partial(_any_int, string))
 
 
 def _ord(character: Any, /) -> Any:
@@ -165,7 +188,7 @@ class Strings(StagedType, ValueType):
     methods = {
         **{getattr(str, name): defined_by(getattr(str, name), f) for name, f in METHODS.items()},
         str.join: _join,
-        int: defined_by(int, parsing.to_int),
+        int: _int,
         float: defined_by(float, parsing.to_float),
         ord: _ord,
     }
@@ -235,6 +258,8 @@ class Strings(StagedType, ValueType):
     def contains(self, container: Any, item: Any) -> Any:
         if type_of(item) is not str or is_static((container, item)):
             return NotImplemented
+        if type(container) is str and _is_character(item):
+            return text.place_in(container, text.code(item, 0)) >= 0
         return calls.call(searching.contains, container, item)
 
     def get_item(self, container: Any, key: Any) -> Any:
