@@ -75,9 +75,9 @@ class Call:
             candidates = [at for at in candidates if at not in excluded]
         cores = conventions.cores(candidates) if conventions.signature else {}
         self.positions = [at for at in candidates if self._is_array(at, cores)]
-        if not self.positions and not level.in_call:
-            self.positions = [at for at in candidates if is_arrow(self.values[at])]
-            self.adapter = "arrow" if self.positions else None
+        if not level.in_call and all(isinstance(array, Column) for array in self.arrays):
+            if in_arrow := [at for at in candidates if is_arrow(self.values[at])]:
+                self.positions, self.adapter = sorted([*self.positions, *in_arrow]), "arrow"
         if not self.positions and not level.in_call:
             self.positions = [at for at in candidates if isinstance(self.values[at], list)]
             for at in self.positions:

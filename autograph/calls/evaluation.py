@@ -3,6 +3,7 @@
 import weakref
 from collections import Counter
 from collections.abc import Callable, Hashable
+from time import perf_counter
 from typing import Any
 
 import numpy as np
@@ -45,6 +46,8 @@ class Evaluation:
     _progress: Any = None
     _restarts = 0
     _retrace = False
+    _left: list[np.ndarray] | None = None  # during a trial, the elements that the program left
+    _checking = 0.0  # seconds that it has spent on guards
 
     def __init__(
         self,
@@ -121,6 +124,8 @@ class Evaluation:
         if cause := self._hopeless(traced):
             self._retrace = self._would_go_on(cause)
             return start if self._retrace else self._loop(start, cause)
+        if traced.replays_dearly:  # the loop may well be quicker, so it must be able to stand in
+            self._options = Options(strict_math=True).over(self._options)
         context = get_global_context()
         try:
             if (plan := context.compiled(traced.executable, self._options)) is None:
@@ -187,11 +192,13 @@ class Evaluation:
             report.call_counts.total(),
             self._replayer.seconds,
         )
-        self._left: list[np.ndarray] = []
+        self._left, self._checking = [], 0.0
         watch, stop = pace.Stopwatch(), min(start + pace.TRIAL, self._size)
         end = self._sweep(start, stop)
+        if self._has_seen_enough():
+            stop, self._restarts = end, self._restarts - 1
         seconds, count = watch.seconds() + sorting * (stop - start), stop - start
-        left, self._left = self._left, None  # type: ignore[assignment]
+        left, self._left = self._left, None
         replays = report.counts - before
         plain = not replays and report.call_counts.total() == calls
         if end < stop or self._retrace or not self._trace_holds():
@@ -210,7 +217,7 @@ class Evaluation:
 
     def _takes_loop(self, loss: pace.Loss) -> bool:
         traced = self._pace.traced()
-        if traced is None or not traced.guards.hold():
+        if traced is None or not traced.guards.may_hold():
             self._pace.loss = None
             return False
         if self._explains and loss.replays:  # the causes of replay are what is worth knowing
@@ -251,8 +258,6 @@ class Evaluation:
             self.reached(end)
         return stop
 
-    _left: Any = None  # during a trial, the elements that the program did not finish
-
     def settle(self, bails: Bails) -> int | None:
         hinted = [int(at.min()) for at, cause in bails if self._would_go_on(cause)]
         end = min(hinted, default=self._size)
@@ -279,7 +284,14 @@ class Evaluation:
 
     def _holds_after_replay(self) -> bool:
         assert self.traced
-        return not self.traced.guards.reads_elements and self._trace_holds()
+        began = perf_counter()
+        holds = not self.traced.guards.reads_elements and self._trace_holds()
+        if holds and self.traced.guards.are_costly:
+            self._checking += perf_counter() - began
+        return holds and not self._has_seen_enough()
+
+    def _has_seen_enough(self) -> bool:
+        return self._left is not None and self._checking > pace.MOST_CHECKING
 
     def _trace_holds(self) -> bool:
         assert self.traced

@@ -14,6 +14,7 @@ from autograph.calls.traced import Traced
 
 TRIAL = 1 << 14  # elements: enough to hide the fixed costs of a tile
 SAMPLE = 256  # of which at most so many are timed in the original function
+MOST_CHECKING = 0.01  # seconds on guards after replays, at which a trial has seen enough
 
 _LEAST_LOOP = 50e-9  # seconds for an element that no loop beats
 _MOST_COMPILED = 20e-6  # beyond this, one element might take CPython very long

@@ -32,7 +32,7 @@ class PandasEngine:
     def apply(
         data: Any, func: Any, args: Sequence[Any], kwargs: Any, decorator: Any, axis: Any
     ) -> Any:
-        adapter = import_module("autograph.containers.pandas.apply")
+        adapter = import_module("autograph.containers.pandas.engine")
         run = _runner(func, args, kwargs, decorator)
         return adapter.apply(data, func, args, kwargs, axis, run)
 
@@ -40,7 +40,7 @@ class PandasEngine:
     def map(
         data: Any, func: Any, args: Sequence[Any], kwargs: Any, decorator: Any, skip_na: bool
     ) -> Any:
-        adapter = import_module("autograph.containers.pandas.apply")
+        adapter = import_module("autograph.containers.pandas.engine")
         run = _runner(func, args, kwargs, decorator)
         return adapter.map_series(data, lambda item: func(item, *args, **kwargs), skip_na, run)
 

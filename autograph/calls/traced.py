@@ -40,6 +40,11 @@ class Traced:
         exits = (opcodes.Bail, opcodes.Raise, opcodes.Assert)
         return sum(op.type in exits for op in self._operations) == 1
 
+    @cached_property
+    def replays_dearly(self) -> bool:
+        """Whether some path replays, and large containers must be checked each time one has."""
+        return self.guards.are_costly and any(not (c.hints or c.exception) for c in self.bails)
+
     def flaws(self) -> tuple[int, int]:
         """How many lines send lanes to replay for good, and how many call Python."""
         calls = {op.source for op in self._operations if op.type is opcodes.External}

@@ -4,7 +4,7 @@ Each turns an array into a column whose gaps are `Nullable`, as a field or a lis
 Only a whole argument's gaps may be skipped.
 """
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -97,7 +97,7 @@ class Rows(Table):
         length: int,
         names: Sequence[Hashable],
         field: Callable[[Any], Data],
-        items: Items,
+        items: Callable[[Where], Iterable[Any]],
     ) -> None:
         super().__init__(length, names, self.seen_as)
         self._field, self._items = field, items
@@ -108,5 +108,5 @@ class Rows(Table):
     def row(self, read: Callable[[Any], Any]) -> Row:
         return self.stand_in(self.row_type, label=Fields(self.names, read))
 
-    def items(self, where: Where) -> list[Any]:
+    def items(self, where: Where) -> Iterable[Any]:
         return self._items(where)

@@ -5,6 +5,7 @@ import warnings
 
 import numpy as np
 import pytest
+from autograph_runtime.trace.guards import Guards
 
 from autograph import FallbackWarning, autograph
 from autograph.calls import pace
@@ -88,3 +89,22 @@ def test_explain_gives_the_lines_that_call_python():
     assert (call.line, call.count) == (mixed.__code__.co_firstlineno + 1, 4)
     assert "factorial is called in Python" in str(report)
     assert (report.engine, report.traces) == ("numpy", 1)
+
+
+def test_a_large_table_is_not_checked_after_every_replay(monkeypatch):
+    monkeypatch.setattr(pace, "MOST_CHECKING", 0.0)
+    monkeypatch.setattr(pace.Stopwatch, "seconds", lambda self: 1.0)
+    monkeypatch.setattr(Replayer, "time_each", lambda *arguments: 1e-9)
+    checks, hold = [], Guards.hold
+    monkeypatch.setattr(Guards, "hold", lambda self: checks.append(None) or hold(self))
+    table, seen = [n / 7e3 for n in range(5000)], []
+
+    def rate(n):
+        if n % 100 == 99:
+            seen.append(n)
+            table[n + 1] += n > 2000
+        return math.exp(table[n])
+
+    got = autograph(rate, fallback="allow")(X[:4000])
+    assert got.tolist() == [*map(math.exp, table[:4000])] and seen == [*range(99, 4000, 100)]
+    assert len(checks) < 10

@@ -23,6 +23,7 @@ from autograph.containers.times import time_argument
 Elements = Callable[[Any], list[Any]]  # of an array, as Python objects
 
 _TEXT = (pa.string(), pa.large_string(), pa.string_view())
+_MOST_COMPARED = 3  # distinct strings: beyond them, hashing costs less than a pass for each
 _LISTS = (
     pa.ListType,
     pa.LargeListType,
@@ -45,7 +46,7 @@ def column(
     array = _plain(array)
     missing = np.zeros(len(array), bool)
     if array.null_count:
-        missing = array.is_null().to_numpy(zero_copy_only=False)
+        missing = _bits(array.is_null())
     return with_gaps(_values(array, missing, elements, codes), missing, gap)
 
 
@@ -107,18 +108,44 @@ def _numbers(array: Any) -> np.ndarray:
 
 
 def _strings(array: Any, codes: bool) -> Data:
-    if codes and len(array) and len(array[:GLANCE].unique()) <= MOST_CODES:
-        encoded = array.dictionary_encode()
-        if len(encoded.dictionary) <= MOST_CODES:
-            try:
-                return coded(_numbers(encoded.indices), encoded.dictionary.to_pylist(), sort=True)
-            except UnicodeError:  # it is for the element that holds it to raise
-                pass
+    if codes and len(array):
+        try:
+            if (found := _few_strings(array)) is not None:
+                return found
+        except UnicodeError:  # it is for the element that holds it to raise
+            pass
     _, offsets, data = array.buffers()
     if not len(array):
         return coded(np.zeros(0), ())
     bounds = np.frombuffer(offsets, np.int32 if array.type == pa.string() else np.int64)
     return Text(bounds[array.offset :][: len(array) + 1], np.frombuffer(data or b"", np.uint8))
+
+
+def _few_strings(array: Any) -> Data | None:
+    """The strings as codes, if few are distinct."""
+    names = array[:GLANCE].unique().drop_null().sort()
+    if len(names) > MOST_CODES:
+        return None
+    if len(names) <= _MOST_COMPARED:
+        codes, unknown = np.zeros(len(array), np.int8), len(array) - array.null_count
+        for code, name in enumerate(names):
+            equal = pc.equal(array, name)
+            unknown -= equal.true_count
+            if code:
+                codes += _bits(equal).view(np.int8) * np.int8(code)
+        if not unknown:  # a gap equals one name at most, so its code is valid too
+            return coded(codes, names.to_pylist())
+    encoded = array.dictionary_encode()
+    if len(encoded.dictionary) > MOST_CODES:
+        return None
+    return coded(_numbers(encoded.indices), encoded.dictionary.to_pylist(), sort=True)
+
+
+def _bits(array: Any) -> np.ndarray:
+    """A boolean array's values, those under its gaps included."""
+    packed = np.frombuffer(array.buffers()[1], np.uint8)[array.offset // 8 :]
+    first = array.offset % 8
+    return np.unpackbits(packed, count=first + len(array), bitorder="little")[first:].view(bool)
 
 
 def _rows(table: Any, names: list[str], field: Callable[[int], Any]) -> Rows:

@@ -1,6 +1,7 @@
 """Series and DataFrames as columns, whose elements are those of `tolist()`."""
 
 import importlib
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from autograph_runtime.execute.elements import Where
 from autograph_runtime.execute.forms import Form
 
 from autograph.containers.columns import MOST_CATEGORIES, Data, Rows, coded, objects, with_gaps
+from autograph.containers.pandas.real_rows import real_rows
 from autograph.containers.times import time_argument
 from autograph.staging.optional.pandas_core_series import SeriesRow
 from autograph.staging.types.rows import LABEL
@@ -124,13 +126,8 @@ class FrameRows(Rows):
         at = next(at for at, own in enumerate(self.names) if own is name or _same(own, name))
         return self.column_of(self.frame.iloc[:, at])
 
-    def _real_rows(self, where: Where) -> list[pd.Series]:
-        block = self.block(where)
-        if block.empty:
-            return [row for _, row in block.iterrows()]
-        rows: list[pd.Series] = []
-        block.apply(lambda row: rows.append(row.copy(deep=False)), axis=1)  # it reuses one Series
-        return rows
+    def _real_rows(self, where: Where) -> Iterator[pd.Series]:
+        return real_rows(self.block(where))
 
 
 def _same(one: Any, other: Any) -> bool:

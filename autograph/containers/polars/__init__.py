@@ -50,8 +50,15 @@ def _expression(function: ColumnFunction, arrays: Sequence[Any]) -> pl.Expr:
     fixed = {i: array for i, array in enumerate(arrays) if i not in lazy}
     batch = functools.partial(_batch, function, fixed)
     # Rows are to be seen whole and in order, but only an elementwise result of scalars is a scalar.
-    scalar = all(expr.meta.is_scalar() for expr in exprs)
+    scalar = all(map(_is_scalar, exprs))
     return pl.map_batches([*exprs, pl.lit(function.name)], batch, is_elementwise=scalar)
+
+
+def _is_scalar(expr: pl.Expr) -> bool:
+    try:
+        return bool(expr.meta.is_scalar())
+    except pl.exceptions.InvalidOperationError:  # it selects columns, which takes a schema
+        return False
 
 
 def _as_expression(array: pl.Expr | pl.Series | pl.DataFrame) -> pl.Expr:

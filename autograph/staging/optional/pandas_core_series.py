@@ -1,5 +1,6 @@
 """The rows of a DataFrame, which the user sees as Series. What is not listed here replays."""
 
+from types import MethodType
 from typing import Any, NoReturn
 
 import pandas as pd
@@ -54,8 +55,10 @@ class SeriesRows(Strict, rows.Rows):
     methods = {pd.Series.get: _get, pd.Series.keys: _index}
 
     def attribute(self, row: SeriesRow, name: str) -> Any:
-        if name in ("get", "keys", "__class__"):
+        if name == "__class__":
             return NotImplemented
+        if name in ("get", "keys"):
+            return MethodType(getattr(pd.Series, name), row)
         if name == "name":
             return row.label.read(rows.LABEL)
         if name == "index":

@@ -11,6 +11,9 @@ from autograph_runtime.trace.values import is_number, same
 
 Reader = Callable[[], Any]
 
+_LARGE = 1 << 12  # items, which take as long to compare as a small call does
+_IN_BULK = 32  # items of an array that are compared in the time of one object
+
 
 class Guards:
     reads_elements = False  # attributes of the elements, which any replay may change
@@ -20,6 +23,7 @@ class Guards:
         self._values: list[Any] = []  # what each reader gave
         self._tests: dict[Hashable, Callable[[], bool]] = {}
         self._inputs: list[Reader] = []
+        self._large: set[Hashable] = set()  # the tests that take long
 
     def watch(self, key: Hashable, reader: Reader, value: Any) -> None:
         """Require that `reader`, which never raises, keeps giving `value`."""
@@ -34,8 +38,16 @@ class Guards:
             return
         if isinstance(container, np.ndarray | np.void):
             self._tests[key] = partial(_same_array, container, _fingerprint(container))
+            size = container.size // _IN_BULK
         else:
-            self._tests[key] = partial(_same_items, container, _items(container))
+            self._tests[key] = partial(_same_items, container, items := _items(container))
+            size = len(items)
+        if size > _LARGE:
+            self._large.add(key)
+
+    @property
+    def are_costly(self) -> bool:
+        return bool(self._large)
 
     def add_input(self, key: Hashable, reader: Reader, cls: type) -> None:
         """Feed `reader`'s number to the program, and require only that it keeps its class."""
@@ -50,6 +62,12 @@ class Guards:
             return all(map(operator.call, self._tests.values()))
         return not self.changed()
 
+    def may_hold(self) -> bool:
+        """`hold`, without a look inside large containers."""
+        reads = zip(self._readers.values(), self._values, strict=True)
+        tests = (test for key, test in self._tests.items() if key not in self._large)
+        return all(same(read(), value) for read, value in reads) and all(map(operator.call, tests))
+
     def changed(self) -> frozenset[Hashable]:
         reads = zip(self._readers.items(), self._values, strict=True)
         stale = [key for (key, reader), value in reads if not same(reader(), value)]
@@ -63,7 +81,7 @@ def _items(container: Any) -> list[Any]:
 
 
 def _same_items(container: Any, before: list[Any]) -> bool:
-    now = _items(container)
+    now = container if type(container) is list else _items(container)
     if len(now) != len(before):
         return False
     return all(map(operator.is_, now, before)) or all(map(same, now, before))

@@ -54,7 +54,7 @@ class Table(Column):
 
     def shown(self, position: int) -> Any:
         """The fields that were read, if any were."""
-        fields = {name: column.shown(position) for name, column in self.opened.items()}
+        fields = {name: c.shown(position) for name, c in self.opened.items() if name in self.names}
         return fields or super().shown(position)
 
 

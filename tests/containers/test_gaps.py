@@ -1,0 +1,119 @@
+"""Gaps are skipped or passed, and results come back typed."""
+
+import datetime as dt
+import functools
+import warnings
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import pytest
+
+from autograph import autograph
+
+pd, pl = pytest.importorskip("pandas"), pytest.importorskip("polars")
+
+
+def query(function, **columns):
+    lazy = pl.LazyFrame(columns).select(out=function(*map(pl.col, columns)))
+    assert (result := lazy.collect()).schema == lazy.collect_schema()
+    return result["out"]
+
+
+def gap_kind(x):
+    if x is None:
+        return 1
+    if x is pd.NA:
+        return 2
+    if x is pd.NaT:
+        return 3
+    return 4 if pd.isnull(x) else 5 * pd.notna(x)
+
+
+@pytest.mark.parametrize(
+    "value, dtype",
+    [
+        *[(1, dtype) for dtype in ("Int64", "Float32", "float", "category", "object")],
+        *[("a", dtype) for dtype in ("str", "string", "category", "object")],
+        *[(5, dtype) for dtype in ("M8[s]", "m8[ns]", "datetime64[ns, UTC]")],
+    ],
+)
+def test_a_gap_is_passed_as_its_library_gives_it(value, dtype):
+    series = pd.Series([value, None], dtype=dtype)
+    assert autograph(gap_kind, missing="pass")(series).tolist() == [*map(gap_kind, series)]
+
+
+def test_nulls_are_passed_as_none():
+    passing = autograph(gap_kind, missing="pass")
+    assert passing(pl.Series(["a", None])).to_list() == [5, 1]
+    assert query(passing, x=[None, 1.5, np.nan]).to_list() == [1, 5, 4]
+
+
+def or_zero(x):
+    return 0 if x is None else x
+
+
+def through_a_helper(scale, x):
+    return scale * or_zero(x)
+
+
+def test_skipping_what_the_function_tests_for_warns_once():
+    for function in gap_kind, or_zero, functools.partial(through_a_helper, 2):
+        with pytest.warns(UserWarning, match='missing="pass"') as caught:
+            assert autograph(function)(pl.Series([1, None])).to_list()[1] is None
+        assert [warning.filename for warning in caught] == [__file__]
+
+
+def test_nothing_else_warns():
+    with warnings.catch_warnings(action="error"):
+        autograph(or_zero)(pd.Series([1, 2], dtype="Int64"))
+        autograph(through_a_helper)(pl.Series([1, None]), pl.Series([1, 2]))
+        autograph(or_zero, missing="pass")(pl.Series([1, None]))
+
+
+def test_large_nullable_ints_stay_exact():
+    following = autograph(lambda n: pd.NA if pd.isna(n) else n + 7, missing="pass")
+    tickets = pd.Series([2**60 + 1, None], dtype="Int64")
+    pd.testing.assert_series_equal(following(tickets), tickets + 7)
+
+
+def test_times_come_back_in_their_zone():
+    orders = pd.Series(pd.to_datetime(["2023-03-11 17:05", None])).dt.tz_localize("America/Chicago")
+    later = autograph(lambda when: when + dt.timedelta(hours=24))
+    pd.testing.assert_series_equal(later(orders), orders + dt.timedelta(hours=24))
+    when = dt.datetime(2023, 3, 11, 17, tzinfo=ZoneInfo("America/Chicago"))
+    got = query(later, when=[when, None])
+    assert (got.to_list(), got.dtype.time_zone) == ([later(when), None], "America/Chicago")
+    assert query(autograph(lambda a: a - a), a=[when]).dtype == pl.Duration("us")
+
+
+def test_a_record_or_none_is_a_nullable_struct():
+    boxes = autograph(lambda n: None if n < 12 else {"full": n // 12, "loose": n % 12})
+    got = query(boxes, eggs=[30, 5])
+    assert got.to_list() == [{"full": 2, "loose": 6}, None]
+    assert got.dtype == pl.Struct({"full": pl.Int64, "loose": pl.Int64})
+
+
+def test_lists_that_differ_in_length_are_a_list_column():
+    words = autograph(lambda text: text.split(), fallback="allow")
+    assert words(pl.Series(["a b", "", None])).to_list() == [["a", "b"], [], None]
+    even = autograph(words, otypes=[list])
+    assert even(pl.Series(["a b", "c d"])).dtype == pl.List(pl.String)
+    assert even(pd.Series(["a b", "c d"])).tolist() == [["a", "b"], ["c", "d"]]
+
+
+def test_an_annotation_types_what_the_trace_cannot():
+    def bare(text):
+        print(end="")
+        return "-" in text
+
+    def predicate(text) -> bool:
+        return bare(text)
+
+    def digits(text) -> list[int]:
+        return [1, 2] if bare(text) else [3, 4]
+
+    texts = ["a-b", "c"]
+    assert query(autograph(predicate, fallback="allow"), text=texts).dtype == pl.Boolean
+    assert query(autograph(digits, fallback="allow"), text=texts).to_list() == [[1, 2], [3, 4]]
+    with pytest.raises(ValueError, match="return annotation"):
+        query(autograph(bare, fallback="allow"), text=texts)
