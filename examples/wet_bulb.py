@@ -4,11 +4,16 @@ PsychroLib finds the wet-bulb temperature by bisection, one number at a time, an
 system from a global.
 """
 
+import sys
+from unittest import mock
+
 import numpy as np
-import psychrolib
 import xarray as xr
 
 from autograph import autograph
+
+with mock.patch.dict(sys.modules, numba=None):  # or PsychroLib hands its functions to Numba
+    import psychrolib
 
 psychrolib.SetUnitSystem(psychrolib.SI)
 wet_bulb = autograph(psychrolib.GetTWetBulbFromRelHum)

@@ -6,7 +6,7 @@ from typing import Any
 
 from autograph_runtime.execute.executable import Executable
 from autograph_runtime.ir import Cause, opcodes
-from autograph_runtime.trace.hints import Specialize
+from autograph_runtime.trace.hints import Reached, Specialize
 from autograph_runtime.trace.results import hides_a_path
 
 from autograph.calls.parameters import numbers_key
@@ -51,4 +51,6 @@ class Traced:
         return len({cause.source for cause in self.bails if not cause.hints}), len(calls)
 
     def static_hints(self) -> frozenset[Hashable]:
-        return frozenset(h for cause in self.bails for h in cause.hints if type(h) is Specialize)
+        """The hints that running it would be sure to give, if any element returns."""
+        sure = (Specialize,) if self.executable.layout else (Specialize, Reached)
+        return frozenset(h for cause in self.bails for h in cause.hints if type(h) in sure)

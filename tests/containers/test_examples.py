@@ -1,6 +1,7 @@
 """The examples do what they say."""
 
 import runpy
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -27,11 +28,23 @@ def test_tax():
 
 
 def test_wet_bulb():
-    wet_bulb = example("wet_bulb", "xarray", "dask.array", "psychrolib")
+    if not find_spec("psychrolib"):  # the example has to be the first to import it
+        pytest.skip("needs psychrolib")
+    wet_bulb = example("wet_bulb", "xarray", "dask.array")
     original = np.vectorize(wet_bulb["wet_bulb"].__wrapped__)
     temperature, humidity = wet_bulb["weather"](4)
     expected = original(temperature.values[..., None], humidity.values, 101_325.0)
     np.testing.assert_allclose(wet_bulb["main"](4), expected, atol=1e-9)
+
+
+def test_invoices(tmp_path):
+    invoices, pd = example("invoices", "pandas", "pyarrow"), pytest.importorskip("pandas")
+    invoices["made_up"](500).to_parquet(source := tmp_path / "in.parquet")
+    invoices["main"](source, target := tmp_path / "out.parquet")
+    expected = pd.read_parquet(source).apply(invoices["chase"].__wrapped__, axis=1)
+    written = pd.read_parquet(target)
+    assert [*written[["action", "owed", "due"]].itertuples(index=False)] == expected.tolist()
+    assert written.action.nunique() > 4 and written.due.dtype.kind == "M"
 
 
 def test_implied_volatility():

@@ -103,7 +103,9 @@ def test_a_replayed_row_is_a_real_one_and_changes_no_input(over):
 
     assert over(autograph(bump, fallback="allow"), ORDERS) == [2, 13, 31, 3]
     assert sorted(row["price"] for row in seen) == sorted(ORDERS["price"])
-    assert {type(row).__name__ for row in seen} == {"Series" if over in (_pandas, _dask) else "dict"}
+    assert {type(row).__name__ for row in seen} == {
+        "Series" if over in (_pandas, _dask) else "dict"
+    }
 
 
 def test_columns_that_are_not_read_are_not_touched(pd, monkeypatch):

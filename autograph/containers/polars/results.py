@@ -41,6 +41,8 @@ def _values(values: Column) -> pl.Series | None:
             items = to_series(values.values, infer=True)
             if items.dtype == pl.Object:
                 return None
+            if not len(values):
+                return items.implode().clear()
             runs = _runs(values.offsets)
             return runs.select(
                 pl.lit(items.implode()).first().list.slice("start", "length")
