@@ -11,9 +11,12 @@ from autograph_runtime.trace.mapped import pure_call
 from autograph_runtime.trace.plain import is_atom_type, is_static
 from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.values import Struct, is_number, type_of
+from autograph_runtime.trace.wide.words import narrowed
 
 from autograph.staging import attributes, calls, registry
 from autograph.staging.lookup import special, staged_type
+
+_SEQUENCES = (tuple, list, str, bytes, range, np.ndarray)
 
 
 def make_slice(*bounds: Any) -> Any:
@@ -55,7 +58,12 @@ def get_item(container: Any, key: Any) -> Any:
     return split(_get_item, container, key)
 
 
+def _index(container: Any, key: Any) -> Any:
+    return narrowed(key) if type_of(container) in _SEQUENCES else key
+
+
 def _get_item(container: Any, key: Any) -> Any:
+    key = _index(container, key)
     if issubclass(type(container), type) and special(container, "__getitem__") is None:
         return registry.type_for(container, type).get_item(container, key)
     if (item := staged_type(container, "__getitem__").get_item(container, key)) is NotImplemented:
@@ -67,6 +75,7 @@ def _get_item(container: Any, key: Any) -> Any:
 
 def set_item(container: Any, key: Any, value: Any) -> None:
     def assign(container: Any, key: Any) -> None:
+        key = _index(container, key)
         if staged_type(container, "__setitem__").set_item(container, key, value) is NotImplemented:
             _by_method(container, "__setitem__", "is assigned", key, value)
 

@@ -29,6 +29,7 @@ from autograph_runtime.trace.values import (
     is_small_int,
     type_of,
 )
+from autograph_runtime.trace.wide import operators as wide
 
 from autograph.staging import attributes, calls, items, iteration, registry
 from autograph.staging.derivatives import slopes
@@ -36,6 +37,7 @@ from autograph.staging.lookup import special, staged_type
 from autograph.staging.protocol import symbolic_numbers
 
 _WIDENING = ("+", "-", "*", "/", "//", "%", "**")  # an int beside a float is converted first
+_INTS = (bool, int)
 _HASH_AS_EQUAL = (type(None), bool, int, float, str, bytes, np.int64, np.float64, datetime.date)
 
 
@@ -71,7 +73,11 @@ def _truth(value: Any) -> Any:
 
 
 def operate(symbol: str, *operands: Any) -> Any:
-    return binary(symbol, *operands) if len(operands) == 2 else unary(symbol, *operands)
+    """An operator in autograph's own code, which keeps machine ints as they are."""
+    if len(operands) == 2:
+        return (_on_scalars if all(map(is_number, operands)) else binary)(symbol, *operands)
+    is_int = type(operands[0]) is Symbol and operands[0].type is int
+    return (_on_scalars if is_int else unary)(symbol, *operands)
 
 
 def unary(symbol: str, value: Any) -> Any:
@@ -88,7 +94,8 @@ def unary(symbol: str, value: Any) -> Any:
 
 def binary(symbol: str, left: Any, right: Any) -> Any:
     if is_number(left) and is_number(right):
-        return _on_scalars(symbol, left, right)
+        result = wide.binary(symbol, left, right) if type_of(left) in _INTS else NotImplemented
+        return _on_scalars(symbol, left, right) if result is NotImplemented else result
     if type(left) is Choice or type(right) is Choice:
         a, b = usable(left), usable(right)
         left, right = (_undivided(symbol, x, y) for x, y in ((a, b), (b, a)))

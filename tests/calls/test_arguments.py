@@ -113,7 +113,7 @@ def test_inner_calls_never_turn_lists_into_arrays(replayed):
     assert outer(1) == 3
 
 
-def test_integers_beyond_int64_replay_alone(tiling):
+def test_integers_beyond_int64_never_wrap(tiling):
     @autograph(fallback="allow")
     def last_digit(n):
         while n < 0:  # endless for an argument that had wrapped
@@ -122,9 +122,10 @@ def test_integers_beyond_int64_replay_alone(tiling):
 
     for array in np.array([7, 2**64 - 1, 12, 3], "u8"), np.array([7, 2**64 - 1, 12, 3], object):
         assert_array(last_digit(array), [7, 5, 2, 3], int)
-        assert last_digit.explain(array).replayed == 1
-    with pytest.raises(FallbackError, match="64 bits"):
-        same([2**70])
+        assert last_digit.explain(array).replayed == 0
+    assert last_digit.explain([7, 2**300]).replayed == 1
+    with pytest.raises(FallbackError, match="too wide"):
+        same([2**300])
 
 
 def test_mixed_objects_keep_their_classes(tiling):

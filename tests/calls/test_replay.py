@@ -256,17 +256,17 @@ def test_explain_counts_each_cause(tiling):
     def mixed(n):
         if n < 3:
             print(end="")
-        return n * 2**61 if n > 97 else n
+        return n << 255 if n > 97 else n
 
     report = mixed.explain(np.arange(100))
     assert (report.elements, report.replayed) == (100, 5)
     first = mixed.__wrapped__.__code__.co_firstlineno
     found = [(cause.file, cause.line - first, cause.count) for cause in report.causes]
     assert found == [(__file__, 3, 3), (__file__, 4, 2)]
-    assert 'print(end="")' in str(report) and "64 bits" in repr(report)
+    assert 'print(end="")' in str(report) and "256 bits" in repr(report)
     assert str(mixed.explain([50])).splitlines() == [
         "mixed: 1 element, none replayed",
-        "  ran on the numpy engine, after 1 trace",
+        "  ran on the numpy engine, after 2 traces",
     ]
 
 

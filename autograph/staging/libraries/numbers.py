@@ -11,6 +11,7 @@ from autograph_runtime.trace.arithmetic import convert, primitive, retype
 from autograph_runtime.trace.plain import is_atom_type
 from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.values import Symbol, type_of, unboxed
+from autograph_runtime.trace.wide import operators as wide
 
 from autograph.staging import attributes, calls, operators
 from autograph.staging.protocol import (
@@ -44,7 +45,7 @@ def _to_int(opcode: Opcode, method: str, x: Any) -> Any:
     if not symbolic_numbers(x) or (arithmetic.is_numpy(x) and x.kind is Kind.BOOL):
         return by_method(method, x, returns=int if method == "__int__" else object)
     if x.kind is Kind.FLOAT:
-        return primitive(opcode, x)
+        return wide.to_int(opcode, x)
     return (
         retype(convert(x, Kind.INT), int)
         if x.type in (bool, int) or method == "__int__"
@@ -82,7 +83,9 @@ def _round_int(number: Symbol, ndigits: int) -> Any:
 
 
 def _divmod(a: Any, b: Any, /) -> Any:
-    return (a // b, a % b) if python_numbers(a, b) else by_method("__divmod__", a, b)
+    if not python_numbers(a, b):
+        return by_method("__divmod__", a, b)
+    return operators.binary("//", a, b), a % b
 
 
 def _pow(base: Any, exp: Any) -> Any:

@@ -33,7 +33,7 @@ def read_column(layout: Layout, outputs: Sequence[np.ndarray], size: int, memory
             return read_text(outputs[0], outputs[1], memory)
         case Encoded(cls, label):
             value_type = VALUE_TYPES[cls]
-            parts = [*map(_as, value_type.parts, outputs)]
+            parts = [*map(_as, value_type.parts_under(label), outputs)]
             if value_type.in_memory:
                 return Objects(value_type.unpack_column(cls, Packed(parts, label), memory))
             return Compounds(cls, parts, label)

@@ -44,6 +44,10 @@ class ValueType:
     in_memory = False  # whether some of them are addresses
     dtypes = ""  # the codes of NumPy's dtypes, other than object, that `pack_column` takes
 
+    def parts_under(self, label: Hashable) -> tuple[type, ...]:
+        """`parts`, for a type in which they depend on the label."""
+        return self.parts
+
     def pack(self, value: Any, memory: Memory) -> Packed | None:
         """The numbers of a real instance, or None if it does not fit in them."""
         raise NotImplementedError

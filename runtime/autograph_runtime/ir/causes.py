@@ -36,6 +36,7 @@ class Check(NamedTuple):
     symbols and an engine's own values alike. It ignores `result` unless `reads_result` is set.
     A failing lane bails, except under `patch`: there it takes its result from the Python function.
     `name` tells checks apart. `overflow` marks one that fails just where an int result is too wide.
+    `hints` are those of its `Cause`.
     """
 
     reason: str
@@ -45,6 +46,7 @@ class Check(NamedTuple):
     patch: bool = False
     name: str = ""
     overflow: bool = False
+    hints: frozenset[Hashable] = frozenset()
 
 
 class Stop(Exception):

@@ -99,7 +99,7 @@ class Operation:
 
     def cause(self, check: Check) -> Cause:
         """Why a lane that fails `check` here bails."""
-        return Cause(check.reason, self.source, check.exception)
+        return Cause(check.reason, self.source, check.exception, check.hints)
 
     def walk(self) -> Iterator["Operation"]:
         """This operation and all those nested in it, in program order."""

@@ -23,8 +23,8 @@ from autograph_runtime.trace.active import UNSET
 from autograph_runtime.trace.budget import Budget
 from autograph_runtime.trace.joins import Joins
 from autograph_runtime.trace.policy import Policy
-from autograph_runtime.trace.signals import current_source
-from autograph_runtime.trace.values import Symbol, is_number
+from autograph_runtime.trace.signals import Unstageable, current_source
+from autograph_runtime.trace.values import Compound, Symbol, is_number
 
 
 class Builder:
@@ -87,6 +87,8 @@ class Builder:
     def value(self, item: Any, user: str = "a result", cls: type = object) -> Value:
         """`item` as an input in the current block. UNSET gives any value of class `cls`."""
         if not isinstance(item, Value):
+            if type(item) is Compound and item.type is int:
+                raise Unstageable("an integer that may not fit in 64 bits is used as one that does")
             return undefined(Kind.of(cls)) if item is UNSET else self._constant(item)
         if item.block is self.block or item.block is self.graph.root:
             return item

@@ -44,6 +44,21 @@ class ComplexPower(Hint):
 
 
 @dataclass(frozen=True)
+class Overflows(Hint):
+    """Let this operation on this line give an int that is wider than a word."""
+
+    source: Source | None
+    operation: str
+
+
+@dataclass(frozen=True)
+class Inverse(Hint):
+    """Let `pow` with a modulus on this line take a negative exponent."""
+
+    source: Source | None
+
+
+@dataclass(frozen=True)
 class ObjectResults(Hint):
     """An int that is returned beside floats has to stay an int."""
 

@@ -35,6 +35,7 @@ from autograph_runtime.trace.values import (
     is_tuple,
     type_of,
 )
+from autograph_runtime.trace.wide.words import is_wide
 
 State = tuple[Any, ...]
 Turn = Callable[[State], tuple[Any, State]]  # runs the body, then gives the next test's flag
@@ -199,9 +200,9 @@ class _Roller:
                 self.seen.append([holder.get(key)])
         self.latest = [*state, *(changes[field] for field in self.fields)]
         for position, value in enumerate(self.latest):
-            if position in guessed and type_of(value) is not int:
+            if position in guessed and (type_of(value) is not int or is_wide(value)):
                 # As in `total = 0`: kept static, the int is known to be exact as a float.
-                self.seen[position][1:] = [value] if type_of(value) is float else []
+                self.seen[position][1:] = [value] if type_of(value) in (float, int) else []
             else:
                 self.seen[position].append(value)
                 if len(self.seen[position]) > _FEW_CONSTANTS:

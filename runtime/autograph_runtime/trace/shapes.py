@@ -27,6 +27,8 @@ from autograph_runtime.trace.values import (
     same,
     type_of,
 )
+from autograph_runtime.trace.wide import words
+from autograph_runtime.trace.wide.words import KEPT_BITS, Bounds, is_int
 
 MAX_ALTERNATIVES = 32
 
@@ -162,6 +164,23 @@ class Compounds(Parts):
         return super()._flatten(value if type(value) is Compound else value_types.packed(value))
 
 
+class WideInts(Shape):
+    """Ints of which some are wide. Those that are `kept` have a limit, or might never settle."""
+
+    def __init__(self, values: Sequence[Any], kept: bool) -> None:
+        bounds = Bounds.around(end for value in values for end in words.bounds_of(value))
+        constants = [value.bit_length() for value in values if type(value) is int]
+        bits = max([KEPT_BITS, *constants]) if kept else bounds.bits
+        self.signature = self.bounds = bounds.meet(Bounds.of_bits(bits)).rounded()
+        self.types = [int] * self.bounds.size
+
+    def _flatten(self, value: Any) -> list[Any]:
+        return words.words_of(words.limited(value, self.bounds.bits), self.bounds.size)
+
+    def build(self, scalars: Iterator[Any]) -> Any:
+        return words.from_words([next(scalars) for _ in self.types], self.bounds)
+
+
 class Union(Shape):
     """One variant for each form that the values take, with flags if there are several."""
 
@@ -173,10 +192,11 @@ class Union(Shape):
         if stored := {option.type for option in alternatives if isinstance(option, InMemory)}:
             twins = [x for x in alternatives if type(x) is Mutable and x.type in stored]
             current().path.heap.placement.move([site for x in twins for site in x.sites], False)
-        self.crowded = False
+        self.crowded = self.is_wide = False
         groups = self._group(alternatives)
         if len(groups) > MAX_ALTERNATIVES:
             self.crowded = True
+            self.is_wide = any(type(x) is int and not is_number(x) for x in alternatives)
             groups = self._group(alternatives)
         self.variants = {
             form: self._variant(form, group) for form, group in [*groups.items()][:MAX_ALTERNATIVES]
@@ -203,6 +223,8 @@ class Union(Shape):
     def _form(self, value: Any) -> Any:
         """Values of one form share a variant. A class stands for its scalars."""
         cls = type_of(value)
+        if cls is int and (int in self.compounds or self.is_wide) and is_int(value):
+            return WideInts
         if type(value) is Symbol or is_number(value) or cls is Poison:
             return cls
         if issubclass(cls, _COLUMNS) and type(value) is cls:
@@ -228,6 +250,8 @@ class Union(Shape):
             return Same(first if type(first) is Poison else _ITERATOR)
         if all(same(option, first) for option in group) and self.lasting(first):
             return Same(first)
+        if form is WideInts:
+            return WideInts(group, kept=self.lasting is not always)
         if isinstance(form, type):
             return Scalar(first)
         if form[0] is not Parts:

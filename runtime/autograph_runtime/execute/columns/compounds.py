@@ -19,13 +19,14 @@ class Compounds(Column):
         self.type, self.parts, self.label = type, parts, label
         self.shape = parts[0].shape
         self._elements = [Elements(part, part.shape) for part in parts]
+        self._classes = VALUE_TYPES[type].parts_under(label)
 
     @property
     def layout(self) -> Layout:
-        return Encoded(self.type, self.label, tuple(map(Varying, VALUE_TYPES[self.type].parts)))
+        return Encoded(self.type, self.label, tuple(map(Varying, self._classes)))
 
     def inputs(self, where: Where, memory: Memory) -> Sequence[Any]:
-        parts = zip(self._elements, VALUE_TYPES[self.type].parts, strict=True)
+        parts = zip(self._elements, self._classes, strict=True)
         return [part.cast(where, Kind.of(cls).dtype) for part, cls in parts]
 
     def items(self, where: Where) -> list[Any]:

@@ -23,7 +23,7 @@ MOST_CODES = 16  # distinct values of one class that are traced one by one
 
 _ENUMERABLE = (NoneType, enum.Enum, FunctionType, BuiltinFunctionType, np.ufunc, type)
 _CONTAINERS = (tuple, list, dict, set, frozenset, np.ndarray)  # the tracer expects to see inside
-_TOO_WIDE = Unusable("an argument does not fit in 64 bits")
+_TOO_WIDE = Unusable("an argument is too wide an integer")
 _INT = Kind.INT.dtype
 
 Alternative = Column | Layout  # a layout alone, if it uses no input
@@ -142,7 +142,7 @@ def _of_one_class(members: list[Any]) -> Alternative:
     if issubclass(cls, _CONTAINERS):
         return Unusable(f"an element is a {cls.__name__}")
     if cls is int and not _fit([sample]):
-        return _TOO_WIDE
+        return as_compounds(int, np.array(members, object)) or _TOO_WIDE
     array = np.fromiter(members, Kind.of(cls).dtype, len(members))
     if cls is str:
         return Strings(array)

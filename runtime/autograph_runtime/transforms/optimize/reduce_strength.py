@@ -30,7 +30,7 @@ class _Reducer(Rewriter):
 
     def on_int(self, op: Operation, a: Value, b: int) -> Value | None:
         if op.type is opcodes.Pow and b in (2, 3, 4):
-            return self.product(a, b, [MUL_OVERFLOW] if op.checks else [])
+            return self.product(a, b, [MUL_OVERFLOW._replace(hints=c.hints) for c in op.checks])
         if b < 0 or b & (b - 1):
             return None
         if op.type is opcodes.FloorDiv:

@@ -1,0 +1,139 @@
+"""Ints that are wider than a machine int, and the methods of all ints."""
+
+import math
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from autograph_runtime.ir import Kind
+from autograph_runtime.trace import logic
+from autograph_runtime.trace.arithmetic import convert
+from autograph_runtime.trace.value_types import Memory, Packed, ValueType
+from autograph_runtime.trace.values import Symbol, is_number, type_of
+from autograph_runtime.trace.wide import arithmetic, floats, operators
+from autograph_runtime.trace.wide.division import divide
+from autograph_runtime.trace.wide.words import (
+    Bounds,
+    is_int,
+    is_wide,
+    joined,
+    narrowed,
+    words_of,
+)
+
+from autograph.staging import calls
+from autograph.staging.protocol import Overload, Overloads, StagedType, or_pure
+
+
+def _varies(value: Any) -> bool:
+    return is_wide(value) or (type(value) is Symbol and value.type is int)
+
+
+def _ints(*values: Any) -> list[Any] | None:
+    """These ints and bools as ints, if one of them varies."""
+    fit = all(is_int(value) or type_of(value) is bool for value in values)
+    return [convert(x, Kind.INT) for x in values] if fit and any(map(_varies, values)) else None
+
+
+def _of_wide(function: Callable[[Any], Any]) -> Overload:
+    return lambda number, /: function(number) if is_wide(number) else NotImplemented
+
+
+def _of_size(function: Callable[[Any], Any]) -> Overload:
+    return lambda n, /: function(arithmetic.absolute(n)) if _varies(n) else NotImplemented
+
+
+def _on_machine_ints(function: Any) -> Overload:
+    """For a function that has no use for an int that does not fit in a word."""
+
+    def overload(*args: Any) -> Any:
+        is_mine = any(map(is_wide, args))
+        return calls.call(function, *map(narrowed, args)) if is_mine else NotImplemented
+
+    return overload
+
+
+def _divmod(a: Any, b: Any, /) -> Any:
+    ints = None if is_number(a) and is_number(b) else _ints(a, b)
+    return divide(*ints) if ints else NotImplemented
+
+
+def _modular_power(base: Any, exp: Any, mod: Any) -> Any:
+    return operators.modular_power(*ints) if (ints := _ints(base, exp, mod)) else NotImplemented
+
+
+class Integers(StagedType, ValueType):
+    """As a value type, it holds only the ints that do not fit in a word. A label is `Bounds`."""
+
+    dtypes = "LQ"
+    methods = {
+        **dict.fromkeys(
+            (int, operator.index, round, math.floor, math.ceil, math.trunc), _of_wide(operator.pos)
+        ),
+        float: _of_wide(floats.to_float),
+        int.bit_length: _of_size(arithmetic.bit_length),
+        int.bit_count: _of_size(arithmetic.bit_count),
+    }
+
+    def parts_under(self, label: Any) -> tuple[type, ...]:
+        return (int,) * int(label.size)
+
+    def pack(self, value: int, memory: Memory) -> Packed | None:
+        if is_number(value) or not is_int(value):
+            return None
+        bounds = Bounds(value, value).rounded()
+        return Packed(words_of(value, bounds.size), bounds)
+
+    def unpack(self, cls: type, packed: Any, memory: Memory) -> int:
+        return joined(packed.parts, packed.label)
+
+    def pack_column(self, values: np.ndarray, memory: Memory) -> Packed | None:
+        if values.dtype != object:
+            words = values.astype(np.uint64, copy=False).view(np.int64)
+            return Packed([words], Bounds.of_bits(64, has_sign=False))
+        if not all(map(is_int, ends := (values.min(), values.max()))):
+            return None
+        bounds = Bounds(*ends).rounded()
+        unsigned = (values >> 64 * at & 2**64 - 1 for at in range(bounds.size))
+        return Packed([words.astype(np.uint64).view(np.int64) for words in unsigned], bounds)
+
+    def unpack_column(self, cls: type, packed: Any, memory: Memory) -> np.ndarray:
+        """An int64 array if that holds them all."""
+        words, has_sign = [*packed.parts], packed.label.low < 0
+        while len(words) > 1:  # drop the words that say nothing
+            if has_sign and np.array_equal(words[-1], words[-2] >> 63):
+                words.pop()
+            elif not words[-1].any():
+                words, has_sign = words[:-1], False
+            else:
+                break
+        top: np.ndarray = words.pop()
+        if not words and (has_sign or top.min(initial=0) >= 0):
+            return top
+        numbers = (top if has_sign else top.view(np.uint64)).astype(object)
+        for word in reversed(words):
+            numbers = numbers << 64 | word.view(np.uint64).astype(object)
+        return numbers
+
+    def binary(self, symbol: str, left: Any, right: Any) -> Any:
+        return operators.binary(symbol, left, right)
+
+    def unary(self, symbol: str, value: Any) -> Any:
+        return operators.unary(symbol, value)
+
+    def truth(self, value: Any) -> Any:
+        return logic.negate(arithmetic.equal(value, 0)) if is_wide(value) else NotImplemented
+
+    def attribute(self, value: Any, name: str) -> Any:
+        known = {"real": value, "imag": 0, "numerator": value, "denominator": 1}
+        return known.get(name, NotImplemented) if _varies(value) else NotImplemented
+
+
+TYPES = [Integers(int)]
+OVERLOADS: Overloads = {
+    divmod: _divmod,
+    pow: or_pure(pow, _modular_power),
+    range: _on_machine_ints(range),
+    chr: _on_machine_ints(chr),
+}

@@ -1,0 +1,160 @@
+"""Ints that outgrow a machine word."""
+
+import math
+import operator
+import random
+
+import numpy as np
+import pytest
+from autograph_runtime.transforms.optimize import optimize
+from staging.compare import assert_matches_python, matches_python
+
+from autograph import FallbackError, autograph
+
+MASK = 2**64 - 1
+_random = random.Random(0)
+_EDGES = [0, 1, -1, 5, 2**31, 2**32 - 1, 2**53 + 1, 2**62, 2**63 - 1, -(2**63), -(2**63) + 1]
+WORDS = np.array(_EDGES + [_random.getrandbits(64) - 2**63 >> n for n in range(0, 58, 2)])
+UNSIGNED = WORDS.view(np.uint64)
+_LARGE = [sign * 2**n + d for n in (63, 64, 127) for d in (-1, 0, 1) for sign in (1, -1)]
+LARGE = np.array(_LARGE + [_random.getrandbits(128) - 2**127 >> n for n in range(0, 110, 5)])
+CRC_TABLE = [_random.getrandbits(64) for _ in range(256)]
+
+
+def pairs(xs, ys):
+    return np.repeat(xs, len(ys)), np.tile(ys, len(xs))
+
+
+def operations(function, *args):
+    """The types of the operations that are left once the function has been optimised."""
+    vectorized = autograph(function, engine="numpy", fallback="error")
+    vectorized(*args)
+    return {op.type for op in optimize(vectorized.graph(*args), False).operations}
+
+
+@pytest.mark.parametrize(("xs", "ys"), [(WORDS, WORDS), (UNSIGNED, LARGE)])
+def test_operators(xs, ys, engine):
+    def every_operator(a, b):
+        bits = a & b, a | b, a ^ b, ~a, a << (b & 127), a >> (b & 255), a.bit_length()
+        order = a < b, a <= b, a == b, a != b, bool(a), max(a, b)
+        return a + b, a - b, a * b, -a, abs(a), bits, order, divmod(a, b), a // b, float(a)
+
+    assert_matches_python(every_operator, *pairs(xs, ys), engine=engine)
+
+
+@pytest.mark.parametrize("divisor", [7, -(2**62) - 1, 2**64, 2**100 + 277])
+def test_constant_divisors(divisor, engine):
+    def divided(a):
+        return a // divisor, a % divisor, a / divisor
+
+    assert_matches_python(divided, LARGE, engine=engine)
+
+
+@matches_python(*pairs(LARGE, UNSIGNED))
+def test_true_division(a, b):
+    return a / b
+
+
+@matches_python(*pairs(LARGE, np.array([0.5, 2.0**63, -(2.0**64), 2.0**127, math.inf, math.nan])))
+def test_beside_floats(a, x):
+    return a < x, x <= a, a == x, a + x, x / (a | 1), x > 2**63 + 1, math.sqrt(abs(a))
+
+
+@matches_python(np.array([0.5, -2.5, 2.0**63, -(2.0**63), -1e25, 1.7e38, math.nan, math.inf]))
+def test_from_floats(x):
+    return int(x), round(x), math.floor(x)
+
+
+@matches_python(WORDS)
+def test_splitmix(state):
+    total = 0
+    for _ in range(20):
+        z = state = (state + 0x9E3779B97F4A7C15) % 2**64
+        z = (z ^ z >> 30) * 0xBF58476D1CE4E5B9
+        z &= MASK
+        total ^= z ^ z >> 31
+    return total
+
+
+@matches_python(UNSIGNED, WORDS % 5)
+def test_xorshift_and_rotation(x, turns):
+    for _ in range(turns):
+        x ^= x << 13 & MASK
+        x ^= x >> 7
+        x = (x << (x >> 58) | x >> 64 - (x >> 58)) & MASK
+    return x, hex(x), str(x), f"{x:016x}"
+
+
+@matches_python(WORDS)
+def test_a_generator_of_128_bits(state):
+    for _ in range(30):
+        state = (state * 0x2360ED051FC65DA44385DF649FCCF645 + 1) % 2**128
+    return state
+
+
+@matches_python(WORDS)
+def test_a_table_of_wide_constants(n):
+    crc = MASK
+    while n > 0:
+        crc, n = CRC_TABLE[(crc ^ n) & 255] ^ crc >> 8, n >> 8
+    return crc, crc.bit_count()
+
+
+@matches_python(np.arange(34))
+def test_growth_in_loops_and_calls(n):
+    def factorial(k):
+        return k * factorial(k - 1) if k else 1
+
+    return math.prod(range(1, n + 1)), factorial(n), 2 ** (n * 3), 7**n, (n << 30) ** 3
+
+
+@matches_python(WORDS, WORDS % 7)
+def test_in_containers(seed, count):
+    found = []
+    for i in range(count):
+        found.append(seed * (i - 2))
+    found.sort()
+    return sum(found), len(set(found)), 0 in found, found[-1] if found else -1
+
+
+@matches_python(WORDS)
+def test_as_an_index(n):
+    small = n * 2**70 // 2**70 - n + 1
+    return (3, 4)[small], sum(range(small + 2)), {1: 5, 2**64: 6}.get(small, 7)
+
+
+@pytest.mark.parametrize(("moduli", "engine"), [(WORDS[::3], "auto"), (UNSIGNED[::5], "numpy")])
+def test_modular_arithmetic(moduli, engine):
+    def modular(a, m):
+        return a * a % m, pow(a, a & 2**40 - 1, m), pow(a, 5, 2**61 - 1), pow(3, a % 9, 1000)
+
+    assert_matches_python(modular, *pairs(WORDS, moduli), engine=engine)
+
+
+@matches_python(WORDS, WORDS % 5 - 2)
+def test_modular_inverse(a, exponent):
+    return pow(a, exponent, 2**64 - 59)
+
+
+def test_results_that_fit_are_int64():
+    assert autograph(lambda n: n * n >> 64)(WORDS).dtype == np.int64
+    assert autograph(operator.mul)(WORDS, 3).tolist() == [n * 3 for n in WORDS.tolist()]
+
+
+def test_a_masked_product_is_one_operation():
+    found = operations(lambda n: (n * n * 0xFF51AFD7ED558CCD + 1) % 2**64 >> 1, WORDS)
+    assert "WrapMul" in found and not found & {"HighProduct", "Bail", "Mul"}
+
+
+def test_code_that_does_not_overflow_has_no_words():
+    assert "WrapMul" not in operations(lambda n: n * n + 1, WORDS % 1000)
+
+
+def test_wider_ints_replay(engine):
+    def power(n):
+        return 3**n
+
+    sizes = np.array([5, 80, 81, 500])
+    assert autograph(power, engine=engine)(sizes).tolist() == [3**n for n in sizes.tolist()]
+    with pytest.raises(FallbackError, match="128 bits"):
+        autograph(power, engine=engine, fallback="error")(sizes)
