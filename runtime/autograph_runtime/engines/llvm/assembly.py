@@ -222,6 +222,15 @@ class Function:
         self.do(f"br {test}, label %{yes}, label %{(no := self.label())}{', !prof !0' * rarely}")
         self._begin(no)
 
+    def switch(self, number: Ref, labels: dict[int, str]) -> None:
+        """Jump by `number`, which is nearly always the first key. With no keys, never get here."""
+        if not labels:
+            return self.finish("unreachable")
+        (_, usual), *others = labels.items()
+        cases = " ".join(f"{word(key)}, label %{label}" for key, label in others)
+        weights = f'!{{!"branch_weights", i32 1000{", i32 1" * len(others)}}}'
+        self.finish(f"switch {number}, label %{usual} [{cases}], !prof {weights}")
+
     def jump(self, label: str) -> None:
         if self.current:
             self.finish(f"br label %{label}")

@@ -1,143 +1,51 @@
-"""The function for one stage, which takes the lanes from `start` to `stop` through it."""
+"""What every function for stages does: it reads lanes from the inputs or a queue, and sends them on."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
 from autograph_runtime.engines.llvm import arrays
-from autograph_runtime.engines.llvm.assembly import Function, Ref, word
-from autograph_runtime.engines.llvm.branches import BranchEmitter
-from autograph_runtime.engines.llvm.costs import has_long_latency
+from autograph_runtime.engines.llvm.assembly import Function, Ref
 from autograph_runtime.engines.llvm.emitter import Emitter
-from autograph_runtime.engines.llvm.masks import MaskEmitter
 from autograph_runtime.engines.llvm.tables import Table
-from autograph_runtime.engines.llvm.vectors import BOOL, INT, Variable, Vector, kind_of
+from autograph_runtime.engines.llvm.vectors import BOOL, INT, Vector, kind_of
 from autograph_runtime.engines.native import queues, requests
 from autograph_runtime.engines.native.host import Host
 from autograph_runtime.engines.native.stages import Stage
 from autograph_runtime.engines.native.state import LARGEST_GROUP, Field, RunState
 from autograph_runtime.ir import Operation, Value
 from autograph_runtime.ir import opcodes as o
-from autograph_runtime.ir.analysis.uses import operations
-from autograph_runtime.ir.memory import LANE_WORDS
-
-_REPACK_AT = 0.625  # the share of a group that is still running
-# In the instructions of `costs`: past these sizes, fewer vectors are in flight.
-_SHORT_LOOP, _LONG_LOOP, _LARGE_STAGE, _LARGE_GRAPH = 25, 150, 300, 3000
-_MAKE_REQUESTS = (o.While, o.Call, o.Invoke)
 
 
-def _vectors_in_flight(host: Host, stage: Stage) -> int:
-    """A loop's turn waits for the one before, so a short one needs other work beside it.
+class StageWriter(ABC):
+    """Its function takes the state, and the lanes from `start` to `stop` of a tile or a queue."""
 
-    More vectors than that takes only spill registers and lengthen compilation.
-    """
-    ops, code = operations(stage.body), host.estimates.size(stage.body.operations)
-    if host.stages.size > _LARGE_GRAPH or code > _LARGE_STAGE:
-        return 1
-    loops = [op for op in ops if op.type is o.While]
-    if not loops or code > _LONG_LOOP or any(op.type is o.Invoke for op in ops):
-        return 2
-    held = 2 + max(len(stage.columns), *(len(loop.inputs) for loop in loops))
-    vectors = max(2, min(host.target.registers // held, 4))
-    if any(map(has_long_latency, loops)):
-        vectors = min(2 * vectors, 6 if code < _SHORT_LOOP else 4)
-    if stage is host.stages.all[0]:  # its groups must fill a batch exactly
-        vectors = 4 if vectors >= 4 else 2
-    return min(vectors, LARGEST_GROUP // host.target.width)
+    def __init__(self, host: Host, emitter: Emitter, stages: Sequence[Stage]) -> None:
+        self.function, self.group, self.stages = emitter.function, emitter.group, stages
+        self._host, self._offsets, self._state = host, host.offsets, RunState(self.function)
+        self._emitter, self._read = emitter, emitter.read
+        self._start, self._stop = self.function.parameters[1:3]
+        self._departures = {op: to for stage in stages for op, to in stage.departures.items()}
+        emitter.overrides.update(dict.fromkeys(self._departures, self._depart))
+        with self.function.in_prologue():
+            for value in {value: None for stage in stages for value in stage.shared}:
+                emitter.values[value] = self._shared_input(value)
 
+    @abstractmethod
+    def write(self) -> None: ...
 
-class StageWriter:
-    def __init__(self, host: Host, stage: Stage, number: int) -> None:
-        self.function = f = Function(host.module, f"@stage{number}", "void", ["ptr", "i64", "i64"])
-        self._emitter: Emitter = (
-            BranchEmitter(host, f)
-            if host.target.width == 1
-            else MaskEmitter(host, f, _vectors_in_flight(host, stage))
-        )
-        self.group, self._read = self._emitter.group, self._emitter.read
-        self._host, self._offsets, self._stage, self._state = host, host.offsets, stage, RunState(f)
-        _, self._start, self._stop = f.parameters
-        self._position: Ref | None = None  # of the group in the tile, while its lanes are in order
-        self._emitter.overrides.update(dict.fromkeys(stage.departures, self._depart))
-        with f.in_prologue():
-            for value in stage.shared:
-                self._emitter.values[value] = self._shared_input(value)
-        self._lengths = {
-            to: f.local(self._state.get(self._offsets.queues[to].length)) for to in stage.successors
-        }
+    @abstractmethod
+    def call(self, caller: Function, stage: Stage, start: Ref, stop: Ref) -> None:
+        """Write a call that takes lanes through the function, from the top of `stage`."""
 
-    def write_first(self) -> None:
-        group, f, state = self.group, self.function, self._state
-        last = f.binary("sub", state.get(Field.SIZE), group.size)
-        with f.counting(self._start, self._stop, group.size) as start:
-            # The last group overlaps the one before, rather than read past the end.
-            self._position = position = f.intrinsic("i64", "smin.i64", start, last)
-            for value, field in self._offsets.inputs.items():
-                if value.op.attrs["mode"] == "varying":
-                    array = state.fixed(field, "ptr")
-                    self._emitter.values[value] = arrays.load(
-                        group, kind_of(value), array, position
-                    )
-            lanes, live = group.splat(position, INT) + group.places(), group.constant(True)
-            if any(stage.call_out for stage in self._host.stages.all):  # call once for each lane
-                live = lanes >= group.splat(start, INT)
-                live &= lanes < group.splat(state.fixed(Field.LANES), INT)
-            self._write_group(lanes, live, word(LANE_WORDS))
-        self._finish()
+    @abstractmethod
+    def _elements(self) -> Vector:
+        """Which of the tile's elements the lanes are."""
 
-    def write_queued(self) -> None:
-        """Lanes may rejoin the queue that is being read, since they never overtake the reader."""
-        group, f, state, host = self.group, self.function, self._state, self._host
-        queue = self._offsets.queues[self._stage]
-        if op := self._stage.call_out:
-            operands = {
-                value: queue.columns[value] for value in op.inputs if value in queue.columns
-            }
-            room = self._offsets.batch + LARGEST_GROUP
-            request = host.add_call_out(op, queue.lanes, operands, room)
-            requests.request(f, request, self._stop)
-            self._emitter.overrides[op] = lambda op: host.answers(
-                group, request, [self._read(value) for value in op.inputs if op.primitive], start
-            )
-        with f.counting(self._start, self._stop, group.size) as start:
-            for value, column in queue.columns.items():
-                loaded = queues.load(group, kind_of(value), state.at(column), start)
-                self._emitter.values[value] = loaded
-            live = group.places() < group.splat(f.binary("sub", self._stop, start), INT)
-            share = (
-                f.load("i64", f.offset(state.at(queue.share), start)) if queue.share else word(0)
-            )
-            self._write_group(arrays.load(group, INT, state.at(queue.lanes), start), live, share)
-        self._finish()
+    @abstractmethod
+    def _send(self, stage: Stage, values: Sequence[Vector]) -> None: ...
 
-    def _write_group(self, lanes: Vector, live: Vector, share: Ref) -> None:
-        group, f, state, stage = self.group, self.function, self._state, self._stage
-        self._lanes = lanes
-        group.begin(live)
-        if stage.turn_work or any(op.type in _MAKE_REQUESTS for op in operations(stage.body)):
-            arrays.store(lanes, state.at(self._offsets.lanes), word(0))
-        if self._host.has_memory:
-            state.set(Field.SHARE, share)
-            self._needed = Variable(self._field(Field.SCRATCH))  # the scratch that queued lanes use
-        if stage.turn_work:
-            self._host.spend(group, stage.turn_work)
-        self._emitter.block(stage.body)
-        lost, status = group.lost()
-        if self._host.has_memory:
-            free = self._needed.get().apply("smax", self._field(Field.SCRATCH_START))
-            state.set(Field.SCRATCH, free.parts[0])
-        with group.only(lost, rarely=True):
-            column = lanes | status.shift_left(32), state.get(Field.GIVEN_UP, "ptr")
-            state.set(
-                Field.GIVEN_UP_LENGTH, queues.append([column], state.get(Field.GIVEN_UP_LENGTH))
-            )
-        if self._host.has_memory:  # a lane may copy and fill much without a loop
-            with f.when(requests.has_raised(f), rarely=True):
-                f.leave()
-
-    def _finish(self) -> None:
-        for stage, length in self._lengths.items():
-            self._state.set(self._offsets.queues[stage].length, self.function.load("i64", length))
-        self.function.leave()
+    @abstractmethod
+    def _write_result(self, result: Vector, array: Ref) -> None: ...
 
     def _field(self, field: int) -> Vector:
         return self.group.splat(self._state.get(field), INT)
@@ -148,51 +56,58 @@ class StageWriter:
             return Table(kind, self._state.get(field, "ptr"), self._state.get(field + 1))
         return self._field(field) != 0 if kind is BOOL else self._field(field).view(kind)
 
-    # Ways out of the stage
+    # Ways in
+
+    def _load_inputs(self, position: Ref) -> dict[Value, Vector]:
+        return {
+            value: arrays.load(self.group, kind_of(value), self._state.fixed(at, "ptr"), position)
+            for value, at in self._offsets.inputs.items()
+            if value.op.attrs["mode"] == "varying"
+        }
+
+    def _load_columns(self, stage: Stage, start: Ref) -> dict[Value, Vector]:
+        """Lanes may rejoin the queue that is being read, since they never overtake the reader."""
+        return {
+            value: queues.load(self.group, kind_of(value), self._state.at(column), start)
+            for value, column in self._offsets.queues[stage].columns.items()
+        }
+
+    def _call_out(self, stage: Stage, start: Ref) -> None:
+        """At the first group of a queue, have Python run the call-out for all of it."""
+        if not (op := stage.call_out):
+            return
+        f, host, queue = self.function, self._host, self._offsets.queues[stage]
+        operands = {value: queue.columns[value] for value in op.inputs if value in queue.columns}
+        request = host.add_call_out(op, queue.lanes, operands, self._offsets.batch + LARGEST_GROUP)
+        with f.when(f.binary("icmp eq", start, self._start), rarely=True):
+            requests.request(f, request, self._stop)
+        self._emitter.overrides[op] = lambda op: host.answers(
+            self.group, request, [self._read(value) for value in op.inputs if op.primitive], start
+        )
+
+    # Ways out
 
     def _depart(self, op: Operation) -> Sequence[Vector]:
-        if not (stage := self._stage.departures[op]):
-            self._write_results([self._read(value) for value in op.inputs])
-        elif op.type is o.While:
-            return self._write_loop(op)
-        else:
+        assert op.type is o.Exit
+        if stage := self._departures[op]:
             given = dict(zip(stage.parameters, op.inputs, strict=True))
             self._send(stage, [self._read(given.get(value, value)) for value in stage.columns])
+        else:
+            self.group.retire()
+            for field, value in zip(self._offsets.outputs, op.inputs, strict=True):
+                self._write_result(self._read(value), self._state.fixed(field, "ptr"))
         self.group.end()
         return []
 
-    def _write_loop(self, op: Operation) -> Sequence[Vector]:
-        """Turn while most lanes run, then send the rest round again. A lone group runs on."""
-        group, f, stage = self.group, self.function, self._stage
-        assert isinstance(self._emitter, MaskEmitter)
-        alone = f.binary("icmp sle", self._stop, group.size)
-        few = f.select(alone, word(0), word(int(group.size * _REPACK_AT)))
-        running, state = self._emitter.turns(op, few)
-        given = dict(zip(stage.parameters, [group.constant(True), *state[1:]], strict=True))
-        with group.only(running, skip=False):
-            self._send(stage, [given.get(value) or self._read(value) for value in stage.columns])
-        group.live &= ~running
-        return state
-
-    def _send(self, stage: Stage, values: Sequence[Vector]) -> None:
-        group, f, length = self.group, self.function, self._lengths[stage]
+    def _append(self, stage: Stage, values: Sequence[Vector], length: Ref) -> Ref:
+        """Put the live lanes in a queue. Return its new length."""
         queue = self._offsets.queues[stage]
-        with group.only(group.retire()):
-            columns = [
-                (self._lanes, queue.lanes),
-                *zip(values, queue.columns.values(), strict=True),
-            ]
-            if queue.share:
-                columns.append((self._field(Field.SHARE), queue.share))
-                self._needed.set(self._field(Field.SCRATCH))
-            places = [(vector, self._state.at(column)) for vector, column in columns]
-            f.store(queues.append(places, f.load("i64", length)), length)
+        columns = [(self._elements(), queue.lanes), *zip(values, queue.columns.values(), strict=True)]
+        return queues.append([(vector, self._state.at(at)) for vector, at in columns], length)
 
-    def _write_results(self, results: Sequence[Vector]) -> None:
-        self.group.retire()
-        for field, result in zip(self._offsets.outputs, results, strict=True):
-            array = self._state.fixed(field, "ptr")
-            if self._position:
-                arrays.store(result, array, self._position)
-            else:
-                arrays.scatter(result, array, self._lanes, self._state.at(Field.BIN))
+    def _list_given_up(self) -> None:
+        state, (lost, status) = self._state, self.group.lost()
+        with self.group.only(lost, rarely=True):
+            column = self._elements() | status.shift_left(32), state.get(Field.GIVEN_UP, "ptr")
+            length = queues.append([column], state.get(Field.GIVEN_UP_LENGTH))
+            state.set(Field.GIVEN_UP_LENGTH, length)

@@ -52,7 +52,9 @@ def _calls_out(op: Operation) -> bool:
 
 
 class Stages:
-    """The stages of a graph, in program order. Unless it `packs`, no cut is made for that sake."""
+    """The stages of a graph, in program order. Unless it `packs`, no cut is made for that sake,
+    and several stages share each of the `functions`. Only those in `queued` then have a queue.
+    """
 
     def __init__(self, graph: Graph, estimates: Estimates, packs: bool) -> None:
         self.graph, self._estimates = graph, estimates
@@ -69,6 +71,8 @@ class Stages:
         if graph.root.results is not None:
             end.append(_go(None, graph.root.results))
         self._find_columns()
+        self.functions = [[stage] for stage in self.all] if packs else self._fill_functions()
+        self.queued = self.all[1:] if packs else self._find_queued()
 
     # Where to cut. These return how much code stays in the stage that they start in.
 
@@ -215,6 +219,28 @@ class Stages:
         for block, stage in zip(cond.blocks, (head, after), strict=True):
             block.operations.append(_go(stage, state))
         return [cond]
+
+    # Scalar code
+
+    def _fill_functions(self) -> list[list[Stage]]:
+        functions: list[list[Stage]] = []
+        room = 0
+        for stage in self.all:
+            code = self._estimates.size(stage.body.operations) + len(stage.columns)
+            if code > room or not functions:
+                functions.append([])
+                room = 2 * _LONGEST
+            functions[-1].append(stage)
+            room -= code
+        return functions
+
+    def _find_queued(self) -> list[Stage]:
+        called = {
+            to
+            for function in self.functions
+            for to in {to for stage in function for to in stage.successors}.difference(function)
+        }
+        return [stage for stage in self.all if stage.call_out or stage in called]
 
     # What the queues hold
 

@@ -43,15 +43,15 @@ class Queue(NamedTuple):
 
     length: int
     lanes: int  # which elements they are
-    share: int | None  # of memory, where they use any
+    shares: int  # of memory, for scalar code
     columns: dict[Value, int]
 
 
 class Offsets:
     """Where things are. An input takes two words: its address or value, and a table's length."""
 
-    def __init__(self, stages: Stages, has_memory: bool) -> None:
-        graph, queued = stages.graph, stages.all[1:]
+    def __init__(self, stages: Stages) -> None:
+        graph, queued = stages.graph, stages.queued
         self.words = len(Field)
         self.inputs = {value: self.take(2) for value in graph.inputs}
         self.outputs = [self.take(1) for _ in graph.root.results or ()]
@@ -64,7 +64,7 @@ class Offsets:
             stage: Queue(
                 self.take(1),
                 self.take_column(),
-                self.take_column() if has_memory else None,
+                self.take_column(),
                 {value: self.take_column() for value in stage.columns},
             )
             for stage in queued

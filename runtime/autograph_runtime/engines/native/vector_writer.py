@@ -1,0 +1,124 @@
+"""The function for one stage, which takes vectors of lanes through it."""
+
+from collections.abc import Sequence
+
+from autograph_runtime.engines.llvm import arrays
+from autograph_runtime.engines.llvm.assembly import Function, Ref, word
+from autograph_runtime.engines.llvm.costs import has_long_latency
+from autograph_runtime.engines.llvm.masks import MaskEmitter
+from autograph_runtime.engines.llvm.vectors import INT, Vector
+from autograph_runtime.engines.native.host import Host
+from autograph_runtime.engines.native.stage_writer import StageWriter
+from autograph_runtime.engines.native.stages import Stage
+from autograph_runtime.engines.native.state import LARGEST_GROUP, Field
+from autograph_runtime.ir import Operation
+from autograph_runtime.ir import opcodes as o
+from autograph_runtime.ir.analysis.uses import operations
+
+_REPACK_AT = 0.625  # the share of a group that is still running
+# In the instructions of `costs`: past these sizes, fewer vectors are in flight.
+_SHORT_LOOP, _LONG_LOOP, _LARGE_STAGE, _LARGE_GRAPH = 25, 150, 300, 3000
+_MAKE_REQUESTS = (o.While, o.Call, o.Invoke)
+
+
+def _vectors_in_flight(host: Host, stage: Stage) -> int:
+    """A loop's turn waits for the one before, so a short one needs other work beside it.
+
+    More vectors than that takes only spill registers and lengthen compilation.
+    """
+    ops, code = operations(stage.body), host.estimates.size(stage.body.operations)
+    if host.stages.size > _LARGE_GRAPH or code > _LARGE_STAGE:
+        return 1
+    loops = [op for op in ops if op.type is o.While]
+    if not loops or code > _LONG_LOOP or any(op.type is o.Invoke for op in ops):
+        return 2
+    held = 2 + max(len(stage.columns), *(len(loop.inputs) for loop in loops))
+    vectors = max(2, min(host.target.registers // held, 4))
+    if any(map(has_long_latency, loops)):
+        vectors = min(2 * vectors, 6 if code < _SHORT_LOOP else 4)
+    if stage is host.stages.all[0]:  # its groups must fill a batch exactly
+        vectors = 4 if vectors >= 4 else 2
+    return min(vectors, LARGEST_GROUP // host.target.width)
+
+
+class VectorWriter(StageWriter):
+    _emitter: MaskEmitter
+
+    def __init__(self, host: Host, stage: Stage, name: str) -> None:
+        f = Function(host.module, name, "void", ["ptr", "i64", "i64"])
+        super().__init__(host, MaskEmitter(host, f, _vectors_in_flight(host, stage)), [stage])
+        self._stage = stage
+        self._position: Ref | None = None  # of the group in the tile, while its lanes are in order
+        self._lengths = {
+            to: f.local(self._state.get(self._offsets.queues[to].length)) for to in stage.successors
+        }
+
+    def call(self, caller: Function, stage: Stage, start: Ref, stop: Ref) -> None:
+        caller.call("void", self.function.name, caller.parameters[0], start, stop)
+
+    def write(self) -> None:
+        group, f, stage = self.group, self.function, self._stage
+        with f.counting(self._start, self._stop, group.size) as start:
+            take = self._take_queued if stage in self._offsets.queues else self._take_inputs
+            group.begin(take(start))
+            if stage.turn_work or any(op.type in _MAKE_REQUESTS for op in operations(stage.body)):
+                arrays.store(self._lanes, self._state.at(self._offsets.lanes), word(0))
+            if stage.turn_work:
+                self._host.spend(group, stage.turn_work)
+            self._emitter.block(stage.body)
+            self._list_given_up()
+        for to, length in self._lengths.items():
+            self._state.set(self._offsets.queues[to].length, f.load("i64", length))
+        f.leave()
+
+    def _elements(self) -> Vector:
+        return self._lanes
+
+    # These return the lanes that are live.
+
+    def _take_inputs(self, start: Ref) -> Vector:
+        """The last group overlaps the one before, rather than read past the end."""
+        group, f, state = self.group, self.function, self._state
+        last = f.binary("sub", state.fixed(Field.SIZE), group.size)
+        self._position = f.intrinsic("i64", "smin.i64", start, last)
+        self._emitter.values.update(self._load_inputs(self._position))
+        self._lanes = lanes = group.splat(self._position, INT) + group.places()
+        if not any(stage.call_out for stage in self._host.stages.all):
+            return group.constant(True)
+        is_new = lanes >= group.splat(start, INT)  # Python is called once for each lane
+        return is_new & (lanes < group.splat(state.fixed(Field.LANES), INT))
+
+    def _take_queued(self, start: Ref) -> Vector:
+        group, queue = self.group, self._offsets.queues[self._stage]
+        self._call_out(self._stage, start)
+        self._emitter.values.update(self._load_columns(self._stage, start))
+        self._lanes = arrays.load(group, INT, self._state.at(queue.lanes), start)
+        return group.places() < group.splat(self.function.binary("sub", self._stop, start), INT)
+
+    # Ways out
+
+    def _depart(self, op: Operation) -> Sequence[Vector]:
+        return self._write_loop(op) if op.type is o.While else super()._depart(op)
+
+    def _write_loop(self, op: Operation) -> Sequence[Vector]:
+        """Turn while most lanes run, then send the rest round again. A lone group runs on."""
+        group, f, stage = self.group, self.function, self._stage
+        alone = f.binary("icmp sle", self._stop, group.size)
+        few = f.select(alone, word(0), word(int(group.size * _REPACK_AT)))
+        running, state = self._emitter.turns(op, few)
+        given = dict(zip(stage.parameters, [group.constant(True), *state[1:]], strict=True))
+        with group.only(running, skip=False):
+            self._send(stage, [given.get(value) or self._read(value) for value in stage.columns])
+        group.live &= ~running
+        return state
+
+    def _send(self, stage: Stage, values: Sequence[Vector]) -> None:
+        f, length = self.function, self._lengths[stage]
+        with self.group.only(self.group.retire()):
+            f.store(self._append(stage, values, f.load("i64", length)), length)
+
+    def _write_result(self, result: Vector, array: Ref) -> None:
+        if self._position:
+            arrays.store(result, array, self._position)
+        else:
+            arrays.scatter(result, array, self._lanes, self._state.at(Field.BIN))
