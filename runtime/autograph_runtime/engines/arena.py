@@ -17,7 +17,10 @@ class ArenaFull(Exception):
 
 
 class Arena:
-    """The first `used` of `words` are taken. `words` is replaced when it grows, and never empty."""
+    """The first `used` of `words` are taken. `words` is replaced when it grows.
+
+    Its length is a power of two, so that a mask keeps any address inside it.
+    """
 
     __slots__ = ("words", "used")
 
@@ -30,11 +33,11 @@ class Arena:
 
     def reserve(self, count: int) -> None:
         """Make room for `count` more words, without taking them. Only those in use are kept."""
-        if (needed := self.used + count) > len(self.words):
+        if (needed := int(self.used + count)) > len(self.words):
             if needed > TILE_WORDS:
                 raise ArenaFull
-            words = np.zeros(min(4 * needed, TILE_WORDS), np.int64)  # untouched pages are free
-            words[: self.used] = self.words[: self.used]
+            words = np.zeros(min(2 << needed.bit_length(), TILE_WORDS), np.int64)
+            words[: self.used] = self.words[: self.used]  # untouched pages are free
             self.words = words
 
     def allocate(self, count: int) -> int:

@@ -176,6 +176,10 @@ class Function:
         """Call this process's `memmove`."""
         self.call("ptr", c_function(ctypes.memmove), to, source, length)
 
+    def clear_bytes(self, start: Ref, length: Ref) -> None:
+        """Call this process's `memset`."""
+        self.call("ptr", c_function(ctypes.memset), start, Ref("i32", "0"), length)
+
     def local(self, first: Ref) -> Ref:
         """The address of a new variable."""
         with self.in_prologue():

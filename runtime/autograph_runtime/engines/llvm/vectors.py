@@ -303,7 +303,7 @@ class Vector:
             return yes
 
         def choose(mask: Ref, a: Ref, b: Ref) -> Ref:
-            return group.function.emit(a.type, f"select {group.to_flags(mask)}, {a}, {b}")
+            return group.function.select(group.to_flags(mask), a, b)
 
         return group.map(yes.kind, choose, self, yes, no)
 

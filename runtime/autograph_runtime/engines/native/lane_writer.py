@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from autograph_runtime.engines.llvm import arrays
 from autograph_runtime.engines.llvm.assembly import Function, Ref, word
 from autograph_runtime.engines.llvm.branches import BranchEmitter, Meeting
-from autograph_runtime.engines.llvm.vectors import INT, Variable, Vector, kinds_of
+from autograph_runtime.engines.llvm.vectors import Variable, Vector, kinds_of
 from autograph_runtime.engines.native import requests
 from autograph_runtime.engines.native.host import Host
 from autograph_runtime.engines.native.stage_writer import StageWriter

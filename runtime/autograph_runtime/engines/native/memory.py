@@ -2,18 +2,22 @@
 
 Lanes allocate from a region of scratch that the next lane uses again, and `Keep` copies results
 to a region that lasts. Python gives a new region when one is full, and may move the arena then, so
-its place is read at every access. An address outside the arena stands for its last word.
+its place is read at every access. An address outside the arena wraps around.
 """
 
 from collections.abc import Callable, Sequence
 
 from autograph_runtime.engines.llvm.assembly import Function, Module, Ref, word
+from autograph_runtime.engines.llvm.target import Target
 from autograph_runtime.engines.llvm.vectors import BOOL, INT, Group, Vector, kinds_of
 from autograph_runtime.engines.native import requests
 from autograph_runtime.engines.native.state import Field, RunState
 from autograph_runtime.ir import Opcode, Operation
 from autograph_runtime.ir import opcodes as o
 from autograph_runtime.ir.memory import LANE_WORDS, out_of_memory
+
+_UNROLLED, _SHORT = 4, 16  # words
+_GATHERED = 256
 
 
 def _field(group: Group, field: Field) -> Vector:
@@ -30,7 +34,7 @@ def _number(value: Vector) -> Vector:
 
 def _place(address: Vector) -> Ref:
     f = address.group.function
-    inside = address.apply("umin", _field(address.group, Field.LAST_WORD))
+    inside = address & _field(address.group, Field.LAST_WORD)
     return f.offset(RunState(f).get(Field.ARENA, "ptr"), inside.parts[0])
 
 
@@ -67,9 +71,9 @@ def _allocate(op: Operation, count: Vector) -> Sequence[Vector]:
 
 
 def _keep(op: Operation, address: Vector, count: Vector) -> Sequence[Vector]:
-    """Arguments and constants last as they are."""
+    """Arguments and constants last as they are, but short results are read faster side by side."""
     group = address.group
-    moves = address >= _field(group, Field.OWN)
+    moves = (address >= _field(group, Field.OWN)) | (count <= _GATHERED)
     count = (moves & (count > 0)).select(count, 0)
     group.give_up(count > LANE_WORDS)
     kept = _take(count, Field.KEPT, Field.KEPT_END, requests.MORE_KEPT)
@@ -79,13 +83,23 @@ def _keep(op: Operation, address: Vector, count: Vector) -> Sequence[Vector]:
 
 def _copy(op: Operation, to: Vector, source: Vector, count: Vector) -> Sequence[Vector]:
     f = to.group.function
-    f.call("void", _copier(f.module), f.parameters[0], *(a.parts[0] for a in (to, source, count)))
+    if count.known is not None and count.known <= _UNROLLED:
+        words = [f.load("i64", _place(source + at)) for at in range(count.known)]
+        for at, item in enumerate(words):
+            f.store(item, _place(to + at))
+    else:
+        copier = _copier(f.module, to.group.target)
+        f.call("void", copier, f.parameters[0], *(a.parts[0] for a in (to, source, count)))
     return []
 
 
 def _fill(op: Operation, to: Vector, count: Vector, value: Vector) -> Sequence[Vector]:
     f, operands = to.group.function, (to, count, _number(value).view(INT))
-    f.call("void", _filler(f.module), f.parameters[0], *(a.parts[0] for a in operands))
+    if count.known is not None and count.known <= _UNROLLED:
+        for at in range(count.known):
+            f.store(operands[-1].parts[0], _place(to + at))
+    else:
+        f.call("void", _filler(f.module), f.parameters[0], *(a.parts[0] for a in operands))
     return []
 
 
@@ -104,13 +118,31 @@ def _spans(f: Function, count: Ref, *addresses: Ref) -> list[Ref]:
     return [f.offset(state.get(Field.ARENA, "ptr"), address) for address in addresses]
 
 
-def _copier(module: Module) -> str:
+def _copier(module: Module, target: Target) -> str:
+    """Under a mask, a short copy takes none of the jumps by length that `memmove` mispredicts."""
     if (name := "@copy") not in module.functions:
         f = Function(module, name, "void", ["ptr", "i64", "i64", "i64"])
         _, to, source, count = f.parameters
+        if "avx512f" in target.features:
+            _copy_if_short(f, to, source, count)
         f.move_bytes(*_spans(f, count, to, source), f.binary("shl", count, 3))
         f.leave()
     return name
+
+
+def _copy_if_short(f: Function, to: Ref, source: Ref, count: Ref) -> None:
+    state, type, align = RunState(f), f"<{_SHORT} x i64>", Ref("i32", "8")
+    is_short = f.binary("icmp ule", count, _SHORT)
+    last = f.binary("sub", state.get(Field.LAST_WORD), _SHORT)
+    is_inside = f.binary("icmp ule", f.intrinsic("i64", "umax.i64", to, source), last)
+    with f.when(f.binary("and", is_short, is_inside)):
+        bits = f.cast("trunc", f.binary("sub", f.binary("shl", word(1), count), 1), f"i{_SHORT}")
+        mask, arena = f.cast("bitcast", bits, f"<{_SHORT} x i1>"), state.get(Field.ARENA, "ptr")
+        words = f.load(type, f.offset(arena, source))
+        f.intrinsic(
+            "void", f"masked.store.v{_SHORT}i64.p0", words, f.offset(arena, to), align, mask
+        )
+        f.leave()
 
 
 def _filler(module: Module) -> str:
@@ -118,6 +150,9 @@ def _filler(module: Module) -> str:
         f = Function(module, name, "void", ["ptr", "i64", "i64", "i64"])
         _, to, count, value = f.parameters
         [start] = _spans(f, count, to)
+        with f.when(f.binary("icmp eq", value, 0)):
+            f.clear_bytes(start, f.binary("shl", count, 3))
+            f.leave()
         with f.counting(word(0), count, 1) as index:
             f.store(value, f.offset(start, index))
         f.leave()

@@ -92,7 +92,9 @@ class Server:
         words = max(wanted, self._regions[field])
         self._regions[field] = min(2 * words, LANE_WORDS)
         start = self._tile.arena.allocate(words)
-        self._state[field : field + 2] = start, start + words
+        if field is Field.SCRATCH or self._state[field + 1] != start:  # else results run on
+            self._state[field] = start
+        self._state[field + 1] = start + words
         return start
 
     def _locate_arena(self) -> None:

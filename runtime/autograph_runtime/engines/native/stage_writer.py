@@ -1,4 +1,4 @@
-"""What every function for stages does: it reads lanes from the inputs or a queue, and sends them on."""
+"""What every function for stages does: read lanes from the inputs or a queue, and send them on."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -102,7 +102,10 @@ class StageWriter(ABC):
     def _append(self, stage: Stage, values: Sequence[Vector], length: Ref) -> Ref:
         """Put the live lanes in a queue. Return its new length."""
         queue = self._offsets.queues[stage]
-        columns = [(self._elements(), queue.lanes), *zip(values, queue.columns.values(), strict=True)]
+        columns = [
+            (self._elements(), queue.lanes),
+            *zip(values, queue.columns.values(), strict=True),
+        ]
         return queues.append([(vector, self._state.at(at)) for vector, at in columns], length)
 
     def _list_given_up(self) -> None:
