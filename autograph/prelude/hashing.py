@@ -1,104 +1,152 @@
-"""A hash table that keeps its entries in order of insertion, and probes an index linearly.
+"""The index of a hash table whose entries are kept in order of insertion. It probes linearly.
 
-An entry is one position in `keys`, `values` and `codes`. A code is a hash that is not negative.
+An entry is a position in the table's lists of keys and values. A code is a hash that is not
+negative. The index holds only ints, so all tables share the graphs of most functions here.
 """
 
-from typing import Any, NamedTuple
+from typing import Any
 
-from autograph.prelude.lists import List, at, fill, put, resize, same, truncate
+from autograph.prelude.lists import List, at, move, same, truncate
+from autograph.prelude.memory import Buffer, fill, get, put, reserve
 
 NONE = -1  # the entry of a free slot, and the code of a deleted entry
-FIRST_SLOTS = 8
-SIZE, VERSION = range(2)
+# The words of an index. There are MASK + 1 slots, a power of two, and at most half are taken.
+SIZE, ENTRIES, VERSION, IS_SHUFFLED, MASK, SLOTS, CODES = range(7)
+
+_FIRST_SLOTS = 32
+_LINEAR_PROBES = 9
 
 
-class Table(NamedTuple):
-    keys: List
-    values: List
-    codes: List
-    slots: List  # a power of two of them, of which at most half are taken
-    counts: List  # the live entries, and the changes to which those are
+def new_index() -> Buffer:
+    index = reserve(CODES + 1)
+    put(index, VERSION, 0)
+    clear(index)
+    return index
 
 
-def find(table: Table, key: Any, code: int) -> int:
+def clear(index: Buffer) -> None:
+    put(index, SIZE, 0)
+    put(index, ENTRIES, 0)
+    put(index, VERSION, get(index, VERSION) + 1)
+    put(index, IS_SHUFFLED, 0)
+    put(index, MASK, 0)
+    slots: Any = reserve(1)
+    put(slots, 0, NONE)
+    put(index, SLOTS, slots)
+    put(index, CODES, slots)
+
+
+def find(index: Buffer, keys: List, key: Any, code: int) -> int:
     """The entry for `key`, or NONE."""
-    mask = len(table.slots) - 1
+    slots, codes, mask = _buffer(index, SLOTS), _buffer(index, CODES), get(index, MASK)
     slot = code & mask
-    while (entry := at(table.slots, slot)) != NONE:
-        if at(table.codes, entry) == code and same(at(table.keys, entry), key):
+    while (entry := get(slots, slot)) != NONE:
+        if get(codes, entry) == code and same(at(keys, entry), key):
             break
         slot = (slot + 1) & mask
     return entry
 
 
-def add(table: Table, key: Any, code: int, value: Any) -> None:
-    """For a key that is not there."""
-    table.keys.append(key)
-    table.values.append(value)
-    table.codes.append(code)
-    _count(table, 1)
-    first = len(table.codes) - 1
-    if 2 * first >= len(table.slots):
-        _squeeze(table)
-        _free_slots(table.slots, len(table.codes))
-        first = 0
-    _index(table, first)
+def add(index: Buffer, code: int) -> None:
+    """A new last entry, for a key that is not there."""
+    entry = get(index, ENTRIES)
+    if 2 * entry >= get(index, MASK):
+        _grow(index)
+    put(_buffer(index, CODES), entry, code)
+    put(index, ENTRIES, entry + 1)
+    _count(index, 1)
+    _enter(index, entry)
 
 
-def delete(table: Table, entry: int) -> None:
+def delete(index: Buffer, entry: int) -> None:
     """The entry keeps its slot, so that searches go on past it."""
-    put(table.codes, entry, NONE)
-    _count(table, -1)
+    put(_buffer(index, CODES), entry, NONE)
+    put(index, IS_SHUFFLED, 1)
+    _count(index, -1)
 
 
-def clear(table: Table) -> None:
-    _count(table, -at(table.counts, SIZE))
-    _cut(table, 0)
-    _free_slots(table.slots, 0)
-
-
-def compact(table: Table) -> None:
+def compact(index: Buffer, keys: List, values: List) -> None:
     """Drop deleted entries, so that `keys` and `values` are those that iteration gives."""
-    if at(table.counts, SIZE) < len(table.codes):
-        _squeeze(table)
-        _free_slots(table.slots, len(table.codes))
-        _index(table, 0)
+    if get(index, SIZE) < get(index, ENTRIES):
+        codes, kept = _buffer(index, CODES), 0
+        for entry in range(get(index, ENTRIES)):
+            if (code := get(codes, entry)) != NONE:
+                move(keys, kept, keys, entry, 1)
+                move(values, kept, values, entry, 1)
+                put(codes, kept, code)
+                kept += 1
+        truncate(keys, kept)
+        truncate(values, kept)
+        put(index, ENTRIES, kept)
+        _enter_all(index)
 
 
-def _count(table: Table, change: int) -> None:
-    put(table.counts, SIZE, at(table.counts, SIZE) + change)
-    put(table.counts, VERSION, at(table.counts, VERSION) + 1)
+def _buffer(index: Buffer, word: int) -> Any:
+    return get(index, word)
 
 
-def _squeeze(table: Table) -> None:
-    kept = 0
-    for entry in range(len(table.codes)):
-        if (code := at(table.codes, entry)) != NONE:
-            put(table.keys, kept, at(table.keys, entry))
-            put(table.values, kept, at(table.values, entry))
-            put(table.codes, kept, code)
-            kept += 1
-    _cut(table, kept)
+def _count(index: Buffer, change: int) -> None:
+    put(index, SIZE, get(index, SIZE) + change)
+    put(index, VERSION, get(index, VERSION) + 1)
 
 
-def _cut(table: Table, length: int) -> None:
-    truncate(table.keys, length)
-    truncate(table.values, length)
-    truncate(table.codes, length)
+def _grow(index: Buffer) -> None:
+    size = max(4 * get(index, MASK) + 4, _FIRST_SLOTS)
+    old = _buffer(index, CODES)
+    codes: Any = reserve(size >> 1)
+    slots: Any = reserve(size)
+    for entry in range(get(index, ENTRIES)):
+        put(codes, entry, get(old, entry))
+    put(index, MASK, size - 1)
+    put(index, CODES, codes)
+    put(index, SLOTS, slots)
+    _enter_all(index)
 
 
-def _free_slots(slots: List, entries: int) -> None:
-    size = FIRST_SLOTS
-    while size < 4 * entries:
-        size *= 2
-    resize(slots, size)
-    fill(slots, NONE)
+def _enter_all(index: Buffer) -> None:
+    fill(_buffer(index, SLOTS), 0, get(index, MASK) + 1, NONE)
+    for entry in range(get(index, ENTRIES)):
+        if get(_buffer(index, CODES), entry) != NONE:
+            _enter(index, entry)
 
 
-def _index(table: Table, first: int) -> None:
-    mask = len(table.slots) - 1
-    for entry in range(first, len(table.codes)):
-        slot = at(table.codes, entry) & mask
-        while at(table.slots, slot) != NONE:
-            slot = (slot + 1) & mask
-        put(table.slots, slot, entry)
+def _enter(index: Buffer, entry: int) -> None:
+    slots, mask = _buffer(index, SLOTS), get(index, MASK)
+    slot = get(_buffer(index, CODES), entry) & mask
+    while get(slots, slot) != NONE:
+        slot = (slot + 1) & mask
+    put(slots, slot, entry)
+
+
+def set_order(hashes: Buffer, count: int) -> Buffer:
+    """The order in which a real set gives members of these hashes, added one by one."""
+    table, size = reserve(8), 8
+    fill(table, 0, size, NONE)
+    for member in range(count):
+        put(table, _free_slot(table, size - 1, get(hashes, member)), member)
+        if 5 * (member + 1) >= 3 * (size - 1):
+            old, old_size = table, size
+            while size <= (member + 1) * (2 if member >= 50_000 else 4):
+                size *= 2
+            table = reserve(size)
+            fill(table, 0, size, NONE)
+            for slot in range(old_size):
+                if (moved := get(old, slot)) != NONE:
+                    put(table, _free_slot(table, size - 1, get(hashes, moved)), moved)
+    done = 0
+    for slot in range(size):
+        if (found := get(table, slot)) != NONE:
+            put(table, done, found)
+            done += 1
+    return table
+
+
+def _free_slot(table: Buffer, mask: int, rest: int) -> int:
+    """A few neighbours are tried, and then a jump that draws on higher bits of the hash."""
+    slot = start = rest & mask
+    while get(table, slot) != NONE:
+        slot += 1
+        if slot > start + _LINEAR_PROBES or start + _LINEAR_PROBES > mask:
+            rest = (rest >> 5) & (2**59 - 1)
+            slot = start = (5 * start + 1 + rest) & mask
+    return slot

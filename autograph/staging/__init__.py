@@ -35,8 +35,9 @@ from autograph.staging.types.dicts import (
     spread_keywords,
     spread_pairs,
 )
-from autograph.staging.types.lists import collect_list
-from autograph.staging.types.sets import collect_set, new_set
+from autograph.staging.types.lists import collect_list, extended
+from autograph.staging.types.sets import collect_set, new_set, unordered_set
+from autograph.staging.types.tuples import collect_tuple
 
 __all__ = [
     "binary",
@@ -44,12 +45,14 @@ __all__ = [
     "collect_dict",
     "collect_list",
     "collect_set",
+    "collect_tuple",
     "compare",
     "concat",
     "define",
     "del_attr",
     "del_item",
     "enter",
+    "extended",
     "format_value",
     "generator",
     "get_attr",
@@ -81,6 +84,7 @@ __all__ = [
     "star_items",
     "try_",
     "unary",
+    "unordered_set",
     "unpack",
     "unsupported",
 ]

@@ -1,5 +1,6 @@
 """What a traced function receives for its arguments: their layouts, filled with graph inputs."""
 
+import itertools
 from collections.abc import Iterable
 from functools import partial
 from types import CellType, FunctionType, MethodType
@@ -23,15 +24,16 @@ from autograph_runtime.execute.layout import (
     Vector,
 )
 from autograph_runtime.ir import Kind
-from autograph_runtime.trace import tables
+from autograph_runtime.trace import loops, memory, tables
 from autograph_runtime.trace.arithmetic import NUMPY_TYPES
 from autograph_runtime.trace.branches import cond
 from autograph_runtime.trace.hints import Specialize
+from autograph_runtime.trace.stored import READ_ONLY, Stored
 from autograph_runtime.trace.tracer import current
 from autograph_runtime.trace.value_types import Compound
-from autograph_runtime.trace.values import ITEMS, Mutable, Poison, Struct
+from autograph_runtime.trace.values import ITEMS, Mutable, Poison, Struct, Symbol, any_of
 
-from autograph.staging import arrays, calls, registry
+from autograph.staging import arrays, calls, registry, sites
 from autograph.staging.protocol import StagedType
 
 
@@ -48,7 +50,7 @@ class Inputs:
             case Fixed():
                 return layout.value
             case Varying(cls, sample):
-                symbol = builder.input(name, cls, "varying")
+                symbol = self._varying(name, cls)
                 symbol.sample = sample
                 return symbol
             case Uniform(cls):
@@ -86,8 +88,7 @@ class Inputs:
                 }
                 return layout.table().row(partial(self._field, layout, fields, name))
             case ListOf():
-                self.value(Varying(int), name), self.value(Varying(int), name)
-                return Poison("an element is a list")
+                return _list(layout, self._varying(name, int), self._varying(name, int), name)
             case Either(parts):
                 tag, *options = (self.value(part, name) for part in parts)
                 if tag.type is bool:
@@ -95,12 +96,44 @@ class Inputs:
                 return tables.pick(options, tag) if options else None
         raise TypeError(f"{layout} describes no argument")
 
+    def _varying(self, name: str, cls: type) -> Symbol:
+        return current().builder.input(name, cls, "varying")
+
     def _field(self, row: Row, known: dict[Any, Any], name: str, field: Any) -> Any:
         """A field that is not known yet is opened, and the caller then traces again."""
         if field in known:
             return known[field]
         (table := row.table()).open([field])
         return self.value(table.opened[field].layout, f"{name}[{field!r}]")
+
+
+class _Words(Inputs):
+    """The inputs of one item of a list, which follow one another in memory."""
+
+    def __init__(self, address: Any, first: Any) -> None:
+        super().__init__(())
+        self._address, self._places = address, map(partial(memory.plus, first), itertools.count())
+
+    def _varying(self, name: str, cls: type) -> Symbol:
+        return memory.load(self._address, next(self._places), cls, "items")
+
+
+def _list(layout: ListOf, address: Symbol, length: Symbol, name: str) -> Stored:
+    """A copy that the lane owns, and may change unless the caller would see that."""
+    item, label = layout.item, READ_ONLY if layout.shared else None
+    result = sites.in_memory(list, ("argument", name), label)
+
+    def read(index: Any) -> Any:
+        return _Words(address, memory.times(index, item.width)).value(item, f"{name}[]")
+
+    if isinstance(item, Varying) and item.type in (int, float):
+        result.expect(any_of(item.type))
+        if result.holds_just(item.type):
+            result.resize(length, length)
+            memory.copy(result.address(), address, length, "items")
+            return result
+    loops.count(length, lambda index: result.append(read(index), reserve=length))
+    return result
 
 
 def _record(form: Form, parts: list[Any]) -> Any:

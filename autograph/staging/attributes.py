@@ -27,6 +27,7 @@ from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.tracer import current
 from autograph_runtime.trace.values import (
     Compound,
+    InMemory,
     Mutable,
     Struct,
     Symbol,
@@ -165,7 +166,7 @@ def _present(field: Any, missing: Thunk) -> Any:
 
 def _instance_entry(value: Any, name: str) -> Any:
     cls, tracer = type_of(value), current()
-    if not cls.__dictoffset__ or type(value) is Compound:
+    if not cls.__dictoffset__ or isinstance(value, Compound | InMemory):
         return MISSING
     if cls is not type(value) or tracer.path.heap.made(value):
         raise Unstageable(f"the attribute {name} of this {cls.__name__} is not known")

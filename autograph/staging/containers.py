@@ -11,7 +11,7 @@ from autograph_runtime.trace.forcing import forced
 from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.stored import Stored
 from autograph_runtime.trace.tracer import current
-from autograph_runtime.trace.values import ITEMS, Choice, Mutable, type_of
+from autograph_runtime.trace.values import ITEMS, Choice, InMemory, Mutable, type_of
 
 from autograph.staging import attributes, iteration, sites
 
@@ -119,6 +119,8 @@ def require_own(container: Any) -> None:
 def size(container: Any) -> Any:
     if type(container) is Mutable:
         return split(len, container.get(ITEMS))
+    if isinstance(container, InMemory):
+        return container.length()
     return current().assumptions.read(container, ("len",), partial(len, container))
 
 

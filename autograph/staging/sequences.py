@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from autograph_runtime.ir import Kind, opcodes
 from autograph_runtime.ir.memory import LANE_WORDS
-from autograph_runtime.trace import arithmetic, exceptions, logic, loops, memory
+from autograph_runtime.trace import arithmetic, exceptions, logic, memory
 from autograph_runtime.trace.branches import bail_where, cond, split, usable
 from autograph_runtime.trace.forcing import static_hints
 from autograph_runtime.trace.memory import minus, plus
@@ -19,22 +19,7 @@ from autograph_runtime.trace.values import Struct, Symbol, is_number, type_of
 from autograph.prelude import lists as prelude
 from autograph.staging import calls, containers, iteration, sites
 
-READ_ONLY = "read-only"  # the label of a list that stands for one of the caller's
-
 _FAR = 2**62  # beyond any length
-
-
-def tabulate(
-    length: Any, item: Callable[[Any], Any], name: Hashable, read_only: bool = False
-) -> Stored:
-    """A new list of `item(index)` for each index below `length`."""
-    result = sites.in_memory(list, ("argument", name), READ_ONLY if read_only else None)
-
-    def put(index: Any) -> None:
-        result.append(item(index), reserve=length)
-
-    loops.count(length, put)
-    return result
 
 
 def stored(iterable: Any, role: Hashable = "operand") -> Stored:

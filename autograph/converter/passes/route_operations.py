@@ -4,12 +4,22 @@
 y = st.binary('*', st.call(f, st.get_attr(x, 'real'), *st.spread(rest)), -2)
 """
 
+from itertools import groupby
+
 import gast
 
 from autograph.converter.analysis.syntax import AG, ST, assigned_cell, is_generated
 from autograph.converter.passes.base import Pass
 from autograph.converter.passes.symbols import SYMBOLS
 from autograph.converter.passes.templates import call, constant, expression
+
+
+def _is_starred(node: gast.expr) -> bool:
+    return isinstance(node, gast.Starred)
+
+
+def _has_star(items: list[gast.expr]) -> bool:
+    return any(map(_is_starred, items))
 
 
 class RouteOperations(Pass):
@@ -63,11 +73,29 @@ class RouteOperations(Pass):
         return call("st.make_slice", node.lower, node.upper, node.step)
 
     def visit_List(self, node: gast.List) -> gast.expr:
-        self.generic_visit(node)
-        return node if is_generated(node) else call("st.new_list", *node.elts)
+        return self.generic_visit(node) if is_generated(node) else self._list(node.elts)
+
+    def visit_Tuple(self, node: gast.Tuple) -> gast.expr:
+        if is_generated(node) or not _has_star(node.elts):
+            return self.generic_visit(node)
+        return call("st.collect_tuple", self._list(node.elts))
 
     def visit_Set(self, node: gast.Set) -> gast.expr:
+        if _has_star(node.elts):
+            return call("st.unordered_set", self._list(node.elts))
         return call("st.new_set", *self.visit_all(node.elts))
+
+    def _list(self, items: list[gast.expr]) -> gast.expr:
+        """A starred item extends the list so far, so the number that it gives may vary."""
+        runs = [[*run] for _, run in groupby(items, _is_starred)]
+        first = runs.pop(0) if runs and not _has_star(runs[0]) else []
+        result = call("st.new_list", *self.visit_all(first))
+        for run in runs:
+            for more in (
+                [x.value for x in run] if _has_star(run) else [gast.Tuple(run, gast.Load())]
+            ):
+                result = call("st.extended", result, self.visit(more))
+        return result
 
     def visit_Dict(self, node: gast.Dict) -> gast.expr:
         self.generic_visit(node)

@@ -1,11 +1,12 @@
-"""Dicts, under keys that may vary. One that the trace made holds a tuple of pairs."""
+"""Dicts, under keys that may vary. One that the trace made is a tuple of pairs, or `Hashed`."""
 
-from collections import OrderedDict, defaultdict
+import collections
+from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from autograph_runtime.trace import exceptions, tables
+from autograph_runtime.trace import exceptions, logic, tables
 from autograph_runtime.trace.active import UNBOUND
 from autograph_runtime.trace.branches import cond, ladder, split, usable
 from autograph_runtime.trace.forcing import forced
@@ -24,22 +25,38 @@ from autograph_runtime.trace.values import (
     type_of,
 )
 
-from autograph.staging import containers, cursors, iteration, lookup, operators
+from autograph.prelude import sets as prelude
+from autograph.staging import (
+    attributes,
+    calls,
+    containers,
+    cursors,
+    iteration,
+    lookup,
+    operators,
+    sites,
+)
 from autograph.staging.containers import Items
-from autograph.staging.protocol import Overloads, StagedType
+from autograph.staging.hashed import Hashed
+from autograph.staging.protocol import Overloads, StagedType, by_cases
 
 Thunk = Callable[[], Any]
 Pairs = tuple[tuple[Any, Any], ...]
 
+_CLASSES = (dict, defaultdict, OrderedDict, Counter)
+_FEW_KEYS = 2  # that are worth comparing one by one with a key that varies, to change an entry
+
 
 def is_mapping(value: Any) -> bool:
-    return type_of(value) in (dict, defaultdict, OrderedDict)
+    return type_of(value) in _CLASSES
 
 
 def pairs(mapping: Any) -> Any:
     """The (key, value) pairs as they are now: a tuple, or a choice of tuples."""
-    if type(mapping) is Mutable and mapping.type in (dict, set):
+    if type(mapping) is Mutable and mapping.type in (dict, set, frozenset):
         return mapping.get(ITEMS)
+    if type(mapping) is Hashed:
+        return mapping.spelled_out()
     if not is_mapping(mapping) and type(mapping) not in (set, frozenset):
         raise Unstageable(f"a {type_of(mapping).__name__} is used as a dict")
     current().assumptions.guards.watch_contents(mapping)
@@ -87,14 +104,21 @@ def look_up(mapping: Any, key: Any, missing: Thunk, wanted: bool = True) -> Any:
         value = lookup.read_entry(mapping, key)
         return missing() if value is lookup.MISSING else value if wanted else True
 
+    if type(mapping) is Hashed:
+        return mapping.look_up(key, missing, wanted)
     return split(in_mapping, key)
 
 
 def get_item(mapping: Any, key: Any) -> Any:
     def missing() -> Any:
+        if type_of(mapping) is Counter:
+            return calls.call(attributes.users_method(mapping, "__missing__"), key)
         if type(mapping) is defaultdict:
             raise Unstageable("a defaultdict is read at a missing key, which adds the key")
-        raise_key_error(key)
+        if type_of(mapping) is not defaultdict or mapping.label is None:
+            raise_key_error(key)
+        store(mapping, key, value := calls.call(mapping.label))
+        return value
 
     return look_up(mapping, key, missing)
 
@@ -110,13 +134,18 @@ def _edit(mapping: Any, key: Any, found: Callable[..., Any], missing: Callable[.
             current().path.heap.write(mapping, ITEMS, changed)
             return result
 
-        return _find([k for k, _ in entries], key, partial(commit, found), partial(commit, missing))
+        keys = tuple(k for k, _ in entries)
+        if len(keys) > _FEW_KEYS and not is_static((key, keys)):
+            sites.move(mapping, needed=False)
+        return _find(keys, key, partial(commit, found), partial(commit, missing))
 
     containers.require_own(mapping)
     return split(apply, mapping.get(ITEMS), key)
 
 
 def store(mapping: Any, key: Any, value: Any) -> None:
+    if type(mapping) is Hashed:
+        return mapping.store(key, value)
     _edit(
         mapping,
         key,
@@ -126,6 +155,8 @@ def store(mapping: Any, key: Any, value: Any) -> None:
 
 
 def pop(mapping: Any, key: Any, missing: Thunk) -> Any:
+    if type(mapping) is Hashed:
+        return mapping.pop(key, missing)
     return _edit(
         mapping,
         key,
@@ -134,7 +165,28 @@ def pop(mapping: Any, key: Any, missing: Thunk) -> Any:
     )
 
 
-def new_dict(*pairs: Any) -> Mutable:
+def require_own(mapping: Any) -> None:
+    if type(mapping) is not Hashed:
+        containers.require_own(mapping)
+
+
+def clear(mapping: Any, /) -> None:
+    (Hashed.clear if type(mapping) is Hashed else containers.clear)(mapping)
+
+
+def empty(cls: type) -> Any:
+    """A new dict or set, in variables unless the code that makes it has been moved to memory."""
+    if current().path.heap.placement.in_memory(site := sites.here(cls)):
+        return Hashed(cls, site)
+    return sites.in_variables(cls, (), site)
+
+
+def _in_memory(cls: type, label: Any = None) -> Hashed:
+    current().path.heap.placement.claim(site := sites.here(cls))
+    return Hashed(cls, site, label)
+
+
+def new_dict(*pairs: Any) -> Any:
     return collect_dict(pairs)
 
 
@@ -142,10 +194,13 @@ def own_keywords(keywords: dict[str, Any]) -> Mutable:
     return Mutable(dict, {ITEMS: tuple(keywords.items())})
 
 
-def collect_dict(pairs: Any) -> Mutable:
-    result = Mutable(dict, {ITEMS: ()})
-    iteration.for_each(pairs, lambda pair: store(result, *containers.unpack(pair, 2)))
+def collect_dict(pairs: Any) -> Any:
+    _store_all(result := empty(dict), pairs)
     return result
+
+
+def _store_all(owner: Any, pairs: Any) -> None:
+    iteration.for_each(pairs, lambda pair: store(owner, *containers.unpack(pair, 2)), roll=True)
 
 
 def spread_pairs(mapping: Any) -> Items:
@@ -166,16 +221,52 @@ def _update(owner: Any, source: Any = (), /, **keywords: Any) -> None:
     def merge(one: Any) -> None:
         if not is_mapping(one) and hasattr(type_of(one), "keys"):
             raise Unstageable(f"a {type_of(one).__name__} is used as a dict")
-        given = pairs(one) if is_mapping(one) else one
-        iteration.for_each(given, lambda pair: store(owner, *containers.unpack(pair, 2)))
+        if type(one) is Hashed and is_mapping(one):
+            _store_all(owner, _view("items", one))
+        else:
+            _store_all(owner, pairs(one) if is_mapping(one) else one)
 
     split(merge, source)
     merge(tuple(keywords.items()))
 
 
-def _dict(source: Any = (), /, **keywords: Any) -> Mutable:
-    _update(result := new_dict(), source, **keywords)
+def _dict(source: Any = (), /, **keywords: Any) -> Any:
+    _update(result := empty(dict), source, **keywords)
     return result
+
+
+def _defaultdict(factory: Any = None, /, *source: Any, **keywords: Any) -> Any:
+    if factory is not None and calls.call(callable, factory) is not True:
+        raise Unstageable("the factory of a defaultdict cannot be called")
+    _update(result := _in_memory(defaultdict, factory), *source, **keywords)
+    return result
+
+
+def _counter(*args: Any, **keywords: Any) -> Any:
+    calls.call(Counter.__init__, result := _in_memory(Counter), *args, **keywords)
+    return result
+
+
+def _from_keys(cls: Any, keys: Any, value: Any = None, /) -> Any:
+    if cls is not dict:
+        return NotImplemented
+    result = empty(dict)
+    iteration.for_each(keys, lambda key: store(result, key, value), roll=True)
+    return result
+
+
+def _copy(owner: Any, /) -> Any:
+    if type(owner) is Hashed or current().path.heap.placement.in_memory(site := sites.here(dict)):
+        return _dict(owner)
+    return sites.in_variables(dict, pairs(owner), site)
+
+
+def _pop_item(owner: Any, /) -> Any:
+    sites.move(owner)
+    if type(owner) is not Hashed:
+        return NotImplemented
+    exceptions.throw_where(owner.length() == 0, KeyError)
+    return owner.pop_last()
 
 
 def _dict_pop(owner: Any, key: Any, default: Any = UNBOUND, /) -> Any:
@@ -194,11 +285,14 @@ def view_cursor(mapping: Any, view: str) -> cursors.Cursor:
     def project(pairs: Any) -> Any:
         return pairs if view == "items" else tuple(pair[view == "values"] for pair in pairs)
 
+    if type(mapping) is Hashed:
+        return mapping.cursor(view)
     first = pairs(mapping)
 
     def current_items() -> Any:
         now = pairs(mapping)
         if now is not first and not _same_keys(first, now):
+            sites.move(mapping)
             raise Unstageable("a dict's keys may change while it is iterated over")
         return split(project, now)
 
@@ -241,10 +335,28 @@ class Dicts(StagedType):
         dict.pop: _dict_pop,
         dict.setdefault: _setdefault,
         dict.update: _update,
-        dict.clear: containers.clear,
-        dict.copy: lambda owner, /: Mutable(dict, {ITEMS: pairs(owner)}),
+        dict.clear: clear,
+        dict.popitem: _pop_item,
+        dict.__init__: _update,
+        dict.__delitem__: lambda owner, key, /: (_dict_pop(owner, key), None)[1],
+        dict.copy: _copy,
+        collections._count_elements: partial(calls.call, prelude.count_elements),  # type: ignore[attr-defined]
         **{getattr(dict, name): partial(_view, name) for name in ("keys", "values", "items")},
     }
+
+    def binary(self, symbol: str, left: Any, right: Any) -> Any:
+        operands = (left, right)
+        is_real = all(type(x) is dict for x in operands)
+        if is_real or any(type_of(x) not in (dict, defaultdict) for x in operands):
+            return NotImplemented
+        if symbol == "|" and type_of(left) is type_of(right) is dict:
+            _update(result := _dict(left), right)
+            return result
+        if symbol not in ("==", "!="):
+            return NotImplemented
+        is_as_long = operators.binary("==", *map(containers.size, operands))
+        equal = cond(is_as_long, partial(calls.call, prelude.has_items, right, left), lambda: False)
+        return equal if symbol == "==" else logic.negate(equal)
 
     def length(self, mapping: Any) -> Any:
         return containers.size(mapping)
@@ -261,9 +373,16 @@ class Dicts(StagedType):
     def set_item(self, mapping: Any, key: Any, value: Any) -> None:
         store(mapping, key, value)
 
-    def del_item(self, mapping: Any, key: Any) -> None:
+    def del_item(self, mapping: Any, key: Any) -> Any:
+        if type_of(mapping) is Counter:
+            return NotImplemented
         _dict_pop(mapping, key)
 
 
-TYPES = [Dicts(dict, defaultdict, OrderedDict), Views(View)]
-OVERLOADS: Overloads = {dict: _dict}
+TYPES = [Dicts(*_CLASSES), Views(View)]
+OVERLOADS: Overloads = {
+    dict: _dict,
+    defaultdict: by_cases(_defaultdict, 1),
+    Counter: _counter,
+    vars(dict)["fromkeys"]: _from_keys,
+}

@@ -52,10 +52,17 @@ def _extend(owner: Any, iterable: Any, /) -> None:
         if containers.is_sequence(one) and type(one) is not Stored:
             split(add, containers.contents(one))
         else:
+            sites.move(owner if type(one) is Stored else None)
             iteration.for_each(one, partial(sites.append, owner), roll=True)
 
     containers.require_own(owner)
     split(extend, iterable)
+
+
+def extended(owner: Any, iterable: Any) -> Any:
+    """A new list, with more items: a step of `[a, *b, c]`."""
+    calls.call(list.extend, owner, iterable)
+    return owner
 
 
 def _append(owner: Any, item: Any, /) -> None:

@@ -8,7 +8,7 @@ from autograph_runtime.trace import exceptions
 from autograph_runtime.trace.branches import bail_where, split
 from autograph_runtime.trace.operators import COMPARISONS
 from autograph_runtime.trace.signals import Unstageable
-from autograph_runtime.trace.stored import Stored
+from autograph_runtime.trace.stored import READ_ONLY, Stored
 from autograph_runtime.trace.values import type_of
 
 from autograph.prelude import lists as prelude
@@ -20,7 +20,7 @@ from autograph.staging.types import lists, tuples
 def changing(method: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(method)
     def checked(owner: Stored, /, *args: Any, **kwargs: Any) -> Any:
-        if owner.label == sequences.READ_ONLY:
+        if owner.label == READ_ONLY:
             raise Unstageable("an outside list is changed")
         return method(owner, *args, **kwargs)
 

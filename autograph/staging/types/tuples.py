@@ -125,7 +125,7 @@ def lexicographic(symbol: str, left: tuple[Any, ...], right: tuple[Any, ...]) ->
     return ladder(arms, partial(operators.binary, symbol, len(left), len(right)))
 
 
-def _tuple(iterable: Any = (), /) -> Any:
+def collect_tuple(iterable: Any = (), /) -> Any:
     items = iterable if containers.is_sequence(iterable) else iteration.gather(iterable)
     return sequences.copied(items, tuple) if type(items) is Stored else containers.contents(items)
 
@@ -142,7 +142,7 @@ class Tuples(Sequences):
 
 TYPES = [Tuples(tuple)]
 OVERLOADS: Overloads = {
-    tuple: by_cases(_tuple),
+    tuple: by_cases(collect_tuple),
     tuple.__new__: _new_tuple,
     slice: lambda *bounds: items.make_slice(*bounds) if len(bounds) == 3 else NotImplemented,
 }

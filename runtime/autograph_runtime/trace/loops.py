@@ -143,12 +143,13 @@ class _Roller:
                 self._observe(outcome[1], guessed)
                 guessed = []
                 if growing := self._growing():
-                    if self.is_small:
+                    if not self.is_small:
+                        placement = self.tracer.path.heap.placement
+                        placement.note_hints(growing, static_hints(self.go))
+                        placement.move(growing, needed=not self.is_bounded)
+                    if self.is_bounded:
                         self.tracer.rollback(self.start)
                         return None
-                    placement = self.tracer.path.heap.placement
-                    placement.note_hints(growing, static_hints(self.go))
-                    placement.move(growing, needed=not self.is_bounded)
                 wider = self._shapes()
                 if [s.signature for s in wider] != [s.signature for s in shapes]:
                     self.tracer.rollback(self.start)

@@ -11,7 +11,7 @@ from autograph_runtime.trace.joins import Edge
 from autograph_runtime.trace.shapes import Lasting, always, older_than, shape_of
 from autograph_runtime.trace.signals import Leave
 from autograph_runtime.trace.tracer import current
-from autograph_runtime.trace.values import ITEMS, Choice, Poison, Symbol, is_number, is_tuple, same
+from autograph_runtime.trace.values import ITEMS, Choice, Symbol, is_number, is_tuple, same
 
 _FEW_LENGTHS = 4  # that a container in variables may have: each use is traced for each
 
@@ -63,8 +63,7 @@ def merge(op: Operation, edges: list[Edge], started: int) -> Any:
     value, *contents = [shape.build(scalars) for shape in shapes]
     for (holder, key), content in zip(fields, contents, strict=True):
         if key is ITEMS and type(content) is Choice and len(content.cases) > _FEW_LENGTHS:
-            is_lost = any(type(option) is Poison for _, option in content.cases)
-            tracer.path.heap.placement.move(holder.sites, needed=is_lost)
+            tracer.path.heap.placement.move(holder.sites)
         tracer.path.heap.write(holder, key, content)
     return value
 

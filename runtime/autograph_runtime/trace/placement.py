@@ -32,6 +32,7 @@ class Placement:
     def __init__(self, fixed: bool = False) -> None:
         self.attempt = 0
         self.families: dict[Site, Any] = {}  # see `stored`
+        self.copied: set[Site] = set()  # whose containers some family holds copies of
         self._fixed = fixed
         self._places: dict[Site, _Place] = {}
         self._hints: dict[Site, frozenset[Hashable]] = {}
@@ -73,5 +74,7 @@ class Placement:
         moves = any(self.in_memory(site) != (place in _IN_MEMORY) for site in behind)
         if not self._fixed:
             self._places.update(dict.fromkeys(behind, place))
+            if moves and not self.copied.isdisjoint(behind):
+                self.families, self.copied = {}, set()
             if moves:
                 raise Retrace

@@ -15,18 +15,22 @@ from autograph_runtime.execute.layout import (
     Fixed,
     IntOrFloat,
     Layout,
+    ListOf,
     Record,
     Varying,
+    is_in_words,
 )
 from autograph_runtime.execute.value_types import VALUE_TYPES
 from autograph_runtime.ir import Graph, Kind, Operation, Value, opcodes
-from autograph_runtime.trace import logic
+from autograph_runtime.trace import logic, loops, memory
 from autograph_runtime.trace.active import UNBOUND, UNSET, Marker
 from autograph_runtime.trace.arithmetic import convert, primitive
 from autograph_runtime.trace.branches import split, usable
 from autograph_runtime.trace.hints import ComplexPower, ObjectResults
+from autograph_runtime.trace.memory import plus, times
 from autograph_runtime.trace.plain import is_static
 from autograph_runtime.trace.signals import Unstageable
+from autograph_runtime.trace.stored import READ_ONLY, Stored
 from autograph_runtime.trace.tracer import current
 from autograph_runtime.trace.value_types import Compound
 from autograph_runtime.trace.values import (
@@ -65,12 +69,17 @@ def hides_a_path(op: Operation) -> bool:
     return not hints or any(type(hint) is not ComplexPower for hint in hints)
 
 
+class _Kept(Struct):
+    """A list of any length: the address of its items and their number, labelled by layout."""
+
+
 class _Snapshots:
     """Replaces each object in a result by an immutable copy, so that equal forms merge."""
 
     def __init__(self) -> None:
         self.loses_identity = False  # whether objects rebuilt from the copies could be told apart
         self._seen: list[Mutable] = []
+        self._addresses: set[Any] = set()  # of the lists in memory that were seen
 
     def of(self, value: Any, depth: int = 0) -> Any:
         if depth > _MAX_DEPTH:
@@ -82,6 +91,10 @@ class _Snapshots:
             return self._each(lambda option: self.of(option, depth), value)
         if isinstance(value, InMemory):
             value.pin()
+        if type(value) is Stored and value.type is list:
+            return self._kept(value, depth)
+        if type(value) is Stored and value.type is tuple:
+            return self.of(value.spelled_out(), depth)
         if is_tuple(value):
             return tuple.__new__(type(value), [self.of(item, depth + 1) for item in value])
         if type(value) is Mutable and value.type in (list, dict, np.ndarray):
@@ -97,6 +110,38 @@ class _Snapshots:
             raise Unstageable(f"the result holds a {type_of(value).__name__}")
         return value
 
+    def _kept(self, items: Stored, depth: int) -> "_Kept":
+        """A copy of a list in memory that outlives its lane, with the outputs of each item."""
+        self.loses_identity |= items.label == READ_ONLY or items.parts[0] in self._addresses
+        self._addresses.add(items.parts[0])
+        length = items.length()
+        if items.family.shape() is None:
+            return _Kept(list, items.address(), length, label=Varying(float))
+        for cls in (int, float):
+            if items.holds_just(cls):
+                return _Kept(list, memory.keep(items.address(), length), length, label=Varying(cls))
+
+        def encoded(index: Any) -> tuple[Layout, list[Any]]:
+            inner, outputs = _Snapshots(), list[Any]()
+            layout = _layout(inner.of(items.at(index), depth + 1), outputs, widen=False)
+            self.loses_identity |= inner.loses_identity
+            return layout, outputs
+
+        def write(index: Any) -> None:
+            own, outputs = encoded(index)
+            if own != layout or not is_in_words(own):
+                raise Unstageable("the result is a list of items that differ in form")
+            for at, word in enumerate(outputs):
+                if word is not UNSET:
+                    memory.store(words, plus(times(index, own.width), at), word, "results")
+
+        trial = current().checkpoint()
+        layout, _ = encoded(0)
+        current().rollback(trial)
+        words = memory.allocate(size := times(length, layout.width))
+        loops.count(length, write)
+        return _Kept(list, memory.keep(words, size), length, label=layout)
+
     def _meet(self, value: Mutable) -> None:
         # A frozen object is a copy already, of any object of its class.
         self.loses_identity |= value.is_outside or any(
@@ -108,15 +153,17 @@ class _Snapshots:
     def _each(self, snapshot: Callable[..., Any], *values: Any) -> Any:
         """`split`, where an object that is in several alternatives is not met twice."""
         before, met = self._seen, []
+        addresses, found = self._addresses, set[Any]()
 
         def arm(*options: Any) -> Any:
-            self._seen = list(before)
+            self._seen, self._addresses = list(before), set(addresses)
             result = snapshot(*options)
             met.extend(self._seen[len(before) :])
+            found.update(self._addresses)
             return result
 
         result = split(arm, *values)
-        self._seen = before + met
+        self._seen, self._addresses = before + met, addresses | found
         return result
 
     def _container(self, cls: type, depth: int, items: tuple[Any, ...]) -> Struct:
@@ -141,8 +188,10 @@ class _Snapshots:
 
 def _is_rebuilt(layout: Layout) -> bool:
     """Whether it has a record that may come back as objects, and not as a container of arrays."""
+    if isinstance(layout, ListOf):
+        return True
     if isinstance(layout, Either):
-        return any(isinstance(option, Record) for option in layout.alternatives)
+        return any(isinstance(option, Record | ListOf) for option in layout.alternatives)
     if not isinstance(layout, Record):
         return False
     splits = is_container(layout.form.type) or layout.form.type is np.ndarray
@@ -171,6 +220,9 @@ def _layout(value: Any, outputs: list[Any], widen: bool = True) -> Layout:
     if isinstance(value, Compound):
         parts = VALUE_TYPES[value.type].keep(value.parts)
         return Encoded(value.type, value.label, tuple(map(output, parts)))
+    if type(value) is _Kept:
+        outputs += value.parts
+        return ListOf(value.label)
     if isinstance(value, Struct):
         return record(value.type, value.label, value.parts)
     if type(value) is not Choice:

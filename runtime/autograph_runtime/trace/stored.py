@@ -35,6 +35,8 @@ from autograph_runtime.trace.values import (
     type_of,
 )
 
+READ_ONLY = "read-only"  # the label of a list that stands for one of the caller's
+
 _LENGTH, _ROOM, _ADDRESS = range(3)
 _REGIONS = ("length", "room", "address")
 _SPARE = 4  # items of room beyond the doubling, so that a short list grows once
@@ -136,14 +138,25 @@ def _example(value: Any, family: Family) -> Any:
     if isinstance(value, Struct):
         return value.with_parts(map(example, value.parts))
     if isinstance(value, Mutable):
-        heap.placement.move(value.sites)
-        if cls is not Mutable or ITEMS in value.fields:
-            raise _Unstorable
+        if _is_record(value):
+            heap.placement.copied |= value.sites
+            fields: Any = {ITEMS: tuple((key, example(field)) for key, field in value.get(ITEMS))}
+        else:
+            heap.placement.move(value.sites)
+            if cls is not Mutable or ITEMS in value.fields:
+                raise _Unstorable
+            fields = {name: example(field) for name, field in value.fields.items()}
         value.frozen, value.holders = True, value.holders | family.sites
-        return value.with_fields({name: example(field) for name, field in value.fields.items()})
+        return value.with_fields(fields)
     if cls in (Symbol, MethodType, slice) or heap.made(value):
         raise _Unstorable
     return next(iter(value_types.any_like(value)), value)
+
+
+def _is_record(value: Mutable) -> bool:
+    """Whether this is a dict that only names its fields. One that is changed later moves then."""
+    pairs = value.get(ITEMS) if value.type is dict else None
+    return type(pairs) is tuple and bool(pairs) and all(type(key) is str for key, _ in pairs)
 
 
 def _in_words(value: Any) -> Any:

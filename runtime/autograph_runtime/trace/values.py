@@ -132,6 +132,9 @@ Complex = Compound
 class InMemory(Struct):
     """A reference to a container in the lane's memory. Its parts never change, but its items do."""
 
+    def length(self) -> Any:
+        raise NotImplementedError
+
     def pin(self) -> None:
         raise NotImplementedError
 
