@@ -27,6 +27,7 @@ lint: $(VENV)/.dev
 
 fuzz: $(VENV)/.dev $(VENV)/.native
 	$(BIN)/python tests/fuzz/run.py --programs $(PROGRAMS)
+	$(BIN)/python tests/fuzz/derivatives.py
 
 bench: $(VENV)/.peers
 	$(BIN)/python benchmarks/run.py
