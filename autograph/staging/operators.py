@@ -137,7 +137,7 @@ def _on_scalars(symbol: str, *operands: Any) -> Any:
         result = (arithmetic.binary if len(operands) == 2 else arithmetic.unary)(symbol, *operands)
     if result is NotImplemented:
         result = pure_call(function_of(symbol, len(operands)), operands)
-    return slopes.of_power(result, *operands) if symbol == "**" else result
+    return slopes.of_operator(result, symbol, *operands)
 
 
 def _narrowed(symbol: str, operands: tuple[Any, ...]) -> tuple[Any, ...]:

@@ -6,13 +6,14 @@ import math
 import pickle
 import random
 from collections import namedtuple
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from engines.running import ENGINES
 from numpy.testing import assert_allclose, assert_array_equal
 
-from autograph import FallbackError, Graph, autograph, placeholder
+from autograph import FallbackError, Graph, autograph, placeholder, streams
 
 X = np.linspace(-2, 2, 41)
 POSITIVE = np.linspace(0.25, 9, 36)
@@ -134,6 +135,18 @@ class TestControlFlow:
         again = d(f).derivative("x")(x, 2.0, n)
         assert_allclose(again, (2 * i * i * (i - 1) * x ** (i - 2.0) * (i < n)).sum(0))
 
+    def test_draws_are_held_fixed(self, d):
+        def payoff(x, rng):
+            price = 1.0
+            for _ in range(4):
+                price *= math.exp(rng.gauss(0, x)) + rng.uniform(0, x) + rng.expovariate(9 / x)
+            return max(price - 2, 0)
+
+        draws = streams(5, 40)
+        up, down = ([payoff(x, rng) for rng in draws] for x in (0.3 + 1e-6, 0.3 - 1e-6))
+        assert 0 < np.count_nonzero(up) < 40
+        assert_allclose(d(payoff)(0.3, draws), np.subtract(up, down) / 2e-6, 1e-7)
+
 
 class TestUnrelatedPaths:
     def test_a_value_that_does_not_depend_on_the_parameter(self, d):
@@ -150,6 +163,12 @@ class TestUnrelatedPaths:
 
         wanted = [(x**-0.5 if x > 0 else 0) + (x > 1) / (1 + x * x) for x in X[X != 0]]
         assert_allclose(d(f)(X[X != 0]), wanted)
+
+    def test_a_zero_that_cuts_the_parameter_off(self, d):
+        def f(t, x):
+            return (t / x) ** 0.5 + math.sqrt(t * x)
+
+        assert_array_equal(d(f)(np.array([0.0, 1.0]), 4.0), [0, 0.25 - 0.0625])
 
     def test_a_branch_that_is_not_taken(self, d):
         assert_array_equal(d(lambda x: 1 / x if x else 2 * x)(np.array([0.0, 1.0])), [2, -1])
@@ -184,6 +203,19 @@ class TestParameters:
         by_line = d(lambda x, p: p.slope * x + p.intercept, "p")(X, Line(2.0, 1.0))
         assert type(by_line) is Line
         assert_array_equal([by_line.slope, by_line.intercept], [X, 0 * X + 1])
+
+    def test_stars(self, d):
+        by_rest, by_named = d(lambda *a, **k: a[0] * a[1] * k["z"], ("a", "k"))(X, 2.0, z=3.0)
+        assert_array_equal([*by_rest, by_named["z"]], [0 * X + 6, 3 * X, 2 * X])
+
+    def test_an_object_of_another_class(self, d):
+        with pytest.raises(FallbackError, match="p is a SimpleNamespace, not a float"):
+            d(lambda x, p: p.k * x, "p")(X, SimpleNamespace(k=2.0))
+
+    def test_results_of_any_form(self, d):
+        found = d(lambda x: {"y": [x * x], "n": int(x), "s": "t", "some": x if x > 1 else None})(X)
+        assert_array_equal([*found["y"], found["n"]], [2 * X, 0 * X])
+        assert found["s"][0] is None and found["some"][[0, -1]].tolist() == [None, 1]
 
     def test_one_float_in_two_places(self, d):
         assert d(lambda x, y: x * x * y, ("x", "y"))(3.0, 3.0) == (18.0, 9.0)
@@ -292,6 +324,9 @@ class TestLikeAnyFunction:
 
     def test_containers(self):
         pd, da = pytest.importorskip("pandas"), pytest.importorskip("dask.array")
+        rows = pd.DataFrame({"u": [1.0, 2.0], "kind": ["a", "b"]})
+        cost = autograph(lambda row, k: row.u * k * k if row["kind"] == "b" else k)
+        assert cost.derivative("k")(rows, 3.0).tolist() == [1, 12]
         series = cubic.derivative("x")(pd.Series([1.0, 2.0], index=["p", "q"]))
         assert series.to_dict() == {"p": 6.0, "q": 24.0}
         assert_allclose(cubic.derivative("x")(da.from_array(X, 10)).compute(), 6 * X**2)

@@ -1,7 +1,9 @@
 """Each function's first and second derivatives, against differences of the function itself."""
 
 import cmath
+import contextlib
 import math
+from statistics import NormalDist
 
 import numpy as np
 import pytest
@@ -26,6 +28,8 @@ def differences(function, x, step=2e-3):
     """The first and second derivative by central differences of order six."""
     with np.errstate(all="raise"):
         values = np.array([flat(function(x + step * k)) for k in range(-3, 4)])
+    if not np.isfinite(values).all():
+        raise ValueError("outside the domain")
     first = np.array([-1, 9, -45, 0, 45, -9, 1]) @ values / (60 * step)
     second = np.array([2, -27, 270, -490, 270, -27, 2]) @ values / (180 * step**2)
     return first, second
@@ -34,12 +38,8 @@ def differences(function, x, step=2e-3):
 def check(function, engine="numpy", orders=2):
     wanted = {}
     for x in POINTS:
-        try:
-            found = differences(function, x)
-        except (ArithmeticError, ValueError):
-            continue
-        if np.isfinite(found).all():
-            wanted[x] = found
+        with contextlib.suppress(ArithmeticError, ValueError):
+            wanted[x] = differences(function, x)
     assert wanted
     derivative = autograph(function, engine=engine)
     for order in range(orders):
@@ -78,10 +78,16 @@ def test_every_operation_on_floats_has_a_rule():
                 assert len(opcode.derivative or ()) == len(row.operands), opcode
 
 
-@pytest.mark.parametrize("engine", ENGINES)
 @named([f for f in vars(math).values() if callable(f) and arity(f)])
-def test_math(function, engine):
-    check_each_argument(function, arity(function), engine=engine)
+def test_math(function):
+    check_each_argument(function, arity(function))
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_the_operations_of_the_graph(engine):
+    rows = [opcode.rows.get((Kind.FLOAT,)) for opcode in OPCODES.values() if opcode.derivative]
+    functions = tuple(row.python for row in rows if row and row.python in vars(math).values())
+    check(lambda x: [f(1.5 + x / 9 if f is math.acosh else 0.4 + x / 9) for f in functions], engine)
 
 
 @named([f for f in vars(cmath).values() if callable(f) and arity(f) == 1])
@@ -107,6 +113,11 @@ def test_ufuncs(function):
         lambda x: (x % 0.8, 1.3 % x, x // 0.8, divmod(1.3, x)[1], round(x, -1), +x, abs(x)),
         lambda x: (x**2, x**3, x**-2, abs(x) ** 0.5, abs(x) ** 1.5, abs(x) ** x, 2**x, x**0),
         lambda x: (complex(x, 1) ** 3, complex(x, 1) ** 0.3, 2 ** complex(x, x), (x - 5) ** 0.5),
+        lambda x: (np.exp(1j * x) * x - 2, 1 / np.sqrt(x + 1j), -np.log(x + 1j) / 2j, 2 / (x + 1j)),
+        lambda x: (abs(np.sin(x + 1j)), np.abs(x + 1j), np.angle(x + 1j), np.conj(x * x * 1j)),
+        lambda x: (np.real(np.arctan(x + 2j) ** 2), np.power(x + 1j, x), np.square(x + 1j)),
+        lambda x: (NormalDist(x, x * x).inv_cdf(0.5 + x / 10), NormalDist(x, 2).cdf(1.0)),
+        lambda x: tuple(f([x**i for i in range(int(x) + 3)]) for f in (np.mean, np.std, np.median)),
         lambda x: (cmath.rect(x, x * x), cmath.log(complex(x, 1), 3)),
         lambda x: (math.fsum(x**k for k in range(4)), math.prod([x, x, 3]), math.ldexp(x, 3)),
         lambda x: (math.hypot(x, 2, x), math.dist((x, 1), (2, x)), math.log(x * x, 3)),
@@ -114,6 +125,7 @@ def test_ufuncs(function):
         lambda x: (np.polyval([1, 2, 3], x), np.clip(x, 0, 2), np.sinc(x), np.sinc(x / 200)),
         lambda x: (np.sum(np.exp(x * M)), np.mean(x * x * M[0]), np.std(M[0] + x * M[1])),
         lambda x: (np.prod(M[0] + x), np.max(M[0] * x), (M[1] * x).min(), (M[1] * x).var(ddof=1)),
+        lambda x: (np.median(M[0] + x * M[2] ** 2), np.median([x, 1.0, 2.0, x * x])),
         lambda x: (*np.cumsum(M[0] * x * x), *np.cross(M[0] * x, M[1] + x), np.trace(M * x)),
         lambda x: (*((M + x) @ (M[0] * x)), np.dot(M[0] * x, M[1] + x), np.linalg.norm(M[0] + x)),
         lambda x: (

@@ -9,6 +9,7 @@ import numpy as np
 from autograph_runtime.execute.forms import form_of
 from autograph_runtime.trace.branches import split, usable
 from autograph_runtime.trace.signals import Unstageable
+from autograph_runtime.trace.stored import Stored
 from autograph_runtime.trace.values import (
     ITEMS,
     Choice,
@@ -20,7 +21,7 @@ from autograph_runtime.trace.values import (
     type_of,
 )
 
-from autograph.staging import arrays, attributes, containers
+from autograph.staging import arrays, attributes, containers, iteration, sites
 from autograph.staging.derivatives.slopes import is_complex, parts
 from autograph.staging.types import dicts
 
@@ -33,14 +34,24 @@ def is_float(value: Any) -> bool:
     return is_number(value) and issubclass(type_of(value), float)
 
 
-def mapped(change: Change, value: Any, depth: int = 0) -> Any:
-    """A copy of tuples, lists, dicts, dataclasses and arrays, with `change` of all else in them."""
+def mapped(change: Change, value: Any, role: str = "", depth: int = 0) -> Any:
+    """A copy of tuples, lists, dicts, dataclasses and arrays, with `change` of all else in them.
+
+    Only with a `role`, which names the copies, may there be lists in memory: one call of `change`
+    then stands for all the items of one.
+    """
     if depth > _MAX_DEPTH:
         raise Unstageable("a value is nested too deeply, or contains itself")
-    value, deeper = usable(value), partial(mapped, change, depth=depth + 1)
+    value, deeper = usable(value), partial(mapped, change, role=role, depth=depth + 1)
     cls = type_of(value)
     if type(value) is Choice and value.as_float is None:
         return split(deeper, value)
+    if type(value) is Stored and cls in (list, tuple):
+        if not role:
+            raise Unstageable(f"there is no derivative by a {cls.__name__} whose length varies")
+        copy = sites.in_memory(cls, sites.here((role, depth)))
+        iteration.for_each(value, lambda item: copy.append(deeper(item)), roll=True)
+        return copy
     if is_tuple(value):
         return tuple.__new__(cls, [*map(deeper, value)])
     if type(value) is ZeroDim:
@@ -86,4 +97,4 @@ def with_floats(change: Change, value: Any) -> Any:
             return Compound(type_of(item), *map(change, parts(item)))
         return change(item) if is_float(item) else item
 
-    return mapped(replace, value)
+    return mapped(replace, value, "values")

@@ -18,6 +18,7 @@ from autograph.staging.derivatives import floats, rules
 from autograph.staging.derivatives.chains import Level, order_changed
 from autograph.staging.derivatives.slopes import is_complex, parts
 from autograph.staging.protocol import StagedType
+from autograph.staging.types import dicts
 
 
 class NeedsReplay(FallbackError):
@@ -73,6 +74,9 @@ class Differentiated:
         is_method = instance is not None and hasattr(type(self.function), "__get__")
         return MethodType(self, instance) if is_method else self
 
+    def __repr__(self) -> str:
+        return f"<derivative of {self.function!r} by {self.wrt!r}>"
+
     def __reduce__(self) -> tuple[Any, ...]:
         return Differentiated, (self._vectorized, self.wrt, self.with_value)
 
@@ -111,15 +115,24 @@ def _trace(derivative: Differentiated, bound: inspect.BoundArguments, *given: An
     for name, value in dict(zip(derivative.names, given, strict=True)).items():
         before, parameters[name] = level.directions, _read_only(floats.mapped(seed, value))
         if level.directions == before:
-            raise Unstageable(f"no float is found in {name}")
+            cls = type_of(value).__name__
+            raise Unstageable(
+                f"{name} is a {cls}, not a float, nor a tuple, list, dict, dataclass or vector"
+                " that holds one"
+            )
     seeded = inspect.BoundArguments(bound.signature, bound.arguments | parameters)
+    for name, value in parameters.items():
+        if bound.signature.parameters[name].kind is inspect.Parameter.VAR_KEYWORD:
+            seeded.arguments[name] = dict(dicts.pairs(value))
     with order_changed(1):
         result = calls.call(derivative.function, *seeded.args, **seeded.kwargs)
 
     def slopes(item: Any) -> Any:
         if id(item) not in directions:
+            if floats.is_float(item):
+                raise Unstageable("there is no derivative by a parameter whose form varies")
             return None
-        return floats.mapped(partial(_tangent, level, directions[id(item)]), result)
+        return floats.mapped(partial(_tangent, level, directions[id(item)]), result, "slopes")
 
     found = [floats.mapped(slopes, _as_tuples(parameters[name])) for name in derivative.names]
     answer = found[0] if isinstance(derivative.wrt, str) else tuple(found)

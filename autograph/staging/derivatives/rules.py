@@ -5,9 +5,9 @@ argument, or from FORMULAS, which has the same function in exact arithmetic. Bot
 """
 
 import cmath
-import functools
 import math
 import operator
+import statistics
 from collections.abc import Callable
 from contextvars import ContextVar
 from functools import partial
@@ -21,13 +21,21 @@ from autograph_runtime.trace.mapped import pure_call
 from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.values import Symbol, is_number, type_of, unboxed
 
-from autograph.prelude.gamma import digamma
+from autograph.prelude.calculus import digamma
 from autograph.prelude.text.formatting import float_text
 from autograph.staging import arrays, containers
 from autograph.staging.calls import call
-from autograph.staging.derivatives import floats
+from autograph.staging.derivatives import floats, vectors
 from autograph.staging.derivatives.chains import chain, order, unchecked
-from autograph.staging.derivatives.slopes import Rules, inverse, parts, with_slopes
+from autograph.staging.derivatives.slopes import (
+    OPERATORS,
+    Rules,
+    inverse,
+    is_complex,
+    modulus,
+    parts,
+    with_slopes,
+)
 from autograph.staging.protocol import Overloads, by_cases, widened
 
 Function = Callable[..., Any]
@@ -57,13 +65,25 @@ def _sinc_slope(x: Any) -> Any:
         u = (math.pi * x) * (math.pi * x)
         return math.pi**2 * x * (-1 / 3 + u * (1 / 30 - u * (1 / 840 - u / 45360)))
 
-    return cond(abs(x) < 0.02, series, lambda: (call(np.cos, math.pi * x) - call(np.sinc, x)) / x)
+    def closed() -> Any:
+        return (call(math.cos, math.pi * x) - call(math.sin, math.pi * x) / (math.pi * x)) / x
+
+    return cond(abs(x) < 0.02, series, closed)
+
+
+_QUANTILE = statistics._normal_dist_inv_cdf  # type: ignore[attr-defined]
+
+
+def _quantile_slope(p: Any, mu: Any, sigma: Any) -> Any:
+    z = call(_QUANTILE, p, 0.0, 1.0)
+    return sigma * math.sqrt(math.tau) * call(math.exp, z * z / 2)
 
 
 def _weights(total: Function, exp: Function) -> tuple[Function, Function]:
-    return lambda a, b: call(exp, a - call(total, a, b)), lambda a, b: call(
-        exp, b - call(total, a, b)
-    )
+    def weight(a: Any, b: Any) -> Any:
+        return call(exp, a - call(total, a, b))
+
+    return weight, lambda a, b: weight(b, a)
 
 
 SLOPES: dict[Any, Rules] = {
@@ -74,6 +94,7 @@ SLOPES: dict[Any, Rules] = {
     math.ldexp: (lambda x, n: 2.0**n, _zero),
     math.nextafter: (_one, _zero),
     math.ulp: (_zero,),
+    _QUANTILE: (_quantile_slope, _one, lambda p, mu, sigma: call(_QUANTILE, p, 0.0, 1.0)),
     np.ldexp: (lambda x, n: 2.0**n, _zero),
     np.nextafter: (_one, _zero),
     np.spacing: (_zero,),
@@ -99,6 +120,21 @@ SLOPES: dict[Any, Rules] = {
     cmath.acosh: (lambda z: inverse(call(cmath.sinh, call(cmath.acosh, z))),),
     cmath.atanh: (lambda z: inverse(1.0 - z * z),),
 }
+# NumPy's functions where they are given a complex number. On floats they are operations.
+COMPLEX_SLOPES: dict[Any, Rules] = {
+    **{
+        getattr(np, f.__name__): rules
+        for f, rules in SLOPES.items()
+        if getattr(f, "__module__", None) == "cmath"
+    },
+    np.negative: OPERATORS["-", 1],
+    np.add: OPERATORS["+", 2],
+    np.subtract: OPERATORS["-", 2],
+    np.multiply: OPERATORS["*", 2],
+    np.divide: OPERATORS["/", 2],
+    np.power: OPERATORS["**", 2],
+    np.square: (lambda z: 2.0 * z,),
+}
 _TO_BASE = (
     lambda z, base: inverse(z * call(cmath.log, base)),
     lambda z, base: -call(cmath.log, z, base) * inverse(base * call(cmath.log, base)),
@@ -111,91 +147,14 @@ def _items(iterable: Any) -> list[Any]:
     return [*map(widened, containers.spread(iterable))]
 
 
-def _grid(value: Any) -> np.ndarray:
-    if (grid := arrays.grid_of(value)) is None:
-        raise Unstageable("only small arrays of numbers have derivatives")
-    return grid
-
-
-def _on_grids(function: Function, count: int = 1) -> Function:
-    """For what NumPy can work out on arrays of objects, with their operators alone."""
-
-    def formula(*args: Any, **kwargs: Any) -> Any:
-        found = function(*map(_grid, args[:count]), *args[count:], **kwargs)
-        return tuple(found.flat) if type(found) is np.ndarray else found
-
-    return formula
-
-
-def _length(*sides: Any) -> Any:
-    return functools.reduce(partial(call, math.hypot), sides, 0.0)
-
-
-def _variance(a: np.ndarray, axis: Any = None, *, ddof: int = 0) -> Any:
-    count = a.size if axis is None else a.shape[axis]
-    gaps = a - a.sum(axis, keepdims=True) / count
-    return (gaps * gaps).sum(axis, keepdims=True) / (count - ddof)
-
-
-def _mean(a: np.ndarray, axis: Any = None) -> Any:
-    total = a.sum(axis, keepdims=True)
-    return total / (a.size // total.size)
-
-
-def _deviation(*args: Any, **kwargs: Any) -> Any:
-    return arrays.each(partial(call, math.sqrt), _variance(*args, **kwargs))
-
-
-def _extreme(choose: Function) -> Function:
-    pair = np.frompyfunc(partial(call, choose), 2, 1)
-    return lambda a, axis=None: pair.reduce(a.ravel() if axis is None else a, axis or 0)
-
-
-def _eliminated(a: np.ndarray, b: np.ndarray) -> tuple[Any, np.ndarray]:
-    """The determinant of `a` and the solution of `a @ x == b`, by Gauss and Jordan with pivots."""
-    rows, determinant = np.column_stack([a, b]), 1.0
-    for at in range(len(a)):
-        for other in range(at + 1, len(a)):
-            swaps = arithmetic.retype(abs(rows[other, at]) > abs(rows[at, at]), bool)
-            choose = partial(logic.select, swaps if type(swaps) is Symbol else bool(swaps))
-            rows[[at, other]] = arrays.each(choose, rows[[other, at]], rows[[at, other]])
-            determinant = determinant * choose(-1.0, 1.0)
-        determinant = determinant * rows[at, at]
-        rows[at] = rows[at] / rows[at, at : at + 1]
-        for other in {*range(len(a))} - {at}:
-            rows[other] = rows[other] - rows[at] * rows[other, at : at + 1]
-    return determinant, rows[:, len(a) :]
-
-
-def _determinant(a: np.ndarray) -> Any:
-    if len(a) > 4:
-        return _eliminated(a, a[:, :0])[0]
-    # By minors, which holds for a singular matrix too.
-    minors = (_determinant(np.delete(a[1:], at, 1)) if len(a) > 1 else 1.0 for at in range(len(a)))
-    return sum((-1.0) ** at * a[0, at] * minor for at, minor in enumerate(minors))
-
-
 def _phase(z: Any) -> Any:
     return call(math.atan2, *reversed(parts(z)))
 
 
-_REDUCTIONS = {
-    "sum": np.sum,
-    "prod": np.prod,
-    "cumsum": np.cumsum,
-    "cumprod": np.cumprod,
-    "trace": np.trace,
-    "mean": _mean,
-    "var": _variance,
-    "std": _deviation,
-    "max": _extreme(max),
-    "min": _extreme(min),
-}
-
 FORMULAS: dict[Any, Function] = {
     math.fsum: partial(call, sum),
-    math.hypot: lambda *sides: _length(*sides) if len(sides) != 2 else None,
-    math.dist: lambda p, q: _length(*map(operator.sub, _items(p), _items(q))),
+    math.hypot: lambda *sides: vectors.length(*sides) if len(sides) != 2 else None,
+    math.dist: lambda p, q: vectors.length(*map(operator.sub, _items(p), _items(q))),
     math.modf: lambda x: (x, 0.0),
     math.frexp: lambda x: (x / 2.0 ** _computed(math.frexp, chain(x))[1], 0),
     np.modf: lambda x: (x, 0.0),
@@ -203,19 +162,16 @@ FORMULAS: dict[Any, Function] = {
     np.divmod: lambda a, b: (0.0, call(np.remainder, a, b)),
     np.float_power: lambda a, b: arithmetic.primitive(opcodes.Pow, *map(logic.to_float, (a, b))),
     cmath.phase: _phase,
-    cmath.polar: lambda z: (_length(*parts(z)), _phase(z)),
+    cmath.polar: lambda z: (modulus(z), _phase(z)),
     cmath.rect: lambda r, angle: (r * call(math.cos, angle), r * call(math.sin, angle)),
-    **{
-        getattr(owner, name): _on_grids(formula)
-        for name, formula in _REDUCTIONS.items()
-        for owner in (np, np.ndarray)
-    },
-    **{function: _on_grids(np.dot, 2) for function in (np.dot, np.ndarray.dot, np.matmul)},
-    np.inner: _on_grids(np.inner, 2),
-    np.linalg.norm: _on_grids(lambda a: _length(*a.flat)),
-    np.linalg.det: _on_grids(_determinant),
-    np.linalg.solve: _on_grids(lambda a, b: _eliminated(a, b)[1], 2),
-    np.linalg.inv: _on_grids(lambda a: _eliminated(a, _grid(np.eye(len(a))))[1]),
+    **vectors.FORMULAS,
+}
+COMPLEX_FORMULAS: dict[Any, Function] = {
+    np.absolute: modulus,
+    np.angle: _phase,
+    np.real: lambda z: parts(z)[0],
+    np.imag: lambda z: parts(z)[1],
+    np.conjugate: lambda z: (parts(z)[0], -parts(z)[1]),
 }
 if hasattr(math, "sumprod"):
     FORMULAS[math.sumprod] = lambda p, q: sum(map(operator.mul, _items(p), _items(q)))
@@ -264,6 +220,13 @@ def _overload(function: Any, finish: Function, rule: Any) -> Function:
     return overload
 
 
+def _if_complex(overload: Function) -> Function:
+    def guarded(*args: Any, **kwargs: Any) -> Any:
+        return overload(*args, **kwargs) if any(map(is_complex, args)) else NotImplemented
+
+    return guarded
+
+
 def _float_text(x: Any) -> Any:
     """The prelude finds these digits by rounding, so a float read back from them would have 0."""
     return pure_call(repr, (x,)) if order.get() else NotImplemented
@@ -273,4 +236,6 @@ OVERLOADS: Overloads = {
     float_text: _float_text,
     **{function: _overload(function, _with_slopes, rules) for function, rules in SLOPES.items()},
     **{function: _overload(function, _with_formula, rule) for function, rule in FORMULAS.items()},
+    **{f: _if_complex(_overload(f, _with_slopes, rules)) for f, rules in COMPLEX_SLOPES.items()},
+    **{f: _if_complex(_overload(f, _with_formula, rule)) for f, rule in COMPLEX_FORMULAS.items()},
 }

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from autograph_runtime.ir import Graph, Kind, Operation, Value, opcodes
-from autograph_runtime.ir.analysis.constants import is_undefined
+from autograph_runtime.ir.analysis.constants import is_undefined, known
 from autograph_runtime.ir.analysis.flow import origins, reachable
 
 Edges = dict[Any, list[Any]]  # between values, and MEMORY for all that has been stored
@@ -62,14 +62,18 @@ class Activity:
 
 
 def _hides_floats(op: Operation) -> bool:
-    """Whether even an int or an object that it gives may be a float in another form."""
+    """Whether it has no rule. Even an int or an object that it gives may stand for a float."""
+    if op.primitive and op.primitive.result is Kind.FLOAT:
+        return op.type.derivative is None
     return op.type in (opcodes.External, opcodes.FloatBits)
 
 
 def _has_gaps(value: Any, sources: Iterable[Any], active: set[Any]) -> bool:
-    """Whether some paths give `value` from what does not depend on the parameter."""
+    """Whether `value` may not depend on the parameter in some lanes: by its path, or by a zero."""
     if value is MEMORY or value.op.type in (opcodes.Max, opcodes.Min):
         return True
+    if value.op.type in (opcodes.Mul, opcodes.Div, opcodes.Pow):
+        return not all(operand in active or known(operand) for operand in value.op.inputs)
     merges = value.op.type.steers or value.op.type is opcodes.Select
     return merges and not all(source in active or is_undefined(source) for source in sources)
 
