@@ -6,11 +6,22 @@ import importlib.util
 import os
 
 import costs
+import derivatives
 import race
 from runners import RUNNERS
 
 NEEDS = {"drjit": "drjit", "numba": "numba", "ag-native": "llvmlite"}
-PARTS = ("first-calls", "shuffled", "sorted", "sizes", "overheads", "containers", "scale")
+ENGINES = ("ag-numpy", "ag-native")
+PARTS = (
+    "first-calls",
+    "shuffled",
+    "sorted",
+    "sizes",
+    "overheads",
+    "containers",
+    "scale",
+    "derivatives",
+)
 
 
 def installed(runner):
@@ -46,6 +57,7 @@ def main():
         "overheads": costs.overheads,
         "containers": costs.containers,
         "scale": costs.scale,
+        "derivatives": lambda: derivatives.compare([r for r in ENGINES if r in runners]),
     }
     for part in options.parts:
         parts[part]()
