@@ -53,6 +53,15 @@ def test_implied_volatility():
     assert abs(found - truth).max() < 1e-8
 
 
+def test_fit(tmp_path):
+    fit = example("fit", "scipy", "matplotlib")
+    (exact, calls), (differenced, more_calls) = fit["main"](tmp_path / "fit.png", 100)
+    np.testing.assert_allclose(exact, differenced, 1e-4)
+    np.testing.assert_allclose(exact, fit["TRUTH"], 0.2)
+    assert calls < more_calls / 2
+    assert (tmp_path / "fit.png").read_bytes().startswith(b"\x89PNG")
+
+
 def test_mandelbrot(tmp_path):
     pixels = example("mandelbrot")["main"](tmp_path / "picture.png", 50)
     assert pixels.shape == (30, 50, 3) and not pixels[15, 30].any() and pixels[0, 0].any()
