@@ -25,4 +25,4 @@ def _cost(graph: Graph) -> float:
     return Costs()[graph.root] / 8 - 0.001  # of what arrays would take
 
 
-ENGINE = Engine("native", compile_graph, _refusal, _cost, requires="llvmlite")
+ENGINE = Engine("native", compile_graph, _refusal, _cost, requires="llvmlite", takes_subgraphs=True)

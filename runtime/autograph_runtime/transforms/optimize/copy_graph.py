@@ -13,6 +13,7 @@ from autograph_runtime.ir import Block, Constant, Graph, Kind, Operation, Source
 from autograph_runtime.ir.analysis.constants import undefined
 
 _MOST_COPIED = 300  # the operations that inlining may add for a Subgraph that could be kept
+_MOST_COPIED_CALLING = 1500  # if it calls Python, which inside it is done for one lane at a time
 
 
 def copy_graph(graph: Graph, keep_subgraphs: bool = False) -> Graph:
@@ -40,7 +41,9 @@ def _worth_keeping(graph: Graph) -> list[Operation]:
             return 1
         if (target := op.attrs["target"]) not in sizes:
             sizes[target] = sum(map(size, target.walk()))
-            if sizes[target] * (calls[target] - 1) > _MOST_COPIED:
+            is_calling = any(inner.type is opcodes.External for inner in target.walk())
+            most = _MOST_COPIED_CALLING if is_calling else _MOST_COPIED
+            if sizes[target] * (calls[target] - 1) > most:
                 kept.append(target)
                 sizes[target] = 1
         return sizes[target]
