@@ -1,5 +1,6 @@
 """One call on arrays: programs run what they can, and what they leave is replayed or masked."""
 
+import math
 import weakref
 from collections import Counter
 from collections.abc import Callable, Hashable
@@ -16,9 +17,9 @@ from autograph_runtime.execute.sweep import Sweep
 from autograph_runtime.execute.task import fault
 from autograph_runtime.execute.tile import Bails
 from autograph_runtime.ir import Cause
-from autograph_runtime.trace.budget import Budget
+from autograph_runtime.trace.budget import Budget, OutOfPatience
 
-from autograph.calls import pace
+from autograph.calls import pace, postponement
 from autograph.calls.arguments import MISSING, Arguments
 from autograph.calls.parameters import Opened, numbers_key
 from autograph.calls.replay import MASKABLE, Replayer
@@ -118,9 +119,20 @@ class Evaluation:
         if not self._is_counted and (done := self._count(traced, start)) > start:
             return done
         self._retrace = False
-        traced = self.traced = traced or self._cache.add(
-            self.arguments, self._masking, self._budget
+        put_off = self._cache.postponement if self._may_loop else None
+        if put_off:  # the clock decides, so a program has to give the loop's very bits
+            self._options = Options(strict_math=True).over(self._options)
+            if traced is None and not put_off.is_over:
+                return self._put_off(start, put_off)
+        self._budget.patience = (
+            postponement.PATIENCE if self._may_loop and not put_off else math.inf
         )
+        try:
+            traced = traced or self._cache.add(self.arguments, self._masking, self._budget)
+        except OutOfPatience:
+            self._cache.postponement = postponement.Postponement()
+            return start
+        self.traced = traced
         if cause := self._hopeless(traced):
             self._retrace = self._would_go_on(cause)
             return start if self._retrace else self._loop(start, cause)
@@ -171,6 +183,18 @@ class Evaluation:
             stop = min(start + step, self._size)
             self.report.looped += self._loop(start, cause, stop) and stop - start
             start, step = stop, step * 16
+        return start
+
+    def _put_off(self, start: int, put_off: postponement.Postponement) -> int:
+        """Loop until the elements that are left would repay tracing a large function."""
+        step = 16
+        while start < self._size and not put_off.is_over:
+            watch, stop = pace.Stopwatch(), min(start + step, self._size)
+            self._loop(start, postponement.CAUSE, stop)
+            self.report.looped += stop - start
+            # The first elements are slow, until the code is in cache.
+            put_off.looped(watch.seconds(), stop - start, self._size - stop if step > 16 else 0)
+            start, step = stop, step * 4
         return start
 
     def _hopeless(self, traced: Traced) -> Cause | None:

@@ -2,6 +2,7 @@
 
 import gc
 import inspect
+import math
 import weakref
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
@@ -17,6 +18,7 @@ from autograph_runtime.trace.budget import Budget
 from autograph.calls.arguments import Arguments, split
 from autograph.calls.pace import Pace
 from autograph.calls.parameters import Opened, Opening, open_argument
+from autograph.calls.postponement import Postponement
 from autograph.calls.restless import Restlessness
 from autograph.calls.traced import Traced
 from autograph.staging import stage as staging
@@ -79,6 +81,7 @@ class TraceCache:
         self.hints: frozenset[Hashable] = frozenset()
         self.made = 0  # traces, in all
         self.restlessness = Restlessness()
+        self.postponement: Postponement | None = None  # once a trace has turned out large
         self.warm: dict[Hashable, Callable[[], Any]] = {}
         self._paces: dict[Hashable, Pace] = {}
         self._fields: dict[Hashable, list[tuple[Hashable, ...]]] = {}  # read from each table
@@ -187,7 +190,10 @@ class TraceCache:
         mask: bool,
         total: Budget | None = None,
     ) -> Traced:
-        key, budget = Key.of(arguments, mask), Budget()
+        key, budget = (
+            Key.of(arguments, mask),
+            Budget(patience=total.patience if total else math.inf),
+        )
         args, kwargs = split([*zip(self.names(arguments), key.layouts, strict=True)], key.keywords)
         volatile = self._shelf_for(key).volatile()
         with ControlStatusCtx(Status.ENABLED, control_status_ctx().options):

@@ -60,6 +60,8 @@ def loop(go: Any, turn: Turn, state: State, bound: int | None = None, roll: bool
             if (final := _Roller(go, turn, state, bound, is_small).trace()) is not None:
                 return final
             roll = False
+        if turns and not roll and bound is not None:
+            tracer.budget.foresee(size, ahead * size / turns)
         tracer.budget.step()
         start, spent = tracer.checkpoint(), tracer.budget.spent
         next_go, next_state = turn(state)

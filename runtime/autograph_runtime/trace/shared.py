@@ -36,6 +36,7 @@ class _Definition(NamedTuple):
     op: Operation
     gives: Shape  # of the result and the exception
     hints: frozenset[Hashable]  # that it asks for
+    size: int  # in operations
 
 
 class _Unshareable(Exception):
@@ -149,7 +150,8 @@ def _define(
     if gives is LEFT or tracer.assumptions.reads_settings or any(c.internal for c in causes):
         return None
     op.outputs += map(any_of, gives.types)
-    return _Definition(op, gives, frozenset(hint for cause in causes for hint in cause.hints))
+    hints = frozenset(hint for cause in causes for hint in cause.hints)
+    return _Definition(op, gives, hints, sum(1 for _ in op.walk()))
 
 
 def _require_immutable(value: Any) -> None:
@@ -165,6 +167,7 @@ def _require_immutable(value: Any) -> None:
 
 def _emit(definition: _Definition, inputs: list[Symbol]) -> Any:
     builder, gives = current().builder, definition.gives
+    current().budget.patience -= definition.size // 4
     current().budget.step()
     root = builder.graph.root
     position, target = builder.subgraphs.get(definition.op, (0, None))
