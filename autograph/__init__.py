@@ -24,6 +24,7 @@ from autograph_runtime.trace.by_hand import (
     placeholder,
 )
 
+from autograph.calls.pandas_engine import PandasEngine as _PandasEngine
 from autograph.containers.streams import streams
 from autograph.converter.conversion import convert, to_code
 from autograph.function import autograph
@@ -34,6 +35,7 @@ from autograph.staging.libraries.elementwise import elementwise
 from autograph.status import ControlStatusCtx, NullCtx, Status, control_status_ctx, do_not_convert
 
 __version__ = "0.1.0"
+__pandas_udf__ = _PandasEngine  # `engine=autograph` may name the package too
 
 __all__ = [
     "Assert",

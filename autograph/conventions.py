@@ -15,12 +15,15 @@ _CORES = f"{_CORE}(?:,{_CORE})*"
 
 
 class Conventions:
+    wants_lists = False  # `otypes=[list]`
+
     def __init__(
         self,
         otypes: str | Iterable[Any] | None = None,
         excluded: Iterable[str | int] | None = None,
         signature: str | None = None,
     ) -> None:
+        self.wants_lists = isinstance(otypes, list | tuple) and [*map(id, otypes)] == [id(list)]
         self.otypes = None if otypes is None else _parse_otypes(otypes)
         self.excluded = _parse_excluded(excluded)
         self.signature = signature

@@ -18,6 +18,7 @@ from autograph.calls.pandas_engine import PandasEngine
 from autograph.calls.replay import hide_our_frames
 from autograph.calls.report import Report, name_of
 from autograph.calls.traces import TraceCache
+from autograph.calls.usage import with_usage
 from autograph.containers import PLAIN
 from autograph.conventions import Conventions
 from autograph.converter.conversion import Decorated
@@ -59,6 +60,7 @@ class Vectorized(Decorated, Generic[P, R]):
         functools.update_wrapper(self, function, updated=())
         if inspect.isfunction(function):
             vars(self).update(vars(function), __wrapped__=function)
+        self.__doc__ = with_usage(self.__doc__)
         is_derivative = type(function) is Differentiated
         self._options = Options(fallback="error").over(options) if is_derivative else options
         self._derivatives: dict[Any, Vectorized[P, Any]] = {}

@@ -3,6 +3,7 @@
 import runpy
 import subprocess
 import sys
+import tempfile
 import tracemalloc
 from pathlib import Path
 
@@ -34,8 +35,8 @@ def soil_water(rain, capacity):
     return dry_days
 
 
-def shift(x):
-    return x + 1.0
+def hinge(x, slope, floor, knee):
+    return floor + slope * (x - knee) if x > knee else floor
 
 
 def _ratio(ours, theirs):
@@ -45,12 +46,14 @@ def _ratio(ours, theirs):
 
 def overheads():
     heading("Overheads", "what", "figure")
-    few, warm = np.ones(8), autograph(shift)
-    warm(few)
-    extra = best_seconds(lambda: [warm(few) for _ in range(100)]) - best_seconds(
-        lambda: [few + 1.0 for _ in range(100)]
+    few, warm = np.linspace(0, 1, 8), autograph(hinge, fallback="error")
+    row(
+        "A warm call on 8 floats with three float parameters, over `np.add` on them",
+        _ratio(
+            lambda: [warm(few, 2.0, 1.0, 0.5) for _ in range(100)],
+            lambda: [np.add(few, few) for _ in range(100)],
+        ),
     )
-    row("A warm call on 8 elements, beyond its ufunc", f"{extra * 1e4:.0f} µs")
 
     args, untraced = inputs("income_tax", 100_000), do_not_convert(income_tax)
     replayed, loop = autograph(untraced, fallback="allow"), np.vectorize(untraced, "d")
@@ -99,6 +102,21 @@ def containers():
     )
 
 
+def between_files(size=100_000_000):
+    heading("From one memmap of float32 into another", "elements", "seconds", "peak MB allocated")
+    with tempfile.TemporaryDirectory() as folder:
+        source, out = (np.memmap(Path(folder, n), np.float32, "w+", shape=size) for n in "ab")
+        source.reshape(-1, 1000)[:] = np.linspace(0, 1, 1000)
+        call = autograph(hinge, fallback="error")
+        tracemalloc.start()
+        call(source, 2.0, 1.0, 0.5, out=out)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        assert (out[0], out[-1]) == (1.0, 2.0)
+        seconds = best_seconds(lambda: call(source, 2.0, 1.0, 0.5, out=out))
+    row(f"{size:,}", f"{seconds:.3f}", peak / 1e6)
+
+
 def scale():
     heading("Scale, for `income_tax`", "elements", "seconds", "peak MB beyond inputs and output")
     call = autograph(income_tax, fallback="error")
@@ -110,3 +128,4 @@ def scale():
         tracemalloc.stop()
         seconds = best_seconds(lambda: call(*args), budget=2.0)  # noqa: B023
         row(f"{size:,}", f"{seconds:.3f}", (peak - output) / 1e6)
+    between_files()

@@ -122,8 +122,10 @@ def _compare(function, data, frame, expression):
     vectorized = autograph(function, fallback="error")
     first = once_seconds(lambda: vectorized(data))
 
+    records = some.to_dict("records") if axis else None  # a loop is given its dicts for nothing
+
     def loop():
-        return [function(one) for one in (some.to_dict("records") if axis else some.tolist())]
+        return [function(one) for one in records or some.tolist()]
 
     expected = loop()
     assert _agree(vectorized(data), expected)

@@ -14,12 +14,14 @@ from autograph_runtime.execute.columns import (
     Column,
     Gathered,
     Nullable,
+    Records,
     Skipped,
     Table,
     Text,
     as_column,
 )
 from autograph_runtime.execute.elements import Where
+from autograph_runtime.execute.forms import Form
 
 from autograph.containers.protocol import ColumnFunction
 from autograph.staging.types.rows import Fields, Row
@@ -110,3 +112,13 @@ class Rows(Table):
 
     def items(self, where: Where) -> Iterable[Any]:
         return self._items(where)
+
+
+def list_items(column: Data) -> Column:
+    """A column as the items of lists. Rows become dicts, since memory holds all their fields."""
+    if isinstance(column, Nullable):
+        return Nullable(list_items(column.values), column.missing, column.gap)
+    if isinstance(column, Rows) and len(set(column.names)) == len(column.names):
+        fields = [list_items(column.field(name)) for name in column.names]
+        return Records(Form(dict, column.names), fields, len(column))
+    return as_column(column)

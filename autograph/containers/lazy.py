@@ -22,6 +22,7 @@ from autograph.containers.results import (
     typed,
 )
 from autograph.containers.times import Times
+from autograph.conventions import Conventions
 
 _WIDENING = "bifc"
 
@@ -102,6 +103,9 @@ class DeferredColumn(Deferred):
         column = as_one_column(self.declared, 0)
         self.has_gaps = self.skips or isinstance(column, Nullable)
         self.declared = _blank(typed(column), 0)
+        if function.conventions.wants_lists and not function.conventions.signature:
+            if (lists := _declared_lists(function, samples)) is not None:
+                self.declared = lists
         self._is_gap = is_gap
 
     def evaluate(self, columns: Sequence[Any], length: int, label: Label | None = None) -> Column:
@@ -162,6 +166,17 @@ class DeferredColumn(Deferred):
         if isinstance(found, InArray) and isinstance(like, InArray):
             return InArray(self._widen(found.array(), like.array().dtype))
         raise self._mismatch(_described(like), _described(found))
+
+
+def _declared_lists(function: ColumnFunction, samples: Sequence[Any]) -> Lists | None:
+    """The column for `otypes=[list]`, if the trace or the annotation gives the items' type."""
+    untyped = function.for_blocks(alone=True)
+    untyped.conventions = Conventions()
+    found = DeferredColumn(untyped, samples).declared
+    if isinstance(found, Records) and isinstance(found.form.keys, range):
+        if len({*map(_described, found.parts)}) == 1:
+            return Lists(np.zeros(1, np.int64), found.parts[0])
+    return found if isinstance(found, Lists) else None
 
 
 def _with_gaps(values: Column, missing: np.ndarray | None) -> Column:

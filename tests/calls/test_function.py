@@ -6,6 +6,7 @@ import functools
 import inspect
 import math
 import pickle
+import pydoc
 
 import numpy as np
 import pytest
@@ -186,3 +187,10 @@ pathlib.Path("saved").write_bytes(cloudpickle.dumps(f))
     (tmp_path / "script.py").unlink()
     worker = "import pickle; print(pickle.load(open('saved', 'rb'))([3]).a)"
     assert run_script(tmp_path, worker) == "[3.]"
+
+
+@pytest.mark.parametrize("function", [scaled, autograph(lambda x: x)])
+def test_help_mentions_arrays_and_explain(function):
+    page = pydoc.render_doc(function)
+    assert "an array" in page and page.count("`explain`") == 1
+    assert (function.__wrapped__.__doc__ or "") in page

@@ -3,6 +3,7 @@
 import datetime as dt
 import functools
 import warnings
+from decimal import Decimal
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -86,6 +87,13 @@ def test_times_come_back_in_their_zone():
     assert query(autograph(lambda a: a - a), a=[when]).dtype == pl.Duration("us")
 
 
+@pytest.mark.parametrize("last", ["0.125", "NaN", "1e-60", "1e60"])
+def test_decimals_are_typed_where_no_digit_is_lost(last):
+    got = autograph(Decimal, fallback="allow")(pl.Series(["1.5", None, last]))
+    assert [*map(str, got)] == ["1.500" if last == "0.125" else "1.5", "None", str(Decimal(last))]
+    assert got.dtype.is_decimal() == (last == "0.125")
+
+
 def test_a_record_or_none_is_a_nullable_struct():
     boxes = autograph(lambda n: None if n < 12 else {"full": n // 12, "loose": n % 12})
     got = query(boxes, eggs=[30, 5])
@@ -94,10 +102,14 @@ def test_a_record_or_none_is_a_nullable_struct():
 
 
 def test_lists_that_differ_in_length_are_a_list_column():
-    words = autograph(lambda text: text.split(), fallback="allow")
+    words = autograph(lambda text: text.split())
+    assert query(words, text=["a b", "c", None]).to_list() == [["a", "b"], ["c"], None]
     assert words(pl.Series(["a b", "", None])).to_list() == [["a", "b"], [], None]
     even = autograph(words, otypes=[list])
     assert even(pl.Series(["a b", "c d"])).dtype == pl.List(pl.String)
+    assert query(even, text=["a b", "c d"]).dtype == pl.List(pl.String)
+    twice = query(autograph(lambda n: [n, 2 * n], otypes=[list]), n=[1, None])
+    assert (twice.dtype, twice.to_list()) == (pl.List(pl.Int64), [[1, 2], None])
     assert even(pd.Series(["a b", "c d"])).tolist() == [["a", "b"], ["c", "d"]]
 
 

@@ -3,6 +3,7 @@
 import datetime as dt
 import random
 import re
+import sys
 import warnings
 from decimal import Decimal
 
@@ -125,9 +126,10 @@ def test_apply(dtype, rounds=4):
 
 
 FRAME = pd.DataFrame({"a": [1, 2, 3], "b": [0.5, np.nan, 2.0], "c": list("xyz")}, list("pqr"))
+GAPPY = pd.DataFrame({"a": pd.Categorical([1, None]), "b": [1, 2]})
 
 
-@pytest.mark.parametrize("engine", [autograph, autograph(threads=1)])
+@pytest.mark.parametrize("engine", [autograph, autograph(threads=1), sys.modules["autograph"]])
 def test_it_is_vectorized(engine):
     def rule(row, scale, shift=0):
         return row.a * scale + shift if row.c == "x" or pd.isna(row.b) else row.b
@@ -157,6 +159,7 @@ def test_it_is_vectorized(engine):
         lambda **e: FRAME.apply(lambda row: {"d": row.a}, axis=1, **e),
         lambda **e: FRAME.apply(lambda row, v: v[row.a - 1], axis=1, args=(np.ones(3),), **e),
         lambda **e: FRAME.apply(lambda row: row["z"], axis=1, **e),
+        lambda **e: GAPPY.apply(lambda row: row.a, axis=1, **e),
         lambda **e: FRAME.a[:0].map(doubled, **e),
     ],
 )

@@ -70,9 +70,30 @@ def caption(row):
     return f"{row['qty']} at {row['price']:.1f}"
 
 
-@pytest.mark.parametrize("function", [cost, names, caption])
+def spread(row):
+    return (lambda price, qty, **others: price * qty + len(others))(**row)
+
+
+@pytest.mark.parametrize("function", [cost, names, caption, spread])
 def test_a_row_answers_as_a_dict_does(over, function):
     assert over(autograph(function), ORDERS) == [*map(function, dicts(ORDERS))]
+
+
+@pytest.mark.parametrize("over", [_polars, _query, _arrow])
+def test_nested_fields(over):
+    def basket(row):
+        match row:
+            case {"buyer": {"id": 0}}:
+                return 0.0
+        total = 0.5
+        for line in row["lines"]:
+            if line is not None:
+                total += line["qty"] * line["price"]
+        return total
+
+    lines = [{"qty": 2, "price": 1.5}, None, {"qty": 1, "price": 4.0}]
+    data = {"buyer": [{"id": n} for n in range(3)], "lines": [lines, [], lines]}
+    assert over(autograph(basket), data) == [*map(basket, dicts(data))]
 
 
 def test_each_field_keeps_its_type(over):

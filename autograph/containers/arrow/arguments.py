@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from autograph_runtime.execute.columns import MOST_CODES, Lists, Text, as_column
+from autograph_runtime.execute.columns import MOST_CODES, Lists, Text
 from autograph_runtime.execute.elements import Where
 
 from autograph.containers.columns import (
@@ -15,6 +15,7 @@ from autograph.containers.columns import (
     Data,
     Rows,
     coded,
+    list_items,
     objects,
     with_gaps,
 )
@@ -85,7 +86,7 @@ def _values(array: Any, missing: np.ndarray, elements: Elements, codes: bool) ->
     if isinstance(kind, _LISTS):
         lengths = _numbers(pc.list_value_length(array))
         offsets = np.append(0, np.where(missing, 0, lengths).cumsum(dtype=np.int64))
-        return Lists(offsets, as_column(column(array.flatten(), codes=False)))
+        return Lists(offsets, list_items(column(array.flatten(), codes=False)))
     if pa.types.is_struct(kind):
         return _rows(array, [field.name for field in kind], array.field)
     is_blank = pa.types.is_decimal(kind) or "binary" in str(kind)

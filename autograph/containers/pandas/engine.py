@@ -32,9 +32,7 @@ def apply(
             return _raw_result(run(_RawRows(data), None), data)
         frame = pd.DataFrame(data, dtype=data.dtype, copy=False)
         return frame.apply(function, axis, raw=True, args=args, **kwargs).to_numpy()
-    if not (
-        run and by_row and type(data) is pd.DataFrame and _is_known(cast := data.iloc[0].dtype)
-    ):
+    if not (run and by_row and type(data) is pd.DataFrame) or (cast := _row_dtype(data)) is None:
         return data.apply(function, axis, args=args, **kwargs)
     result = run(_CastRows(data, cast), label_in(data.index))
     if (array := _plain_array(result, pd.api.types.pandas_dtype("str"))) is not None:
@@ -66,11 +64,15 @@ def map_series(series: pd.Series, function: Any, skip_na: bool, run: Run | None)
     return series.map(lambda _: next(remaining), na_action=action)
 
 
-def _is_known(cast: Any) -> bool:
-    """Whether the fields of a row that pandas has cast to this dtype can be traced."""
-    if isinstance(cast, np.dtype):
-        return cast in _MACHINE or cast.kind in "OmM"
-    return cast in _MASKED or isinstance(cast, pd.StringDtype | pd.DatetimeTZDtype)
+def _row_dtype(frame: pd.DataFrame) -> Any:
+    """The dtype to which pandas casts a row, or None if such a row's fields cannot be traced."""
+    cast = frame.iloc[0].dtype
+    if not isinstance(cast, np.dtype):
+        is_known = cast in _MASKED or isinstance(cast, pd.StringDtype | pd.DatetimeTZDtype)
+        return cast if is_known else None
+    if cast.kind in "bi" and frame.select_dtypes("category").isna().any(axis=None):
+        return None  # pandas makes numbers of these gaps
+    return cast if cast in _MACHINE or cast.kind in "OmM" else None
 
 
 def _keeps_its_elements(dtype: Any) -> bool:

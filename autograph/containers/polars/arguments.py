@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 import polars as pl
-from autograph_runtime.execute.columns import MOST_CODES, Lists, Text, as_column
+from autograph_runtime.execute.columns import MOST_CODES, Lists, Text
 from autograph_runtime.execute.columns.ragged import offsets_of
 
 from autograph.containers.columns import (
@@ -14,6 +14,7 @@ from autograph.containers.columns import (
     Rows,
     as_vectors,
     coded,
+    list_items,
     objects,
     with_gaps,
 )
@@ -53,7 +54,7 @@ def _values(series: pl.Series, missing: np.ndarray, codes: bool) -> Data:
         lists = series.arr.to_list() if dtype == pl.Array else series
         offsets = offsets_of(lengths := _numbers(lists.list.len()))
         items = lists.filter(lengths > 0).explode(empty_as_null=False)
-        return Lists(offsets, as_column(column(items, codes=False)))
+        return Lists(offsets, list_items(column(items, codes=False)))
     if isinstance(dtype, pl.Struct):
         return Rows(
             len(series),

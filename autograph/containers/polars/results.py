@@ -1,6 +1,8 @@
 """Typed columns as Polars' Series, without pyarrow."""
 
 from datetime import date, time
+from decimal import Decimal
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -9,6 +11,7 @@ from autograph_runtime.execute.columns import Coded, Column, Lists, Records, Tex
 from autograph.containers.results import fields, named, split_gaps
 from autograph.containers.times import Times, zone_name
 
+_DIGITS = 38  # of a Decimal column
 _SLICED = 1 << 30  # bytes that strings are cut from at a time: one holds less than 4 GB
 
 
@@ -20,12 +23,22 @@ def to_series(column: Column, infer: bool = False) -> pl.Series:
         items = np.fromiter(values.items(slice(0, len(values))), object, len(values))
         if missing is not None:
             items[missing] = None
-        classes = set(map(type, items)) - {type(None)}
-        is_known = infer and (classes == {bytes} or (not classes and len(items)))
-        return pl.Series("", items.tolist(), None if is_known else pl.Object)
+        return _of_objects(items.tolist(), infer)
     if missing is None or not missing.any():
         return series
     return pl.select(pl.when(pl.lit(pl.Series(~missing))).then(pl.lit(series))).to_series()
+
+
+def _of_objects(items: list[Any], infer: bool) -> pl.Series:
+    present = [item for item in items if item is not None]
+    classes = set(map(type, present))
+    if infer and items and classes <= {bytes}:
+        return pl.Series("", items)
+    if infer and classes == {Decimal} and all(map(Decimal.is_finite, present)):
+        scale = max(0, *(-item.as_tuple().exponent for item in present))
+        if scale + max(0, *(item.adjusted() + 1 for item in present)) <= _DIGITS:
+            return pl.Series("", items, pl.Decimal(_DIGITS, scale))
+    return pl.Series("", items, pl.Object)
 
 
 def _values(values: Column) -> pl.Series | None:

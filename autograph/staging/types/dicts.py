@@ -47,6 +47,13 @@ _CLASSES = (dict, defaultdict, OrderedDict, Counter)
 _FEW_KEYS = 2  # that are worth comparing one by one with a key that varies, to change an entry
 
 
+class Keyed(Struct):
+    """A stand-in with keys and values that can be read, though it is no dict of the trace's."""
+
+    def pairs(self) -> Pairs:
+        raise NotImplementedError
+
+
 def is_mapping(value: Any) -> bool:
     return type_of(value) in _CLASSES
 
@@ -57,6 +64,8 @@ def pairs(mapping: Any) -> Any:
         return mapping.get(ITEMS)
     if type(mapping) is Hashed:
         return mapping.spelled_out()
+    if isinstance(mapping, Keyed):
+        return mapping.pairs()
     if not is_mapping(mapping) and type(mapping) not in (set, frozenset):
         raise Unstageable(f"a {type_of(mapping).__name__} is used as a dict")
     current().assumptions.guards.watch_contents(mapping)
@@ -99,7 +108,7 @@ def look_up(mapping: Any, key: Any, missing: Thunk, wanted: bool = True) -> Any:
         return _find(keys, key, values.__getitem__, missing)
 
     def in_mapping(key: Any) -> Any:
-        if type(mapping) is Mutable or not is_mapping(mapping) or not is_static(key):
+        if isinstance(mapping, Mutable | Keyed) or not is_mapping(mapping) or not is_static(key):
             return split(in_pairs, pairs(mapping), key)
         value = lookup.read_entry(mapping, key)
         return missing() if value is lookup.MISSING else value if wanted else True

@@ -64,13 +64,16 @@ class Fields:
         return tuple(map(self.value, self.names))
 
 
-class Row(Struct):
+class Row(dicts.Keyed):
     """A row that the user sees as a dict. Its label is its `Fields`."""
 
     label: Fields
 
     def __init__(self, cls: type, *parts: Any, label: Fields) -> None:
         super().__init__(cls, label=label)
+
+    def pairs(self) -> dicts.Pairs:
+        return tuple(zip(self.label.names, self.label.values(), strict=True))
 
 
 class Names(Struct):
@@ -83,7 +86,7 @@ def get(row: Row, key: Any, default: Any = None, /) -> Any:
 
 def as_dict(row: Row) -> Any:
     """A new dict of every field."""
-    return dicts.new_dict(*zip(row.label.names, row.label.values(), strict=True))
+    return dicts.new_dict(*row.pairs())
 
 
 def _view(name: str) -> Callable[[Row], Any]:
