@@ -270,7 +270,7 @@ def test_a_program_keeps_no_array_of_its_callers(engine):
 def test_generated_source_holds_no_text_of_the_users():
     b = Builder()
     x = b.input(float)
-    row = find("Neg", Kind.FLOAT)._replace(name="numpy.secret", array=np.frompyfunc(abs, 1, 1))
+    row = find("Neg", Kind.FLOAT)._replace(array=np.frompyfunc(abs, 1, 1))
     b.add(row.name, [x], [float], name="secret", primitive=row, checks=(NUMPY_WARNS,))
     graph = b.finish(*b.mapped(format, [x, Constant("secret")], str))
     assert "secret" not in compiled(graph, "numpy").program.source

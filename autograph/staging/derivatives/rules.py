@@ -86,6 +86,13 @@ def _weights(total: Function, exp: Function) -> tuple[Function, Function]:
     return weight, lambda a, b: weight(b, a)
 
 
+def _of_winner(choose: Function) -> Rules:
+    return (
+        lambda a, b: 1.0 * (call(choose, a, b) == a),
+        lambda a, b: 1.0 * (call(choose, a, b) != a),
+    )
+
+
 SLOPES: dict[Any, Rules] = {
     round: (_zero, _zero),
     math.gamma: (lambda x: call(math.gamma, x) * call(digamma, x),),
@@ -120,6 +127,8 @@ SLOPES: dict[Any, Rules] = {
     cmath.acosh: (lambda z: inverse(call(cmath.sinh, call(cmath.acosh, z))),),
     cmath.atanh: (lambda z: inverse(1.0 - z * z),),
 }
+if hasattr(math, "fmax"):
+    SLOPES |= {f: _of_winner(f) for f in (math.fmax, math.fmin)}  # type: ignore[attr-defined]
 # NumPy's functions where they are given a complex number. On floats they are operations.
 COMPLEX_SLOPES: dict[Any, Rules] = {
     **{

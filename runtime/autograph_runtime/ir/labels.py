@@ -46,16 +46,9 @@ class Labels:
         """What a block does with its results, if any lane reaches its end."""
         if block.results is None:
             return None
-        if block.op is None:
-            verb = "return"
-        else:
-            verb = (
-                "if"
-                if block.role == "test"
-                else "next"
-                if block.op.type is opcodes.While
-                else "yield"
-            )
+        verb = {"root": "return", "test": "if"}.get(block.role, "yield")
+        if block.op and block.op.type is opcodes.While:
+            verb = "next"
         return f"{verb} {self.values(block.results)}".rstrip()
 
 

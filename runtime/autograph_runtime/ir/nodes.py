@@ -68,9 +68,7 @@ class Operation:
         checks: Sequence[Check] = (),
         attrs: dict[str, Any] | None = None,
     ) -> None:
-        self.type: Opcode = OPCODES.get(type) or Opcode(
-            type, pure=bool(primitive), total=bool(primitive)
-        )
+        self.type: Opcode = OPCODES[type]
         self.name = name or str(type)
         self.inputs = list(inputs)
         self.outputs: list[Value] = []

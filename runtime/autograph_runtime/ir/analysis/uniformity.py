@@ -14,16 +14,16 @@ from autograph_runtime.ir.analysis.uses import is_shareable, operations
 
 def varying_values(graph: Graph) -> set[Value]:
     ops = operations(graph.root)
-    feeds: dict[Any, list[Any]] = defaultdict(list)
+    users: dict[Any, list[Any]] = defaultdict(list)
     for value, sources in origins(ops).items():
         for source in sources:
-            feeds[source].append(value)
+            users[source].append(value)
     seeds = [value for value in graph.inputs if value.op.attrs["mode"] == "varying"]
     for op in ops:
         if op.type in (opcodes.Cond, opcodes.While):
-            feeds[op] = op.outputs
+            users[op] = op.outputs
             for test in tests(op) if op.type is opcodes.Cond else op.blocks[0].parameters[:1]:
-                feeds[test].append(op)
+                users[test].append(op)
         elif op.type is not opcodes.Placeholder and not is_shareable(op):
             seeds += op.outputs
-    return {node for node in reachable(seeds, feeds) if isinstance(node, Value)}
+    return {node for node in reachable(seeds, users) if isinstance(node, Value)}

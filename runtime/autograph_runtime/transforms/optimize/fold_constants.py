@@ -25,6 +25,11 @@ def fold_constants(graph: Graph) -> None:
         graph.root.results = [undefined(value.kind) for value in results]
 
 
+def _is_among(number: float, numbers: tuple[float, ...]) -> bool:
+    """Here 0 is not 0.0, nor that -0.0."""
+    return number in numbers and repr(number) in map(repr, numbers)
+
+
 class _Folder(Rewriter):
     def __init__(self) -> None:
         super().__init__()
@@ -83,10 +88,9 @@ class _Folder(Rewriter):
             if op.type.commutative:
                 op.inputs = [a, b] = [b, a]
         if type(b) is Constant:
-            text = repr(b.value)  # 0 is not 0.0, nor that -0.0
-            if text in map(repr, op.type.unit):
+            if _is_among(b.value, op.type.unit):
                 return a
-            if text in map(repr, op.type.zero):
+            if _is_among(b.value, op.type.zero):
                 return Constant(b.value)
             if (
                 op.type is opcodes.NotEqual
