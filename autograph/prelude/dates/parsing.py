@@ -2,8 +2,11 @@
 
 from autograph.prelude.memory import code
 
-#: The characters that may stand at a place, or the fewest and most digits of a number.
-Step = str | tuple[int, int]
+#: The characters that may stand at a place, the fewest and most digits of a number, or the most
+#: letters of a word.
+Step = str | tuple[int, int] | int
+
+MOST_LETTERS = 12
 
 END, MATCHED = -1, -2
 
@@ -21,12 +24,26 @@ def read(text: str, layout: tuple[Step, ...]) -> tuple[int, tuple[int, ...]]:
             point = _at(text, i)
             fits = (point == ord(step[0])) | (point == ord(step[-1]))
             i += fits
+        elif isinstance(step, int):
+            number, stop = word(text, i, step)
+            fits, point = stop > i, _at(text, stop)
+            numbers, i = (*numbers, number), stop
         else:
             number, stop = _number(text, i, step[1])
             fits, point = stop - i >= step[0], _at(text, stop)
             numbers, i = (*numbers, number), stop
         outcome = outcome if fits | (outcome != MATCHED) else point
     return outcome if (i == len(text)) | (outcome != MATCHED) else _at(text, i), numbers
+
+
+def word(text: str, i: int, most: int) -> tuple[int, int]:
+    """The ASCII letters at `i` as a number in base 32, whatever their case, and where they end."""
+    number = 0
+    for _ in range(most):
+        letter = (_at(text, i) | 32) - 96
+        is_letter = (letter >= 1) & (letter <= 26)
+        number, i = number * 32 + letter if is_letter else number, i + is_letter
+    return number, i
 
 
 def _number(text: str, i: int, most: int) -> tuple[int, int]:

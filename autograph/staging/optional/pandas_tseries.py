@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from functools import partial
 from types import MethodType
 from typing import Any
@@ -11,20 +11,24 @@ import numpy as np
 import pandas as pd
 from autograph_runtime.ir import opcodes
 from autograph_runtime.trace import arithmetic, tables
-from autograph_runtime.trace.branches import bail_where
+from autograph_runtime.trace.branches import bail_where, split
+from autograph_runtime.trace.operators import BINARY, function_of
+from autograph_runtime.trace.signals import Unstageable
+from autograph_runtime.trace.tracer import current
 from autograph_runtime.trace.value_types import Compound, Memory, Packed, ValueType
 from autograph_runtime.trace.values import Symbol, type_of
 from pandas.tseries.frequencies import to_offset
 
 from autograph.prelude.dates import civil, zones
 from autograph.prelude.dates.civil import DAY
-from autograph.staging.protocol import Overloads
-from autograph.staging.types.times import dates, datetimes, durations, forms, printing
+from autograph.staging.protocol import Overload, Overloads, StagedType, by_cases
+from autograph.staging.types.times import dates, datetimes, durations, forms, parsing, printing
 from autograph.staging.types.times.dates import checked_day, date_fields
 from autograph.staging.types.times.durations import MICROSECONDS, SECONDS, ticks_in
 from autograph.staging.types.times.forms import Clock, Form, is_a, rescaled, shaped, staged
 
 _NANOSECONDS = Clock("ns")
+_ISO = parsing.ISO_DATES | parsing.ISO_DATETIMES
 _HAS_DATE = re.compile(r"\d{4}-\d\d-\d\d")  # other text may be completed from today's date
 
 
@@ -42,6 +46,15 @@ class _WithMethods(forms.TimeType):
         if callable(method) and method in self.methods:
             return MethodType(method, value)
         return super().attribute(value, name)
+
+    def binary(self, symbol: str, left: Any, right: Any) -> Any:
+        def form(like: Any, a: Any, b: Any) -> Any:
+            is_numpys = type(b) is np.timedelta64
+            return self.operate(
+                symbol, like, a, forms.as_operand(pd.Timedelta(b)) if is_numpys else b
+            )
+
+        return forms.attempt(function_of(symbol, 2), form, (left, right))
 
     def pack_column(self, values: np.ndarray, memory: Memory) -> Packed | None:
         return ValueType.pack_column(self, values, memory)
@@ -97,11 +110,11 @@ _CALENDAR: dict[str, Form] = {
 }
 
 
-def _wall(value: Compound) -> Any:
+def wall_of(value: Compound) -> Any:
     return datetimes.as_shown(value).parts[0]
 
 
-def _localized(like: Any, value: Compound, wall: Any) -> Any:
+def localized(like: Any, value: Compound, wall: Any) -> Any:
     """These ticks of `value`'s, on the wall of `like`'s zone."""
     if type(like) is not Compound or wall is None or not durations.is_within(like.label, value):
         return NotImplemented
@@ -111,11 +124,11 @@ def _localized(like: Any, value: Compound, wall: Any) -> Any:
 
 
 def _round_stamp(how: str, like: Any, value: Compound, freq: Any) -> Any:
-    return _localized(like, value, _rounded(how, _wall(value), value.label, freq))
+    return localized(like, value, _rounded(how, wall_of(value), value.label, freq))
 
 
 def _normalize(like: Any, value: Compound) -> Any:
-    return _localized(like, value, _rounded("floor", value.parts[0], value.label, "24h"))
+    return localized(like, value, _rounded("floor", value.parts[0], value.label, "24h"))
 
 
 def _to_pydatetime(like: Compound, value: Compound) -> Compound:
@@ -166,7 +179,7 @@ class Timestamps(_WithMethods, datetimes.Datetimes):
         **_with_zone(pd.Timestamp.tz_convert, datetimes.converted),
         **_with_zone(
             pd.Timestamp.tz_localize,
-            lambda like, value, tz: _localized(like, value, _wall(value)),
+            lambda like, value, tz: localized(like, value, wall_of(value)),
         ),
         **_name(
             "day_name",
@@ -253,6 +266,42 @@ def _is_certain_zone(tz: Any) -> bool:
     )
 
 
+def _or_from_text(real: Any, otherwise: Overload) -> Overload:
+    """Text that varies may be "now", or warn, so only that in ISO's usual forms is read."""
+
+    def read(like: Compound, value: Any) -> Any:
+        if type(value) is not Compound:
+            raise Unstageable(f"{real.__name__} is given text that is not in ISO's usual form")
+        return datetimes.on_wall(like, rescaled(value.parts[0], MICROSECONDS, like.label))
+
+    def example(layout: str) -> Any:
+        return forms.as_operand(real(datetime(2000, 1, 2).strftime(layout)))
+
+    def overload(*args: Any, **kwargs: Any) -> Any:
+        if kwargs or len(args) != 1 or not is_a(args[0], str):
+            return otherwise(*args, **kwargs)
+        like = example(_ISO[max(_ISO)])  # the unit may depend on the layout
+        layouts = {size: one for size, one in _ISO.items() if example(one).label == like.label}
+        return split(partial(read, like), parsing.read_iso(datetime, args[0], layouts))
+
+    return by_cases(overload)
+
+
+class Indexes(StagedType):
+    """A `DatetimeIndex`, as a set of holidays."""
+
+    def contains(self, index: Any, item: Any) -> Any:
+        is_naive = is_a(item, datetime) and item.label.zone is None and index.tz is None
+        if (
+            not is_naive
+            or index.hasnans
+            or not durations.is_within(clock := Clock(index.unit), item)
+        ):
+            return NotImplemented
+        current().assumptions.read(index, "ticks", index.asi8.tobytes)
+        return tables.position_of(index.asi8.tolist(), ticks_in(clock, item)) >= 0
+
+
 # Timedelta
 
 
@@ -285,7 +334,13 @@ class Timedeltas(_WithMethods, durations.Durations):
             **{how: partial(_round_span, how) for how in ("floor", "ceil", "round")},
         },
         "as_unit isoformat to_numpy to_pytimedelta to_timedelta64",
-    )
+    ) | {divmod: durations.Durations.methods[divmod]}
+
+    def scaled(self, symbol: str, value: Compound, number: Any) -> Any:
+        """pandas goes by way of a float, and drops the fraction."""
+        bail_where(number == 0 if symbol == "/" else number != number, "a duration has no value")
+        ticks = BINARY[symbol](value.parts[0], number)
+        return durations.duration(value, durations.truncated(ticks))
 
     def pack(self, value: Any, memory: Memory) -> Packed | None:
         return Packed((int(value.asm8.view(np.int64)),), Clock(value.unit))
@@ -312,9 +367,16 @@ def _new_timedelta(like: Any, value: Any = None, unit: Any = None, **amounts: An
     return durations.duration(like, value * ticks_in(like.label, one))
 
 
-TYPES = [Timestamps(pd.Timestamp, printing.methods(pd.Timestamp)), Timedeltas(pd.Timedelta)]
+TYPES = [
+    Timestamps(pd.Timestamp, printing.methods(pd.Timestamp)),
+    Timedeltas(pd.Timedelta),
+    Indexes(pd.DatetimeIndex),
+]
 OVERLOADS: Overloads = {
-    pd.Timestamp: staged(pd.Timestamp, _new_timestamp, _is_certain),
+    pd.Timestamp: _or_from_text(pd.Timestamp, staged(pd.Timestamp, _new_timestamp, _is_certain)),
     pd.Timedelta: staged(pd.Timedelta, _new_timedelta),
-    pd.to_datetime: staged(pd.to_datetime, None, lambda arg: type(arg) is str and _is_certain(arg)),
+    pd.to_datetime: _or_from_text(
+        pd.to_datetime,
+        staged(pd.to_datetime, None, lambda arg: type(arg) is str and _is_certain(arg)),
+    ),
 }

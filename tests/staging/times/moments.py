@@ -7,7 +7,6 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 import pytest
-from autograph_runtime.ir import opcodes
 
 from autograph import autograph
 
@@ -102,6 +101,13 @@ def described(value):
     return repr(value), getattr(value, "unit", None)
 
 
+def each_of(lines):
+    """Every line on NumPy's engine, and every third on the native one, which is slow to compile."""
+    lines = lines.strip().splitlines()
+    cases = [(line, "numpy") for line in lines] + [(line, "native") for line in lines[::3]]
+    return pytest.mark.parametrize(("expression", "engine"), cases, indirect=["engine"])
+
+
 def check(expression, engine, tmp_path, columns=COLUMNS, names=None, allowed=()):
     """The one-letter names in `expression` are columns. Elements that raise must do so alike."""
     used = sorted(
@@ -123,13 +129,12 @@ def check(expression, engine, tmp_path, columns=COLUMNS, names=None, allowed=())
     if errors:
         with pytest.raises(type(errors[0]), match=re.escape(str(errors[0]))):
             vectorized(*arrays)
-    got = vectorized(*(array[list(wanted)] for array in arrays))
+    got = vectorized(*(valid := [array[list(wanted)] for array in arrays]))
     is_tuple = isinstance(got, tuple)
     rows = zip(*(part.tolist() for part in got), strict=True) if is_tuple else zip(got.tolist())
     for row, (at, value) in zip(rows, wanted.items(), strict=True):
         given = [array[at] for array in arrays]
         assert [*map(described, row)] == [*map(described, value if is_tuple else [value])], given
     if allowed is not ANY:
-        ops = vectorized.graph(*arrays).operations
-        labels = {op.attrs["label"].rpartition(".")[2] for op in ops if op.type is opcodes.External}
+        labels = {site.label.rpartition(".")[2] for site in vectorized.explain(*valid).call_counts}
         assert labels <= {"utcoffset", *allowed}  # a zone is asked about years beyond its table

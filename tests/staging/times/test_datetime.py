@@ -6,7 +6,7 @@ from datetime import date, datetime, timedelta, tzinfo
 import numpy as np
 import pytest
 from autograph_runtime.errors import FallbackError
-from staging.times.moments import ANY, COLUMNS, LONDON, check
+from staging.times.moments import ANY, COLUMNS, LONDON, check, each_of
 
 from autograph import autograph
 
@@ -42,7 +42,8 @@ datetime.fromtimestamp(1603585800 + 600 * n, LONDON), datetime.fromtimestamp(x, 
 s.days, s.seconds, s.microseconds, s.total_seconds(), bool(s), -s, abs(s), +s
 s + r, s - r, s * n, n * s, s < r, s == r, s > timedelta(hours=1)
 s / r, s // r, s % r
-s // n, s / n
+s // n, s / n, divmod(s, r)[1], divmod(s, timedelta(minutes=7))[0]
+d.timetuple(), t.timetuple().tm_yday, t.timetuple()[:6] < (2000, 1), t.timetuple().tm_wday
 timedelta(n, m, milliseconds=n, hours=m), timedelta(days=x), timedelta(seconds=x, microseconds=x)
 timedelta(microseconds=x), timedelta(hours=x, minutes=0.3, weeks=n)
 c.hour, c.minute, c.second, c.microsecond, c.fold, c < b, c >= time(12), c.replace(second=0)
@@ -50,17 +51,18 @@ time(n, m)
 """
 THROUGH_PYTHON = """
 z == h, z != z.astimezone(UTC), t == d, z in {datetime(2020, 10, 25, 1, 45, tzinfo=LONDON)}
-s * 1.5, divmod(s, s.resolution)[0], z.tzname(), z.dst(), i.tzname(), z.timetz(), t.ctime()
+s * 1.5, s * (x / 100), r / (x * 1e5), z.timetuple().tm_isdst
+z.tzname(), z.dst(), i.tzname(), z.timetz(), t.ctime()
 s < timedelta.max, t < z if n == 31 else True
 """
 
 
-@pytest.mark.parametrize("expression", AS_INTEGERS.strip().splitlines())
+@each_of(AS_INTEGERS)
 def test_as_integers(expression, engine, tmp_path):
     check(expression, engine, tmp_path, names=NAMES)
 
 
-@pytest.mark.parametrize("expression", THROUGH_PYTHON.strip().splitlines())
+@each_of(THROUGH_PYTHON)
 def test_the_rest_calls_python_without_replay(expression, engine, tmp_path):
     check(expression, engine, tmp_path, allowed=ANY)
 

@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import pytest
 from staging.times import moments
-from staging.times.moments import ANY, INDIA, LONDON, check
+from staging.times.moments import ANY, INDIA, LONDON, check, each_of
 
 from autograph import autograph
 
@@ -38,6 +38,12 @@ COLUMNS["A"] = [
     pd.Timestamp(datetime(2011, 12, day, hour, fold=fold, tzinfo=ZoneInfo("Pacific/Apia")))
     for day in (29, 30, 31) for hour in (0, 12, 23) for fold in (0, 1)
 ]  # fmt: skip
+NAMES = {
+    "pd": pd,
+    "MIXED": {x for name in "TNS" for x in COLUMNS[name][::2]},
+    "INDEX": pd.DatetimeIndex(COLUMNS["t"][::2]),
+}
+NAMES |= {name: getattr(pd.offsets, name) for name in pd.offsets.__all__}
 
 AS_INTEGERS = """
 T.year, S.month, N.day, Z.hour, I.minute, Y.second, I.microsecond, N.nanosecond, Z.fold
@@ -69,22 +75,32 @@ P.total_seconds(), Q.total_seconds(), R.total_seconds()
 P + Q, R - P, P + s, s - R, P * n, R * n, P < Q, R == P, s >= R
 P / Q, R // P, P % R, P // n, P / pd.Timedelta(hours=1)
 pd.Timedelta(days=n, hours=m), pd.Timedelta(n, "h"), pd.Timedelta(n), pd.Timedelta(s)
+P / n, P * max(-9.0, x), Q / max(0.1, x), R * 0.5, T + (S - T) / 2
+P / np.timedelta64(1, "D"), T + np.timedelta64(90, "m"), P > np.timedelta64(5, "s"), divmod(P, Q)[1]
+divmod(P, s)[0], divmod(s, P)[1], T.timetuple().tm_yday
+N in MIXED, S in MIXED, t in MIXED, t in INDEX, S in INDEX
+T + pd.DateOffset(months=n), N - pd.DateOffset(years=1, days=m), t + n * pd.DateOffset(weeks=2)
+S + BDay(n - 9), N - BDay(), I + BDay() * m
+T + MonthEnd(n - 9), N + MonthBegin(n - 9), S - MonthEnd(), I + MonthEnd(0)
+T + QuarterEnd(n % 5 - 2), T + QuarterBegin(n % 5 - 2, startingMonth=1)
+T + YearEnd(n % 5 - 2, month=3), T - YearBegin(n % 5 - 2)
 """
 THROUGH_PYTHON = """
-Z == z, Z < z, z >= Y, T == d, t + P, d + P, P / 2, P * 0.5
-N.as_unit("s"), Z.tzname(), P.to_pytimedelta(), P / np.timedelta64(1, "D")
+Z == z, Z < z, z >= Y, T == d, t + P, d + P
+N.as_unit("s"), Z.tzname(), P.to_pytimedelta()
+T + BDay(1, normalize=True), T + pd.DateOffset(hours=n)
 Z in {pd.Timestamp(2000, 2, 29, tz="UTC")}
 """
 
 
-@pytest.mark.parametrize("expression", AS_INTEGERS.strip().splitlines())
+@each_of(AS_INTEGERS)
 def test_as_integers(expression, engine, tmp_path):
-    check(expression, engine, tmp_path, COLUMNS, {"pd": pd})
+    check(expression, engine, tmp_path, COLUMNS, NAMES)
 
 
-@pytest.mark.parametrize("expression", THROUGH_PYTHON.strip().splitlines())
+@each_of(THROUGH_PYTHON)
 def test_the_rest_calls_python_without_replay(expression, engine, tmp_path):
-    check(expression, engine, tmp_path, COLUMNS, {"pd": pd}, allowed=ANY)
+    check(expression, engine, tmp_path, COLUMNS, NAMES, allowed=ANY)
 
 
 def test_printing(engine, tmp_path):
@@ -95,6 +111,24 @@ def test_printing(engine, tmp_path):
 def test_relativedelta_is_traced(engine, tmp_path):
     names = {"delta": pytest.importorskip("dateutil.relativedelta").relativedelta}
     check("T + delta(months=n), Z - delta(years=1, hours=m)", engine, tmp_path, COLUMNS, names)
+
+
+def test_offsets_move_the_wall_clock(engine):
+    def later(stamp, n):
+        return stamp + pd.DateOffset(days=n) + pd.offsets.BDay(n) + pd.offsets.MonthEnd(0)
+
+    stamps = pd.Series(pd.date_range("2020-02-20 12:00", periods=40, freq="7D", tz=LONDON))
+    got = autograph(later, engine=engine, fallback="error")(stamps, np.arange(40))
+    assert got.tolist() == [*map(later, stamps, range(40))]
+
+
+@pytest.mark.parametrize("parse", [pd.Timestamp, pd.to_datetime])
+def test_iso_text(parse, engine):
+    values = [*COLUMNS["t"][:20], datetime.min, datetime.max]
+    texts = [str(value)[:size] for value in values for size in (10, 16, 19, 26)]
+    for more, fallback in ([], "error"), (["2 Jan 2020", "2020-01-02T03:04+05:00"], "allow"):
+        got = autograph(lambda text: parse(text), engine=engine, fallback=fallback)(texts + more)
+        assert [*map(moments.described, got)] == [moments.described(parse(t)) for t in texts + more]
 
 
 def test_the_ends_of_the_range(engine, tmp_path):

@@ -6,7 +6,7 @@ from datetime import date, datetime, time
 import numpy as np
 import pytest
 from autograph_runtime.errors import FallbackError
-from staging.times.moments import ANY, COLUMNS, check
+from staging.times.moments import ANY, COLUMNS, check, each_of
 
 from autograph import autograph
 
@@ -14,17 +14,17 @@ PRINTED = """
 d.isoformat(), str(t), t.isoformat(), f"{d} {c}", c.isoformat("minutes"), format(t)
 z.isoformat(), str(h), i.isoformat(sep=" ", timespec="seconds"), g.isoformat("_", "microseconds")
 d.strftime("%Y-%m-%d, %y %j %u %w %G-W%V 100%%"), f"{d:%D}", c.strftime("%I:%M %p")
-t.strftime("%a %A %b %B %F %T.%f"), f"{z:%R}"
+t.strftime("%a %A %b %B %F %T.%f"), f"{z:%R}", t.strftime("%-m/%-d %-I %-j %U %W")
 """
 
 
-@pytest.mark.parametrize("expression", PRINTED.strip().splitlines())
+@each_of(PRINTED)
 def test_printing(expression, engine, tmp_path):
     check(expression, engine, tmp_path, allowed=["strftime", "isoformat"])
 
 
 def test_other_layouts_call_python(engine, tmp_path):
-    printed = 'z.strftime("%-d %U %z %Z é"), d.strftime("%H"), c.strftime("%Y"), repr(t), str(s)'
+    printed = 'z.strftime("%e %z %Z é"), d.strftime("%H"), c.strftime("%Y"), repr(t), str(s)'
     check(printed + ', t.isoformat(timespec="milliseconds")', engine, tmp_path, allowed=ANY)
 
 
@@ -63,6 +63,8 @@ LAYOUTS = [
     "%Y-%m-%dT%H:%M:%S.%f",
     "%H:%M:%S",
     "%d %b %Y",
+    "%a, %B %d %Y %I:%M%p",
+    "%BT%Y",
     "%Y %z",
 ]
 

@@ -5,13 +5,13 @@
 
 from datetime import date, datetime, time, timedelta
 
-from autograph.staging.types.times import dates, datetimes, durations, parsing, printing
+from autograph.staging.types.times import dates, datetimes, durations, parsing, printing, records
 
 TYPES = [
     dates.Dates(date, printing.methods(date)),
     dates.TimesOfDay(time, printing.methods(time)),
-    dates.IsoDates(dates.IsoCalendarDate),
     datetimes.Datetimes(datetime, printing.methods(datetime)),
     durations.Durations(timedelta),
+    *records.TYPES,
 ]
 OVERLOADS = dates.OVERLOADS | datetimes.OVERLOADS | durations.OVERLOADS | parsing.OVERLOADS

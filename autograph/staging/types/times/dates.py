@@ -13,14 +13,12 @@ from autograph_runtime.trace.values import type_of
 
 from autograph.prelude.dates import civil
 from autograph.prelude.dates.civil import DAY, FIRST_DAY, LAST_DAY
-from autograph.staging import cursors, items, operators
 from autograph.staging.protocol import Overloads
 from autograph.staging.types.times import forms
 from autograph.staging.types.times.durations import MICROSECONDS, SECONDS, ticks_in
 from autograph.staging.types.times.forms import Clock, Form, TimeType, rescaled, shaped, staged
 
 DAYS = Clock("D")
-IsoCalendarDate: Any = type(date.min.isocalendar())
 
 
 def day_number(value: Compound) -> Any:
@@ -91,12 +89,12 @@ def are_ints(*values: Any) -> bool:
     return all(value is None or type_of(value) is int for value in values)
 
 
-def _each(read: Callable[[Compound], Sequence[Any]], names: str) -> dict[str, Form]:
+def each(read: Callable[[Compound], Sequence[Any]], names: str) -> dict[str, Form]:
     return {name: lambda value, at=at: read(value)[at] for at, name in enumerate(names.split())}
 
 
-DATE_FIELDS = _each(date_fields, "year month day")
-TIME_FIELDS = _each(time_fields, "hour minute second microsecond")
+DATE_FIELDS = each(date_fields, "year month day")
+TIME_FIELDS = each(time_fields, "hour minute second microsecond")
 
 #: The methods that a datetime inherits.
 DAY_METHODS: dict[str, Form] = {
@@ -105,6 +103,12 @@ DAY_METHODS: dict[str, Form] = {
     "toordinal": lambda like, value: checked_day(value) + civil.ORDINAL,
     "isocalendar": lambda like, value: shaped(like, *civil.iso_date_of(checked_day(value))),
 }
+
+
+def time_tuple(like: Any, value: Compound) -> Any:
+    days, clock = checked_day(value), time_fields(value)[:3] if value.label != DAYS else (0, 0, 0)
+    fields = *civil.date_of(days), *clock, civil.weekday(days), civil.day_of_year(days), -1
+    return shaped(like, *fields) if type(like) is Compound else NotImplemented
 
 
 def methods_of(cls: type, table: dict[str, Form]) -> Overloads:
@@ -126,7 +130,7 @@ def _replace_date(
 class Dates(TimeType):
     dtypes = "M"
     fields = DATE_FIELDS
-    methods = methods_of(date, {**DAY_METHODS, "replace": _replace_date})
+    methods = methods_of(date, {**DAY_METHODS, "replace": _replace_date, "timetuple": time_tuple})
 
     def pack(self, value: date, memory: Memory) -> Packed:
         return Packed((value.toordinal() - civil.ORDINAL,), DAYS)
@@ -219,40 +223,6 @@ class TimesOfDay(TimeType):
         if type_of(left) is type_of(right):
             return COMPARISONS[symbol](left.parts[0], right.parts[0])
         return NotImplemented
-
-
-class IsoDates(TimeType):
-    """What `isocalendar` gives."""
-
-    parts = (int, int, int)
-    fields = _each(lambda value: value.parts, "year week weekday")
-
-    def pack(self, value: Any, memory: Memory) -> Packed:
-        return Packed(tuple(value))
-
-    def unpack(self, cls: type, packed: Packed, memory: Memory) -> Any:
-        return cls(*packed.parts)
-
-    def sample(self, clock: Clock) -> Sequence[Any]:
-        return 2000, 1, 2
-
-    def binary(self, symbol: str, left: Any, right: Any) -> Any:
-        return operators.binary(symbol, _as_tuple(left), _as_tuple(right))
-
-    def length(self, value: Any) -> Any:
-        return 3
-
-    def cursor(self, value: Any) -> Any:
-        return cursors.Listed(lambda: _as_tuple(value))
-
-    def get_item(self, value: Any, key: Any) -> Any:
-        return items.get_item(_as_tuple(value), key)
-
-
-def _as_tuple(value: Any) -> Any:
-    if type_of(value) is not IsoCalendarDate:
-        return value
-    return tuple(value.parts if type(value) is Compound else value)
 
 
 def day_of_ordinal(ordinal: Any) -> Any:

@@ -180,12 +180,17 @@ def _time_of_day(like: Compound, value: Compound) -> Compound:
     )
 
 
+def _time_tuple(like: Any, value: Compound) -> Any:
+    return NotImplemented if value.label.zone else dates.time_tuple(like, value)
+
+
 METHODS: dict[str, Form] = {
     **dates.DAY_METHODS,
     "date": lambda like, value: shaped(like, dates.checked_day(value)),
     "time": _time_of_day,
     "utcoffset": lambda like, value: None if like is None else shaped(like, offset(value) * 10**6),
     "replace": replace,
+    "timetuple": _time_tuple,
 }
 
 
@@ -232,7 +237,7 @@ class Datetimes(TimeType):
             or len(clocks := {Clock.of("us", z) for z in used}) != 1
         ):
             return None
-        getters = (
+        getters: tuple[Any, ...] = (
             datetime.toordinal,
             *map(attrgetter, ("hour", "minute", "second", "microsecond", "fold")),
         )
@@ -336,6 +341,10 @@ def _from_timestamp(like: Any, cls: type, timestamp: Any, tz: Any) -> Any:
     return at_instant(like, since.parts[0])
 
 
+def _from_utc_timestamp(like: Any, cls: type, timestamp: Any, /) -> Any:
+    return _from_timestamp(like, cls, timestamp, None)
+
+
 def _zone(key: Any) -> Any:
     if type(key) is not str:
         return NotImplemented
@@ -347,6 +356,7 @@ OVERLOADS: Overloads = {
     datetime: staged(datetime, from_fields),
     ZoneInfo: by_cases(_zone),
     **dates.class_method(datetime, "combine", _combine),
+    **dates.class_method(datetime, "utcfromtimestamp", _from_utc_timestamp),
     **dates.class_method(
         datetime, "fromtimestamp", _from_timestamp, lambda cls, timestamp, tz: tz is not None
     ),

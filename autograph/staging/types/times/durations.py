@@ -2,18 +2,21 @@
 
 from collections.abc import Sequence
 from datetime import timedelta
+from functools import partial
 from typing import Any
 
 import numpy as np
 from autograph_runtime.ir import opcodes
 from autograph_runtime.ir.kinds import INT_MAX
 from autograph_runtime.trace import arithmetic, logic
-from autograph_runtime.trace.branches import bail_where
+from autograph_runtime.trace.branches import bail_where, cond
+from autograph_runtime.trace.mapped import pure_call
 from autograph_runtime.trace.operators import BINARY, COMPARISONS, function_of
 from autograph_runtime.trace.value_types import Compound, Memory, Packed
 from autograph_runtime.trace.values import Symbol, type_of
 
 from autograph.prelude.dates.civil import DAY, nearest
+from autograph.staging import operators
 from autograph.staging.protocol import Overloads
 from autograph.staging.types.times import forms
 from autograph.staging.types.times.forms import Clock, TimeType, is_a, rescaled, staged
@@ -37,6 +40,12 @@ def duration(like: Compound, ticks: Any) -> Compound:
     return forms.shaped(like, ticks)
 
 
+def _divmod(value: Any, other: Any, /) -> Any:
+    if not is_a(forms.as_operand(other), timedelta):
+        return NotImplemented
+    return operators.binary("//", value, other), operators.binary("%", value, other)
+
+
 class Durations(TimeType):
     dtypes = "m"
     fields = {
@@ -49,7 +58,8 @@ class Durations(TimeType):
     methods = {
         timedelta.total_seconds: staged(
             timedelta.total_seconds, lambda like, value: value.parts[0] / 10**6
-        )
+        ),
+        divmod: _divmod,
     }
 
     def pack(self, value: Any, memory: Memory) -> Packed | None:
@@ -87,14 +97,30 @@ class Durations(TimeType):
             return _with_duration(symbol, like, left, right)
         if symbol == "*" and not is_a(left, timedelta):
             left, right = right, left
-        if not is_a(left, timedelta) or type_of(right) is not int or not is_a(like, timedelta):
+        if not (is_a(left, timedelta) and is_a(like, timedelta) and like.label == left.label):
             return NotImplemented
-        if symbol in ("*", "//") and is_within(like.label, left):
-            return duration(like, BINARY[symbol](ticks_in(like.label, left), right))
-        if symbol == "/" and like.type is timedelta:
-            sign = 1 - 2 * (right < 0)
-            return duration(like, nearest(left.parts[0] * sign, right * sign))
-        return NotImplemented
+        if type_of(right) is int and symbol in ("*", "//"):
+            return duration(like, BINARY[symbol](left.parts[0], right))
+        is_scaled = type_of(right) in (int, float) and symbol in ("*", "/")
+        return self.scaled(symbol, left, right) if is_scaled else NotImplemented
+
+    def scaled(self, symbol: str, value: Compound, number: Any) -> Any:
+        """A product or quotient that has to be rounded: from its exact value, half to even."""
+        [ticks] = value.parts
+        if type_of(number) is int:
+            sign = 1 - 2 * (number < 0)
+            return duration(value, nearest(ticks * sign, number * sign))
+        rough = BINARY[symbol](logic.to_float(ticks), number)
+
+        def rounded() -> Any:
+            whole = truncated(rough)
+            return duration(value, whole + truncated(2 * (rough - whole)))
+
+        # Only rounding to a float that ends in a half can have changed the side.
+        is_small = logic.both(abs(ticks) <= 2**53, abs(rough) < 2.0**52)
+        is_sure = cond(is_small, lambda: abs(rough - truncated(rough)) != 0.5, lambda: False)
+        exact = partial(pure_call, function_of(symbol, 2), (value, number))
+        return cond(is_sure, rounded, lambda: forms.as_operand(exact()))
 
 
 def _with_duration(symbol: str, like: Any, left: Compound, right: Compound) -> Any:
@@ -113,7 +139,7 @@ def _with_duration(symbol: str, like: Any, left: Compound, right: Compound) -> A
     return duration(like, result) if is_a(like, timedelta) else result
 
 
-def _truncated(number: Any) -> Any:
+def truncated(number: Any) -> Any:
     return arithmetic.primitive(opcodes.ToInt, number) if type(number) is Symbol else int(number)
 
 
@@ -136,16 +162,16 @@ def from_amounts(
     total, left_over = 0, 0.0
     for amount, length in zip(amounts, lengths, strict=True):
         if type_of(amount) is float:
-            whole = _truncated(amount)
+            whole = truncated(amount)
             fraction = (amount - whole) * float(length)
             total, left_over = (
-                total + _truncated(fraction),
-                left_over + (fraction - _truncated(fraction)),
+                total + truncated(fraction),
+                left_over + (fraction - truncated(fraction)),
             )
             amount = whole
         total = total + amount * length
     if type(left_over) is Symbol or left_over:
-        whole = _truncated(left_over)
+        whole = truncated(left_over)
         total, left_over = total + whole, left_over - whole
         is_rounded_away = (abs(left_over) > 0.5) | ((abs(left_over) == 0.5) & (total & 1 == 1))
         total = total + is_rounded_away * (1 - 2 * (left_over < 0))

@@ -9,7 +9,7 @@ on the samples too. Where any of this fails, the real callable is called for eac
 import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from datetime import timezone, tzinfo
+from datetime import date, datetime, time, timedelta, timezone, tzinfo
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -73,12 +73,15 @@ class TimeType(StagedType, ValueType):
 
     def position_in(self, positions: dict[Any, int], key: Compound) -> Any:
         """`positions.get(key, -1)`, where the ticks alone decide."""
-        clock, keys = key.label, [*map(as_operand, positions)]
-        is_alike = all(type(k) is Compound and (k.type, k.label) == (key.type, clock) for k in keys)
-        if not is_alike or clock is None or clock.zone is not None:
+        keys, family = [*map(as_operand, positions)], _family(key)
+        if family is None or any(_family(known) is not family for known in keys):
             return NotImplemented
-        ticks = (known.parts[0] for known in keys)
-        return tables.position_in(dict(zip(ticks, positions.values(), strict=True)), key.parts[0])
+        by_ticks = {}
+        for known, position in zip(keys, positions.values(), strict=True):
+            ticks = rescaled(known.parts[0], known.label, key.label)
+            if rescaled(ticks, key.label, known.label) == known.parts[0] and is_number(ticks):
+                by_ticks[ticks] = position
+        return tables.position_in(by_ticks, key.parts[0])
 
     def operate(self, symbol: str, like: Any, left: Any, right: Any) -> Any:
         """The form of a binary operator, with this class on either side."""
@@ -91,6 +94,13 @@ class TimeType(StagedType, ValueType):
         if (form := self.fields.get(name)) is None:
             return NotImplemented
         return staged(getattr, lambda like, value, name: form(value))(value, name)
+
+
+def _family(value: Any) -> type | None:
+    """For a time with no zone, the class of all those that it may equal."""
+    if type(value) is not Compound or type(value.label) is not Clock or value.label.zone:
+        return None
+    return next(cls for cls in (datetime, date, time, timedelta) if is_a(value, cls))
 
 
 def staged(real: Any, form: Form | None, when: Callable[..., bool] | None = None) -> Overload:
@@ -185,7 +195,7 @@ def shaped(like: Compound, *parts: Any) -> Compound:
 
 def rescaled(ticks: Any, source: Clock, target: Clock) -> Any:
     """Rounded down, if the target's ticks are the longer."""
-    have, wanted = source.per_second, target.per_second
+    have, wanted = (1, 1) if source == target else (source.per_second, target.per_second)
     if have == wanted:
         return ticks
     return ticks * (wanted // have) if wanted > have else ticks // (have // wanted)

@@ -1,7 +1,7 @@
 """`strptime` and `fromisoformat`. Text that is not in the usual form is left to CPython."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta, timezone
@@ -11,7 +11,7 @@ from typing import Any
 
 from autograph_runtime.ir import Source
 from autograph_runtime.thread_warnings import warnings_here
-from autograph_runtime.trace import exceptions, logic
+from autograph_runtime.trace import exceptions, logic, tables
 from autograph_runtime.trace.branches import bail_where, cond, ladder, split
 from autograph_runtime.trace.hints import Hint
 from autograph_runtime.trace.mapped import mapped, pure_call
@@ -25,16 +25,25 @@ from autograph.staging import calls, text
 from autograph.staging.protocol import Overloads
 from autograph.staging.types.times.dates import DAYS, seconds_of
 from autograph.staging.types.times.forms import Clock
+from autograph.staging.types.times.printing import HALVES, MONTHS, WEEK
 
 Thunk = Callable[[], Any]
 
 _CLASSES = date, datetime, time
 _TOKEN = re.compile("%.|.", re.DOTALL)
-_WIDTHS = {"%Y": (4, 4), "%y": (2, 2), "%f": (6, 6)} | {f"%{c}": (1, 2) for c in "mdHMS"}
+_WIDTHS = {"%Y": (4, 4), "%y": (2, 2), "%f": (6, 6)} | {f"%{c}": (1, 2) for c in "mdHIMS"}
+_NAMED: dict[str, Sequence[date]] = {
+    "%a": WEEK,
+    "%A": WEEK,
+    "%b": MONTHS,
+    "%B": MONTHS,
+    "%p": HALVES,
+}
+_RIVALS = {"%y", "%Y"}, {"%H", "%I"}, {"%m", "%b", "%B"}  # of which the last would count
 # The usual ISO layouts, by the length of their text.
-_ISO_DATES = {10: "%Y-%m-%d"}
+ISO_DATES = {10: "%Y-%m-%d"}
 _ISO_TIMES = {5: "%H:%M", 8: "%H:%M:%S", 15: "%H:%M:%S.%f"}
-_ISO_DATETIMES = {11 + size: f"%Y-%m-%dT{layout}" for size, layout in _ISO_TIMES.items()}
+ISO_DATETIMES = {11 + size: f"%Y-%m-%dT{layout}" for size, layout in _ISO_TIMES.items()}
 _SAMPLE = datetime(2000, 1, 2, 13, 14, 15, 123_456, UTC)
 
 
@@ -50,20 +59,44 @@ def _in_any_zone(cls: Any) -> Any:
     return cls.max.replace(tzinfo=timezone(timedelta(microseconds=1)))
 
 
+def _names(token: str) -> list[str]:
+    return [sample.strftime(token) for sample in _NAMED[token]]
+
+
+def _step(token: str) -> parsing.Step | None:
+    if token not in _NAMED:
+        is_literal = len(token) == 1 and " " <= token <= "~" and not token.isdigit()
+        return token if is_literal else _WIDTHS.get(token)
+    names = _names(token)
+    are_words = all(name.isascii() and name.isalpha() for name in names)
+    is_clear = len({*map(str.lower, names)}) == len(names)
+    most = max(map(len, names))
+    return most if are_words and is_clear and most <= parsing.MOST_LETTERS else None
+
+
 def _read(
     cls: type, string: Any, tokens: list[str], steps: list[Any], otherwise: Callable[[Any], Any]
 ) -> Any:
     """`otherwise` is given the code point that did not fit, or MATCHED if a number is to blame."""
-    names = [token for token in tokens if token in _WIDTHS]
+    names = [token for token in tokens if len(token) > 1]
     outcome, numbers = calls.call(parsing.read, string, tuple(steps))
     found = dict(zip(names, numbers, strict=True))
     year = found.get("%Y", 1900)
     if "%y" in found:
         year = found["%y"] + 1900 + 100 * (found["%y"] < 69)
-    month, day = found.get("%m", 1), found.get("%d", 1)
+    places = {
+        token: tables.position_of([parsing.word(n, 0, len(n))[0] for n in _names(token)], number)
+        for token, number in found.items()
+        if token in _NAMED
+    }
+    month, day = found.get("%m", places.get("%b", places.get("%B", 0)) + 1), found.get("%d", 1)
     hour, minute, second, microsecond = (found.get(name, 0) for name in ("%H", "%M", "%S", "%f"))
+    checks = [place >= 0 for place in places.values()]
+    if "%I" in found:
+        hour = found["%I"] % 12 + 12 * places.get("%p", 0)
+        checks += [found["%I"] >= 1, found["%I"] <= 12]
     is_valid = logic.both(
-        outcome == parsing.MATCHED, year >= 1, month >= 1, month <= 12, day >= 1,
+        *checks, outcome == parsing.MATCHED, year >= 1, month >= 1, month <= 12, day >= 1,
         day <= civil.month_length(year, month), hour < 24, minute < 60, second < 60,
     )  # fmt: skip
 
@@ -88,14 +121,13 @@ def _strptime(cls: Any, string: Any, layout: Any) -> Any:
     example = _in_any_zone(cls) if getattr(example, "tzinfo", None) else example
     in_cpython = partial(mapped, cls.strptime, (string, layout), example=example)
     tokens = _TOKEN.findall(layout)
-    is_plain = all(
-        t in _WIDTHS or (len(t) == 1 and " " <= t <= "~" and not t.isdigit()) for t in tokens
-    )
-    if not is_plain or "  " in layout or {"%y", "%Y"} <= {*tokens}:
+    steps = [*map(_step, tokens)]
+    if None in steps or "  " in layout or any(len(some & {*tokens}) > 1 for some in _RIVALS):
         return in_cpython()
-    # If each number ends at a separator, there is only one way to read a text.
+    # If each number and word ends at something else, there is only one way to read a text.
     is_sure = "%f" not in tokens and not any(
-        a in _WIDTHS and b in _WIDTHS for a, b in pairwise(tokens)
+        (a in _WIDTHS and b in _WIDTHS) or (a in _NAMED and (b in _NAMED or b.isalpha()))
+        for a, b in pairwise(tokens)
     )
 
     def otherwise(point: Any) -> Any:
@@ -104,10 +136,10 @@ def _strptime(cls: Any, string: Any, layout: Any) -> Any:
         exceptions.throw_where(is_sure and is_sign, ValueError)
         return in_cpython()
 
-    return _read(cls, string, tokens, [_WIDTHS.get(token, token) for token in tokens], otherwise)
+    return _read(cls, string, tokens, steps, otherwise)
 
 
-def _read_iso(cls: type, string: Any, layouts: dict[int, str]) -> Any:
+def read_iso(cls: type, string: Any, layouts: dict[int, str]) -> Any:
     """None, unless the text has one of these lengths and its numbers have their full width."""
 
     def read(size: int) -> Any:
@@ -128,7 +160,7 @@ def _from_iso(cls: Any, string: Any) -> Any:
     if type_of(string) is not str or type(string) is str:
         return NotImplemented
     if cls is date:
-        found = _read_iso(date, string, _ISO_DATES)
+        found = read_iso(date, string, ISO_DATES)
         return _or_else(found, lambda: mapped(date.fromisoformat, [string], example=date.min))
     may_be_zoned = current().provides_for(hint := ZonedText(current_source()))
 
@@ -147,10 +179,10 @@ def _from_iso(cls: Any, string: Any) -> Any:
         return value
 
     if cls is time:
-        return _or_else(_read_iso(time, string, _ISO_TIMES), in_cpython)
+        return _or_else(read_iso(time, string, _ISO_TIMES), in_cpython)
 
     def in_utc() -> Any:
-        naive = _read_iso(datetime, text.view(string, 0, last), _ISO_DATETIMES)
+        naive = read_iso(datetime, text.view(string, 0, last), ISO_DATETIMES)
         return split(
             lambda one: (
                 one if one is None else Compound(datetime, *one.parts, label=Clock.of("us", UTC))
@@ -160,7 +192,7 @@ def _from_iso(cls: Any, string: Any) -> Any:
 
     last = text.length(string) - 1
     ends_in_z = may_be_zoned and logic.both(last > 0, text.code(string, last) == ord("Z"))
-    naive = partial(_read_iso, datetime, string, _ISO_DATES | _ISO_DATETIMES)
+    naive = partial(read_iso, datetime, string, ISO_DATES | ISO_DATETIMES)
     return _or_else(cond(ends_in_z, in_utc, naive), in_cpython)
 
 

@@ -16,7 +16,7 @@ from autograph_runtime.trace.value_types import Compound
 from autograph_runtime.trace.values import Symbol
 
 from autograph.prelude.dates import civil
-from autograph.staging import text
+from autograph.staging import calls, text
 from autograph.staging.protocol import Overloads
 from autograph.staging.types.times import datetimes
 from autograph.staging.types.times.dates import checked_day, date_fields, day_number, time_fields
@@ -24,7 +24,7 @@ from autograph.staging.types.times.forms import is_a, staged
 
 # A layout whose directives read nothing but the value and the locale.
 _IS_PURE = re.compile(r"(?:[^%]|%[-_0^]?[aAbBCdDeFgGhHIjklmMnprRStTuUVwWxXyY]|%[fzZ%]|%:z)*")
-_TOKEN = re.compile(r"%.|[ -~]")
+_TOKEN = re.compile(r"%-?.|[ -~]")
 _SHORTHANDS = {"%F": "%Y-%m-%d", "%T": "%H:%M:%S", "%R": "%H:%M", "%D": "%m/%d/%y"}
 
 
@@ -37,9 +37,18 @@ def _name(directive: str, samples: Sequence[date], index: Any) -> Any:
     return tables.pick([sample.strftime(directive) for sample in samples], index)
 
 
-_WEEK = [date(2001, 1, day) for day in range(1, 8)]
-_MONTHS = [date(2001, month, 1) for month in range(1, 13)]
-_HALVES = [datetime(2001, 1, 1, hour) for hour in (0, 12)]
+def _week(first_weekday: int, value: Compound) -> Digits:
+    days = checked_day(value)
+    return Digits((civil.day_of_year(days) + 6 - civil.weekday(days - first_weekday)) // 7, 2)
+
+
+def _unpadded(form: Callable[[Compound], Digits], value: Compound) -> Any:
+    return calls.call(str, number) if type(number := form(value).number) is Symbol else str(number)
+
+
+WEEK = [date(2001, 1, day) for day in range(1, 8)]
+MONTHS = [date(2001, month, 1) for month in range(1, 13)]
+HALVES = [datetime(2001, 1, 1, hour) for hour in (0, 12)]
 
 _OF_DATES: dict[str, Callable[[Compound], Any]] = {
     "%Y": lambda value: Digits(date_fields(value)[0], 4),
@@ -51,10 +60,12 @@ _OF_DATES: dict[str, Callable[[Compound], Any]] = {
     "%w": lambda value: Digits(civil.weekday(day_number(value) + 1), 1),
     "%G": lambda value: Digits(civil.iso_date_of(checked_day(value))[0], 4),
     "%V": lambda value: Digits(civil.iso_date_of(checked_day(value))[1], 2),
-    "%a": lambda value: _name("%a", _WEEK, civil.weekday(day_number(value))),
-    "%A": lambda value: _name("%A", _WEEK, civil.weekday(day_number(value))),
-    "%b": lambda value: _name("%b", _MONTHS, date_fields(value)[1] - 1),
-    "%B": lambda value: _name("%B", _MONTHS, date_fields(value)[1] - 1),
+    "%U": partial(_week, 6),
+    "%W": partial(_week, 0),
+    "%a": lambda value: _name("%a", WEEK, civil.weekday(day_number(value))),
+    "%A": lambda value: _name("%A", WEEK, civil.weekday(day_number(value))),
+    "%b": lambda value: _name("%b", MONTHS, date_fields(value)[1] - 1),
+    "%B": lambda value: _name("%B", MONTHS, date_fields(value)[1] - 1),
 }
 _OF_TIMES: dict[str, Callable[[Compound], Any]] = {
     "%H": lambda value: Digits(time_fields(value)[0], 2),
@@ -62,7 +73,7 @@ _OF_TIMES: dict[str, Callable[[Compound], Any]] = {
     "%M": lambda value: Digits(time_fields(value)[1], 2),
     "%S": lambda value: Digits(time_fields(value)[2], 2),
     "%f": lambda value: Digits(time_fields(value)[3], 6),
-    "%p": lambda value: _name("%p", _HALVES, time_fields(value)[0] // 12),
+    "%p": lambda value: _name("%p", HALVES, time_fields(value)[0] // 12),
 }
 
 
@@ -72,6 +83,7 @@ def _pieces(value: Compound, layout: str) -> list[Any] | None:
         **(_OF_DATES if is_a(value, date) else {}),
         **({} if value.type is date else _OF_TIMES),
     }
+    forms |= {f"%-{c}": partial(_unpadded, forms[f"%{c}"]) for c in "dmjHIMS" if f"%{c}" in forms}
     forms["%%"] = lambda value: "%"
     tokens = _TOKEN.findall(re.sub("%.", lambda found: _SHORTHANDS.get(found[0], found[0]), layout))
     if (
