@@ -1,0 +1,31 @@
+"""What the solvers stand on. Each has a staged form."""
+
+from collections.abc import Callable
+from typing import NoReturn
+
+import numpy as np
+
+Function = Callable[[float], float]
+
+
+class GivenUp(Exception):
+    """SciPy would warn or fail here, so the element is left to it."""
+
+
+def give_up(reason: str) -> NoReturn:
+    raise GivenUp(reason)
+
+
+def rarely(case: str) -> None:
+    """What follows is traced only once an element has got here."""
+
+
+def ratio(a: float, b: float) -> float:
+    """`a / b`, which gives an infinity or a NaN where Python would raise."""
+    with np.errstate(all="ignore"):
+        return float(np.divide(a, b))
+
+
+def is_zero(x: float) -> bool:
+    """A test against a threshold. With `==`, all that led to `x` would need libm's own bits."""
+    return abs(x) <= 0.0
