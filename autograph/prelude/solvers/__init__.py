@@ -1,1 +1,1 @@
-"""The numerical methods that SciPy has in C. Each rounds as SciPy's does, step for step."""
+"""Numerical methods that SciPy and `statistics` have in C. Each rounds as that does."""

@@ -61,7 +61,10 @@ class Estimate(NamedTuple):
 def estimate(rule: Rule, f: Function, start: float, stop: float) -> Estimate:
     """The integral from `start` up to `stop`."""
     centre, half = 0.5 * (start + stop), 0.5 * (stop - start)
-    values = sampled(f, centre, half, rule.offsets)
+    return _weighed(rule, sampled(f, centre, half, rule), half)
+
+
+def _weighed(rule: Rule, values: Floats, half: float) -> Estimate:
     fine, coarse, mass, spread = _sums(rule, values)
     mass, spread, error = mass * half, spread * half, abs((fine - coarse) * half)
     if (spread > 0) & (error > 0):
@@ -71,9 +74,9 @@ def estimate(rule: Rule, f: Function, start: float, stop: float) -> Estimate:
     return Estimate(fine * half, error, mass, (error <= spread) & (error >= spread))
 
 
-def sampled(f: Function, centre: float, half: float, offsets: Floats) -> Floats:
+def sampled(f: Function, centre: float, half: float, rule: Rule) -> Floats:
     """Its staged form is a loop unless `f` is small, and gives numbers that need no memory."""
-    return tuple(f(centre + half * offset) for offset in offsets)
+    return tuple(f(centre + half * offset) for offset in rule.offsets)
 
 
 def _sums(rule: Rule, values: Floats) -> Floats:

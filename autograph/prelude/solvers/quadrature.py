@@ -6,6 +6,7 @@ Each gives the integral and an estimate of its error.
 import math
 from typing import NamedTuple
 
+from autograph.prelude.solvers import pieces
 from autograph.prelude.solvers.epsilon import UNKNOWN, Limit
 from autograph.prelude.solvers.kronrod import (
     EPSILON,
@@ -16,7 +17,10 @@ from autograph.prelude.solvers.kronrod import (
     Rule,
     estimate,
 )
+from autograph.prelude.solvers.pieces import Piece
 from autograph.prelude.solvers.steps import Function, give_up, is_zero, rarely, ratio
+
+_MOST_PIECES = 128
 
 
 class Goal(NamedTuple):
@@ -28,25 +32,24 @@ class Goal(NamedTuple):
         return max(self.absolute, self.relative * abs(area))
 
 
-class Piece(NamedTuple):
-    start: float
-    stop: float
-    area: float
-    error: float
-
-
 def finite(f: Function, start: float, stop: float, goal: Goal) -> tuple[float, float]:
     return _integral(RULE_21, f, start, stop, goal)
 
 
 def infinite(f: Function, bound: float, way: int, goal: Goal) -> tuple[float, float]:
     """From `bound` up if `way` is 1 and down if it is -1. If it is 2, over the whole line."""
+    return _integral(RULE_15, Folded(f, bound, way), 0.0, 1.0, goal)
 
-    def mapped(t: float) -> float:
-        x = bound + ratio(min(way, 1) * (1.0 - t), t)
-        return ratio(ratio(f(x) + f(-x) if way == 2 else f(x), t), t)
 
-    return _integral(RULE_15, mapped, 0.0, 1.0, goal)
+class Folded:
+    """An integrand on an infinite range, as one from 0 to 1."""
+
+    def __init__(self, f: Function, bound: float, way: int) -> None:
+        self.f, self.bound, self.way = f, bound, way
+
+    def __call__(self, t: float) -> float:
+        x = self.bound + ratio((1.0 - t) * min(self.way, 1), t)
+        return ratio(ratio(self.f(x) + self.f(-x) if self.way == 2 else self.f(x), t), t)
 
 
 def _integral(
@@ -64,27 +67,26 @@ def _integral(
         give_up("rounding keeps quad from its tolerance")
     if rule is RULE_21:
         rarely("an integral needs its range divided")
-    return _refined(Partition(rule, f, Piece(start, stop, whole.area, whole.error)), whole, goal)
+    # Past half of the limit, QUADPACK no longer ranks all the pieces.
+    room = min(goal.most_pieces // 2 + 2, goal.most_pieces - 1, _MOST_PIECES)
+    partition = Partition(rule, f, Piece(start, stop, whole.area, whole.error), room)
+    return _refined(partition, whole, goal)
 
 
 class Partition:
-    """The pieces of a range. `ranked` has their positions by falling error, and `rank` the next."""
+    """A range that is being divided. The piece at `rank` is the next to be."""
 
-    def __init__(self, rule: Rule, f: Function, whole: Piece) -> None:
-        self.rule, self.f = rule, f
-        self.pieces, self.ranked, self.rank = [whole], [0], 0
-        self.area, self.error = whole.area, whole.error
+    def __init__(self, rule: Rule, f: Function, whole: Piece, room: int) -> None:
+        self.rule, self.f, self.width = rule, f, whole.stop - whole.start
+        self.pieces, self.room = pieces.undivided(whole, room), room
+        self.count, self.rank, self.area, self.error = 1, 0, whole.area, whole.error
         self.stalls = self.setbacks = 0  # halvings that did not lessen the error, or increased it
-
-    def next(self) -> Piece:
-        return self.pieces[self.ranked[self.rank]]
-
-    def next_is_wider(self, width: float) -> bool:
-        return (piece := self.next()).stop - piece.start > width
 
     def halve(self) -> tuple[Piece, float]:
         """Divide the next piece. Give it, and the error of its halves."""
-        old = self.next()
+        if self.count >= self.room:
+            give_up("quad needs too many subdivisions")
+        old = pieces.at_rank(self.pieces, self.rank)
         middle = 0.5 * (old.start + old.stop)
         if max(abs(old.start), abs(old.stop)) <= (1 + 100 * EPSILON) * (abs(middle) + 1000 * TINY):
             give_up("an integrand behaves badly at a point")
@@ -94,60 +96,36 @@ class Partition:
             give_up("an integrand is not finite")
         self.area, self.error = self.area + area - old.area, self.error + error - old.error
         self.stalls += (abs(old.area - area) <= 1e-5 * abs(area)) & (error >= 0.99 * old.error)
-        self.setbacks += (len(self.pieces) >= 10) & (error > old.error)
-        if self.stalls >= 5 or self.setbacks >= 20:
+        self.setbacks += (self.count >= 10) & (error > old.error)
+        if (self.stalls >= 5) | (self.setbacks >= 20):
             give_up("rounding keeps quad from its tolerance")
         worse, better = (right, left) if right.error > left.error else (left, right)
-        self._replace(worse, better)
+        self.rank = pieces.replace(self.pieces, self.count, self.rank, worse, better)
+        self.count += 1
         return old, error
 
     def _piece(self, start: float, stop: float) -> Piece:
         found = estimate(self.rule, self.f, start, stop)
         return Piece(start, stop, found.area, found.error)
 
-    def _replace(self, worse: Piece, better: Piece) -> None:
-        pieces, ranked = self.pieces, self.ranked
-        position = ranked.pop(self.rank)
-        pieces[position] = worse
-        pieces.append(better)
-        while self.rank > 0 and worse.error > pieces[ranked[self.rank - 1]].error:
-            self.rank -= 1
-        self._insert(len(pieces) - 1, self._insert(position, self.rank) + 1)
-
-    def _insert(self, position: int, rank: int) -> int:
-        """Rank a piece at `rank` or after, ahead of its equals."""
-        pieces, ranked = self.pieces, self.ranked
-        while rank < len(ranked) and pieces[position].error < pieces[ranked[rank]].error:
-            rank += 1
-        ranked.insert(rank, position)
-        return rank
-
-    def total(self) -> float:
-        area = 0.0
-        for piece in self.pieces:
-            area += piece.area
-        return area
+    def skip_to_wider(self, width: float) -> None:
+        self.rank = pieces.first_wider(self.pieces, width, self.rank, self.count)
 
 
 def _refined(partition: Partition, whole: Estimate, goal: Goal) -> tuple[float, float]:
-    """Halve the worst piece. Where that is among the narrowest, the wider ones are first made
-    good, and the areas at such times are extrapolated.
+    """Halve the worst piece. Once that is among the narrowest, the wider ones are made good, and
+    the areas at those times are extrapolated.
     """
-    narrow = 0.375 * (partition.next().stop - partition.next().start)
-    limit, is_tidying = Limit(whole.area, 0.0), False
+    limit, narrow, is_tidying = Limit(), 0.375 * partition.width, False
     wide_error = target = 0.0
     least, fruitless = UNKNOWN, 0
     while True:
         old, error = partition.halve()
-        count = len(partition.pieces)
-        # Past this, QUADPACK no longer ranks all the pieces.
-        if count > goal.most_pieces // 2 + 2 or count >= goal.most_pieces:
-            give_up("quad needs too many subdivisions")
-        if partition.error <= goal.allowance(partition.area):
-            return partition.total(), partition.error
-        if count == 2:
-            wide_error, target = partition.error, goal.allowance(partition.area)
-            limit.entries[1] = partition.area
+        if partition.error <= (allowance := goal.allowance(partition.area)):
+            return pieces.total_area(partition.pieces, partition.count), partition.error
+        if partition.count == 2:
+            wide_error, target = partition.error, allowance
+            limit.begin(whole.area, partition.area)
             continue
         if limit.is_useless():
             continue
@@ -155,13 +133,12 @@ def _refined(partition: Partition, whole: Estimate, goal: Goal) -> tuple[float, 
         if 0.5 * (old.start + old.stop) - old.start > narrow:
             wide_error += error
         if not is_tidying:
-            if partition.next_is_wider(narrow):
+            if (worst := pieces.at_rank(partition.pieces, 0)).stop - worst.start > narrow:
                 continue
             is_tidying, partition.rank = True, 1
         if wide_error > target:
-            while partition.rank < count and not partition.next_is_wider(narrow):
-                partition.rank += 1
-            if partition.rank < count:
+            partition.skip_to_wider(narrow)
+            if partition.rank < partition.count:
                 continue
         area, error = limit.add(partition.area)
         if (fruitless := fruitless + 1) > 5 and least < 1e-3 * partition.error:

@@ -5,6 +5,8 @@ from typing import NoReturn
 
 import numpy as np
 
+from autograph.prelude.memory import Buffer
+
 Function = Callable[[float], float]
 
 
@@ -18,6 +20,17 @@ def give_up(reason: str) -> NoReturn:
 
 def rarely(case: str) -> None:
     """What follows is traced only once an element has got here."""
+
+
+def load(buffer: Buffer, index: int) -> float:
+    """`memory.get`, for a float."""
+    assert index >= 0 and type(buffer[index]) is float
+    return buffer[index]
+
+
+def store(buffer: Buffer, index: int, x: float) -> None:
+    assert index >= 0
+    buffer[index] = float(x)
 
 
 def ratio(a: float, b: float) -> float:

@@ -25,7 +25,8 @@ from autograph_runtime.trace.values import (
     unboxed,
 )
 
-from autograph.staging import arrays
+from autograph.staging import arrays, calls
+from autograph.staging.derivatives import chains
 from autograph.staging.libraries.numpy import batches
 from autograph.staging.libraries.numpy.batches import Partials
 from autograph.staging.protocol import StagedType
@@ -50,8 +51,8 @@ def elementwise(
     """Declare that `function` has no effect, and gives on arrays what it gives on each element.
 
     A vectorized function then calls it on arrays of the elements that reach the call. `derivative`
-    takes the same arguments, and gives the derivative, or a tuple with one for each positional
-    argument. It may also be a sequence of such functions, one for each.
+    takes the same arguments, and gives the derivative by the first float among them, or a tuple
+    with one for each positional argument. It may also be a sequence of functions, one for each.
     """
     if function is None:
         return partial(elementwise, derivative=derivative)
@@ -83,18 +84,25 @@ class Elementwise:
             found = getattr(found, part, None)
         return name if found is self else (Elementwise, (self.function, self.derivative))
 
-    def partials(self, count: int) -> Partials | None:
-        """A function for the derivative by each of `count` positional arguments."""
+    def partials(self, args: Sequence[Any]) -> Partials:
+        """A function for the derivative by each positional argument, or None."""
         if isinstance(rule := self.derivative, Sequence) or rule is None:
-            return rule and (*rule, *[None] * count)[:count]  # type: ignore[return-value]
-        return tuple(partial(_part_of, rule, position, count) for position in range(count))
+            return tuple(rule or ())
+        floats = (at for at, arg in enumerate(args) if _holds_floats(arg))
+        first = next(floats, 0)
+        return tuple(partial(_part_of, rule, at, first, len(args)) for at in range(len(args)))
 
 
-def _part_of(rule: Function, position: int, count: int, /, *args: Any, **kwargs: Any) -> Any:
-    """One of the derivatives that `rule` gives. A lone one is by the first argument that varies."""
+def _holds_floats(value: Any) -> bool:
+    is_vector = type_of(value) is np.ndarray and type(value) not in (np.ndarray, Symbol)
+    return (arrays.item_type(value) if is_vector else type_of(value)) in (float, np.float64)
+
+
+def _part_of(rule: Function, at: int, first: int, count: int, /, *args: Any, **kwargs: Any) -> Any:
+    """One of the derivatives that `rule` gives. A lone one is by the `first` float."""
     if isinstance(found := rule(*args, **kwargs), tuple) and len(found) == count:
-        return found[position]
-    if sum(isinstance(arg, np.ndarray) for arg in args) > 1 or isinstance(found, tuple):
+        return found[at]
+    if at != first:
         raise ValueError(f"the derivative must give a tuple of {count}, one for each argument")
     return found
 
@@ -103,9 +111,30 @@ class ElementwiseFunctions(StagedType):
     binds = True
 
     def call(self, wrapper: Elementwise, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        function, partials = wrapper.function, wrapper.partials(len(args))
+        function = wrapper.function
         label = getattr(function, "__name__", type(function).__name__)
-        return call(label, function, args, kwargs, derivative=partials)
+
+        def one_case(*args: Any) -> Any:
+            return call(label, function, args, kwargs, derivative=wrapper.partials(args))
+
+        return split(one_case, *args)
+
+
+class _Slope:
+    """A rule for a partial derivative, as a function of an operation's operands."""
+
+    def __init__(self, on_arrays: Function, traced: Function) -> None:
+        self.on_arrays, self.traced = on_arrays, traced
+
+    def __call__(self, *columns: np.ndarray) -> Any:
+        return self.on_arrays(*columns)
+
+
+class Slopes(StagedType):
+    def call(self, slope: _Slope, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        if not chains.order.get():
+            raise Unstageable("a rule is traced only if its own derivative is needed")
+        return slope.traced(*args)
 
 
 def call(
@@ -117,7 +146,6 @@ def call(
     derivative: Partials | None = None,
     continuous: bool = False,
     example: Any = None,
-    constants_as_lanes: bool = False,
 ) -> Any:
     """Trace `function(*args, **kwargs)`. `example` is a result, where one is known.
 
@@ -126,7 +154,7 @@ def call(
 
     def attempt(*values: Any) -> Any:
         values = tuple(map(unboxed, values))
-        spread = [_parts(value, constants_as_lanes) for value in values]
+        spread = [*map(_parts, values)]
         if any(
             not parts and not arrays.is_static(v) for v, parts in zip(values, spread, strict=True)
         ):
@@ -138,10 +166,15 @@ def call(
         if (leaves := _leaves(result)) is None:
             return _otherwise(values)
         classes = [type(leaf) for leaf in leaves]
-        on_arrays = partial(_on_arrays, bind, result, classes)
-        rules = [*(derivative or ()), *[None] * len(values)]
+        on_arrays = partial(_on_arrays, bind, result, classes, not operands)
+
+        def slope(rule: Function) -> _Slope:
+            named = dict(zip(kwargs, values[len(args) :], strict=True))
+            return _Slope(on_arrays(rule), lambda *_: calls.call(rule, *values[: len(args)], **named))
+
+        rules = [*(derivative or ())[: len(args)], *[None] * len(values)]
         partials = tuple(
-            on_arrays(rule) if rule and len(parts) == 1 else None
+            slope(rule) if rule and len(parts) == 1 else None
             for rule, parts in zip(rules, spread, strict=False)
             for _ in parts
         )
@@ -169,11 +202,11 @@ def call(
     return split(attempt, *args, *kwargs.values())
 
 
-def _parts(value: Any, constants_as_lanes: bool) -> Sequence[Any]:
+def _parts(value: Any) -> Sequence[Any]:
     """The numbers from which an argument's array is made: one, two if it is complex, or none."""
     if type(value) is Compound and issubclass(value.type, complex):
         return value.parts
-    return [value] if is_number(value) and (constants_as_lanes or type(value) is Symbol) else []
+    return [value] if is_number(value) and type(value) is Symbol else []
 
 
 def _fixed(value: Any) -> Any:
@@ -245,30 +278,33 @@ def _rebuilt(example: Any, outputs: Iterator[Any]) -> Any:
     return next(outputs)
 
 
-def _on_arrays(bind: Function, example: Any, classes: list[type], function: Function) -> Function:
+def _on_arrays(
+    bind: Function, example: Any, classes: list[type], is_constant: bool, function: Function
+) -> Function:
     """`function` as an operation calls it: with a column for each input, and each output."""
     bound, dtypes = bind(function), [Kind.of(cls).dtype for cls in classes]
 
     def call(*columns: np.ndarray) -> Any:
-        found = _columns(example, bound(*columns), len(columns[0]))
-        outputs = tuple(map(_widened, found, dtypes))
+        size = len(columns[0])
+        found = _columns(example, bound(*columns), () if is_constant else (size,))
+        outputs = tuple(map(_widened, (np.broadcast_to(part, size) for part in found), dtypes))
         return outputs if len(outputs) > 1 else outputs[0]
 
     return call
 
 
-def _columns(example: Any, result: Any, size: int) -> list[np.ndarray]:
+def _columns(example: Any, result: Any, lanes: tuple[int, ...]) -> list[np.ndarray]:
+    """The numbers of a result, in which one number may stand for a whole column."""
     if is_tuple(example):
-        return [c for pair in zip(example, result, strict=True) for c in _columns(*pair, size)]
+        return [c for pair in zip(example, result, strict=True) for c in _columns(*pair, lanes)]
     if np.ma.is_masked(result):
         raise ValueError("an element is masked")
     shape, result = np.shape(example), np.asarray(result)
-    if result.shape not in ((size, *shape), shape):
-        raise ValueError(f"the result for {size} elements has the shape {result.shape}")
-    result = np.broadcast_to(result, (size, *shape))
-    return (
-        [result.real, result.imag] if isinstance(example, complex) else [*np.atleast_2d(result.T)]
-    )
+    if result.shape != (*lanes, *shape) and (shape or result.shape):
+        raise ValueError(f"the result has the shape {result.shape}, not {(*lanes, *shape)}")
+    if isinstance(example, complex):
+        return [result.real, result.imag]
+    return [*map(np.asarray, result.T)] if shape else [result]
 
 
 def _widened(column: np.ndarray, dtype: np.dtype[Any]) -> np.ndarray:
@@ -277,4 +313,4 @@ def _widened(column: np.ndarray, dtype: np.dtype[Any]) -> np.ndarray:
     return column.astype(dtype, copy=False) if is_alike else column
 
 
-TYPES = [ElementwiseFunctions(Elementwise)]
+TYPES = [ElementwiseFunctions(Elementwise), Slopes(_Slope)]

@@ -1,7 +1,7 @@
 """The staged forms of what the solvers stand on, and the function that a solver is given."""
 
+import _statistics
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 from autograph_runtime.ir import Kind, Source, opcodes
@@ -12,9 +12,9 @@ from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.tracer import current
 from autograph_runtime.trace.values import Struct, Symbol, is_number, type_of, unboxed
 
-from autograph.prelude.solvers import kronrod, steps
+from autograph.prelude.solvers import kronrod, normal, steps
 from autograph.staging import calls, containers
-from autograph.staging.protocol import Overloads, StagedType, widened
+from autograph.staging.protocol import Overloads, StagedType, symbolic_numbers, widened
 
 
 def to_double(value: Any) -> Any:
@@ -67,8 +67,8 @@ def _ratio(a: Any, b: Any) -> Any:
     return steps.ratio(a, b)
 
 
-def _sampled(f: Any, centre: Any, half: Any, offsets: kronrod.Floats) -> Any:
-    values = memory.allocate(len(offsets))
+def _sampled(f: Any, centre: Any, half: Any, rule: kronrod.Rule) -> Any:
+    values = memory.allocate(len(offsets := rule.offsets))
 
     def sample(index: Any) -> None:
         y = calls.call(f, centre + half * tables.pick(offsets, index))
@@ -78,10 +78,19 @@ def _sampled(f: Any, centre: Any, half: Any, offsets: kronrod.Floats) -> Any:
     return tuple(memory.load(values, index, float, "samples") for index in range(len(offsets)))
 
 
+def _quantile(*numbers: Any) -> Any:
+    if not symbolic_numbers(*map(widened, numbers)):
+        return NotImplemented
+    return calls.call(normal.quantile, *map(to_double, numbers))
+
+
 TYPES = [Callbacks(Callback)]
 OVERLOADS: Overloads = {
     steps.give_up: calls.unsupported,
     steps.rarely: _rarely,
+    steps.load: lambda buffer, index: memory.load(buffer, index, float, "solver"),
+    steps.store: lambda buffer, index, x: memory.store(buffer, index, x, "solver"),
     steps.ratio: _ratio,
     kronrod.sampled: _sampled,
+    _statistics._normal_dist_inv_cdf: _quantile,
 }

@@ -6,10 +6,8 @@ from typing import Any
 
 import numpy as np
 from autograph_runtime.trace import exceptions, logic
-from autograph_runtime.trace.active import UNBOUND
 from autograph_runtime.trace.branches import bail_where, split
 from autograph_runtime.trace.signals import Unstageable
-from autograph_runtime.trace.tracer import current
 from autograph_runtime.trace.values import Mutable, type_of
 from scipy import optimize
 from scipy.optimize import _zeros, _zeros_py
@@ -56,10 +54,11 @@ def _newton(func: Any, /, *args: Any, **kwargs: Any) -> Any:
 
     def finish(found: Any) -> Any:
         root, report = found
-        has_failed = logic.negate(operators.truth(report.get("converged")))
+        has_failed = logic.negate(operators.truth(attributes.get_attr(report, "converged")))
         bail_where(has_failed, "newton does not converge")
         root = _implicit(root, func, bound.arguments.get("args", ()))
-        return (root, Mutable(report.type, report.fields | {"root": root})) if is_full else root
+        report = split(lambda one: Mutable(one.type, one.fields | {"root": root}), report)
+        return (root, report) if is_full else root
 
     return split(finish, _traced(optimize.newton, *bound.args, **bound.kwargs))
 

@@ -143,6 +143,12 @@ def _rearranged(name: str) -> Callable[..., Any]:
     return overload
 
 
+def _reshape(a: Any, /, *shape: Any) -> Any:
+    if is_number(unboxed(a)) and arrays.is_static(shape) and real(shape) == ((),):
+        return a if type_of(a) in (np.ndarray, *arithmetic.NUMPY_TYPES.values()) else _array(a)
+    return _rearranged("reshape")(a, *shape)
+
+
 def _tolist(a: Any) -> Any:
     def listed(found: Any) -> Any:
         if type(found) is not np.ndarray:
@@ -272,11 +278,11 @@ OVERLOADS: Overloads = {
             np.nan_to_num: _nan_to_num,
             np.sinc: _sinc,
             np.transpose: _rearranged("transpose"),
+            np.reshape: _reshape,
             np.isscalar: lambda element: symbolic_numbers(element) or NotImplemented,
             np.ndim: partial(_measure, len),
             np.size: partial(_measure, math.prod),
             np.shape: partial(_measure, tuple),
-            np.ndarray.reshape: _rearranged("reshape"),
             np.ndarray.ravel: _rearranged("ravel"),
             np.ndarray.flatten: _rearranged("flatten"),
             np.ndarray.copy: _copy,

@@ -1,0 +1,84 @@
+"""SciPy's interpolators of one variable, which are called once for many lanes."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+from autograph_runtime.trace.values import is_number, type_of, unboxed
+from scipy import interpolate
+
+from autograph.staging import arrays
+from autograph.staging.libraries import elementwise, models
+from autograph.staging.libraries.numpy import batches
+from autograph.staging.protocol import Overloads, by_cases
+
+_SPLINES = models.named(interpolate, "splines")
+_KNOWN = _SPLINES + models.named(interpolate, "other interpolators")
+
+
+def _call(curve: Any, x: Any, *args: Any, **kwargs: Any) -> Any:
+    if type(curve) not in _KNOWN or not arrays.is_static(*args, *kwargs.values()):
+        return NotImplemented
+    models.watch(curve)
+    example = batches.strictly(partial(curve, _inner_point(curve), *args, **kwargs))
+    slope = partial(_spline_slope if type(curve) in _SPLINES else _other_slope, curve)
+
+    def at(point: Any) -> Any:
+        name, rules = type(curve).__name__, {"derivative": (slope,), "continuous": True}
+        return elementwise.call(name, curve, (point, *args), kwargs, example=example, **rules)
+
+    if example.ndim > 1 or (example.ndim and getattr(curve, "axis", 0)):
+        return NotImplemented  # the lanes would not be along the first axis
+    if is_number(unboxed(x)):
+        return at(x)
+    if example.ndim or type_of(x) not in (np.ndarray, list, tuple):
+        return NotImplemented
+    return arrays.elementwise(lambda point: unboxed(at(point)), x)
+
+
+def _inner_point(curve: Any) -> Any:
+    """One at which it does not raise."""
+    if isinstance(curve, interpolate.UnivariateSpline):
+        return curve.get_knots()[0]
+    return curve.x[0] if type(curve).__name__ == "interp1d" else 0.0
+
+
+def _spline_slope(spline: Any, x: Any, nu: int = 0, *args: Any, **kwargs: Any) -> Any:
+    slope = spline(x, nu + 1, *args, **kwargs)
+    if not isinstance(spline, interpolate.UnivariateSpline):
+        return slope
+    mode = args[0] if args else kwargs.get("ext")
+    if (spline.ext if mode is None else mode) not in (3, "const"):
+        return slope
+    ends = spline.get_knots()
+    return np.where((x < ends[0]) | (x > ends[-1]), 0.0, slope)
+
+
+def _other_slope(curve: Any, x: Any) -> Any:
+    if isinstance(curve, interpolate.KroghInterpolator):
+        return curve.derivative(x)
+    if hasattr(curve, "_spline"):
+        slope = curve._spline(x, 1)
+    else:
+        rises = np.diff(curve._y, axis=0) / np.diff(curve.x)[:, np.newaxis]
+        piece = np.searchsorted(curve.x, x, "right").clip(1, len(rises)) - 1
+        slope = rises[piece] * (curve._kind == "linear")
+    slope[((x < curve.x[0]) | (x > curve.x[-1])) & (not curve._extrapolate)] = 0.0
+    return slope.reshape(len(x), *curve._y_extra_shape)
+
+
+def _splev(x: Any, tck: Any, der: Any = 0, ext: Any = 0) -> Any:
+    if not is_number(unboxed(x)) or type(tck) not in (tuple, list) or np.ndim(tck[1]) != 1:
+        return NotImplemented
+    rules = {"derivative": (_splev_slope,), "continuous": True, "example": np.array(0.0)}
+    return elementwise.call("splev", interpolate.splev, (x, tuple(tck), der, ext), **rules)
+
+
+def _splev_slope(x: Any, tck: Any, der: int, ext: int) -> Any:
+    return interpolate.splev(x, tck, der + 1, 1 if ext == 3 else ext)
+
+
+OVERLOADS: Overloads = {
+    **{cls.__call__: by_cases(_call) for cls in _KNOWN},
+    interpolate.splev: by_cases(_splev),
+}
