@@ -8,6 +8,7 @@ import os
 import costs
 import derivatives
 import race
+import simulation
 from runners import RUNNERS
 
 NEEDS = {"drjit": "drjit", "numba": "numba", "ag-native": "llvmlite"}
@@ -21,6 +22,7 @@ PARTS = (
     "containers",
     "scale",
     "derivatives",
+    "simulation",
 )
 
 
@@ -58,6 +60,7 @@ def main():
         "containers": costs.containers,
         "scale": costs.scale,
         "derivatives": lambda: derivatives.compare([r for r in ENGINES if r in runners]),
+        "simulation": lambda: simulation.compare([r for r in (*ENGINES, "numba") if r in runners]),
     }
     for part in options.parts:
         parts[part]()

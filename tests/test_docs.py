@@ -8,7 +8,11 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-NEEDS = {"containers": ["pandas", "polars", "xarray", "dask.array"], "native": ["llvmlite"]}
+NEEDS = {
+    "science": ["scipy"],
+    "containers": ["pandas", "polars", "xarray", "dask.array"],
+    "native": ["llvmlite"],
+}
 
 
 def name_of(page):

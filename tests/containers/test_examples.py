@@ -53,6 +53,13 @@ def test_implied_volatility():
     assert abs(found - truth).max() < 1e-8
 
 
+def test_barrier_option():
+    barrier = example("barrier_option", "dask.array")
+    price, error = barrier["main"](20_000, chunk=3_000)
+    assert barrier["main"](20_000, chunk=20_000)[0] == pytest.approx(price, rel=1e-12)
+    assert abs(price - barrier["approximate_price"]()) < 4 * error < 0.25
+
+
 def test_fit(tmp_path):
     fit = example("fit", "scipy", "matplotlib")
     (exact, calls), (differenced, more_calls) = fit["main"](tmp_path / "fit.png", 100)

@@ -170,7 +170,9 @@ def call(
 
         def slope(rule: Function) -> _Slope:
             named = dict(zip(kwargs, values[len(args) :], strict=True))
-            return _Slope(on_arrays(rule), lambda *_: calls.call(rule, *values[: len(args)], **named))
+            return _Slope(
+                on_arrays(rule), lambda *_: calls.call(rule, *values[: len(args)], **named)
+            )
 
         rules = [*(derivative or ())[: len(args)], *[None] * len(values)]
         partials = tuple(

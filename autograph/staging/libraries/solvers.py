@@ -4,7 +4,7 @@ import _statistics
 from dataclasses import dataclass
 from typing import Any
 
-from autograph_runtime.ir import Kind, Source, opcodes
+from autograph_runtime.ir import Kind, opcodes
 from autograph_runtime.trace import arithmetic, loops, memory, tables
 from autograph_runtime.trace.branches import split
 from autograph_runtime.trace.hints import Hint

@@ -1,15 +1,17 @@
 """`Stream` is traced like any class. A few of its steps have cheaper forms than Python's own."""
 
-from typing import Any
+import random
+from typing import Any, NoReturn
 
 from autograph_runtime.ir import opcodes
 from autograph_runtime.ir.primitives import words
 from autograph_runtime.trace.arithmetic import primitive
+from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.values import Mutable
 
 from autograph.prelude import stream
 from autograph.staging import calls
-from autograph.staging.protocol import Overloads, symbolic_numbers
+from autograph.staging.protocol import Overloads, StagedType, symbolic_numbers
 
 _FRACTION_BITS, _BIAS = 52, 1022
 
@@ -46,7 +48,32 @@ def _scaled(x: Any, exponent: Any) -> Any:
     return primitive(opcodes.BitsFloat, bits)
 
 
+def refuse_shared(*args: Any, **kwargs: Any) -> NoReturn:
+    raise Unstageable(
+        "draws from this generator are made one at a time, in order;"
+        " autograph.streams gives each element a generator that is vectorized"
+    )
+
+
+def _require_own(generator: Any, /, *args: Any, **kwargs: Any) -> Any:
+    return NotImplemented if type(generator) is Mutable else refuse_shared()
+
+
+class SharedGenerators(StagedType):
+    def attribute(self, generator: Any, name: str) -> Any:
+        refuse_shared()
+
+
+_METHODS = [
+    method
+    for cls in (random.Random, random.SystemRandom, stream.Stream)
+    for name in dir(cls)
+    if not name.startswith("_") and callable(method := getattr(cls, name))
+]
+
 OVERLOADS: Overloads = {
+    **dict.fromkeys(_METHODS, _require_own),
+    random.Random: refuse_shared,
     stream.Stream: _construct,
     stream.product: _product,
     stream.exponent_of: _exponent,

@@ -47,12 +47,14 @@ def _evaluate(method: Function, family: Any, /, *args: Any, **kwargs: Any) -> An
         return mapped(function, args, kwargs)
     is_continuous = isinstance(family, stats.rv_continuous)
     rules = _partials(method.__name__, family) if is_continuous else None
-    function = partial(_on_columns, function, family.numargs)
+    on_columns = partial(_on_columns, function, family.numargs)
 
     def at(*numbers: Any) -> Any:
+        if arrays.is_static(*numbers):
+            return mapped(function, numbers)
         label, example = f"{family.name}.{method.__name__}", np.float64(0)
         return elementwise.call(
-            label, function, numbers, derivative=rules, continuous=is_continuous, example=example
+            label, on_columns, numbers, derivative=rules, continuous=is_continuous, example=example
         )
 
     if all(map(is_number, map(unboxed, values))):

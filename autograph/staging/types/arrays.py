@@ -31,6 +31,7 @@ from autograph_runtime.trace.values import (
 from autograph.staging import arrays, calls, cursors, items, operators
 from autograph.staging.arrays import Extent, Window
 from autograph.staging.formulas import Formula
+from autograph.staging.libraries.numpy import scalars
 from autograph.staging.protocol import StagedType
 
 _UFUNCS = {
@@ -155,17 +156,36 @@ class Arrays(StagedType):
             )
             return
         shape, kind = arrays.shape_of(array), Kind.of(arrays.item_type(array))
-        indexes = _positions(_indexes(key), shape)
+        mask = _varying_mask(key)
+        indexes = () if mask is not None else _positions(_indexes(key), shape)
         if (given := arrays.grid_of(split(partial(_stored, kind), value))) is None:
             raise Unstageable(f"a {type_of(value).__name__} is stored in an array of {kind.dtype}")
         given = arrays.each(partial(arrays.to_numpy, kind), given)
         found = arrays.grid(_flattened(array.get(ITEMS), len(shape)), shape)
-        varying = [axis for axis, index in enumerate(indexes) if type(index) is Symbol]
-        for places in itertools.product(*(range(shape[axis]) for axis in varying)):
-            fixed = dict(zip(varying, places, strict=True))
-            flag = logic.both(*(indexes[axis] == place for axis, place in fixed.items()))
-            _assign(found, tuple(fixed.get(axis, i) for axis, i in enumerate(indexes)), given, flag)
+        if mask is not None:
+            if given.ndim or mask.shape != shape[: mask.ndim]:
+                raise Unstageable("a mask that varies is given several values, or does not fit")
+            for place in np.ndindex(mask.shape):
+                _assign(found, place, given, scalars.truth(mask[place]))
+        else:
+            _assign_where_equal(found, indexes, given)
         current().path.heap.write(array, ITEMS, arrays.nested(found))
+
+
+def _varying_mask(key: Any) -> np.ndarray | None:
+    if type_of(key) not in (np.ndarray, list) or arrays.is_static(key):
+        return None
+    found = arrays.grid_of(key)
+    return found if found is not None and type_of(found.flat[0]) is np.bool_ else None
+
+
+def _assign_where_equal(found: np.ndarray, indexes: tuple[Any, ...], given: np.ndarray) -> None:
+    """`found[indexes] = given`, where some of the indexes may vary."""
+    varying = [axis for axis, index in enumerate(indexes) if type(index) is Symbol]
+    for places in itertools.product(*(range(found.shape[axis]) for axis in varying)):
+        fixed = dict(zip(varying, places, strict=True))
+        flag = logic.both(*(indexes[axis] == place for axis, place in fixed.items()))
+        _assign(found, tuple(fixed.get(axis, i) for axis, i in enumerate(indexes)), given, flag)
 
 
 def _is_position(index: Any) -> bool:

@@ -1,0 +1,107 @@
+"""Small matrices and vectors that one element makes, or takes as its row."""
+
+import numpy as np
+import pytest
+from staging.compare import INTS, assert_matches_python, element, matches_python, plain
+
+from autograph import autograph
+
+X = np.linspace(-1.3, 2.9, 11)
+TURN = np.array([[0.6, -0.8, 0.0], [0.8, 0.6, 0.1], [0.3, 0.0, 1.1]])
+
+
+@matches_python(X)
+def test_products(x):
+    m, v = np.array([[x, 1, 0], [0.3, 2, x], [1, x * x, 3]]), np.array([x, 0.7, 1])
+    vectors = m @ v, v @ m, TURN.dot(v), np.cross(v, TURN[0]), np.transpose(m)[1]
+    return vectors, np.dot(v, v), (m @ TURN.T)[0, 1], (m.T @ m)[2, 0], np.linalg.norm(v)
+
+
+@matches_python(X)
+def test_linear_algebra(x):
+    m = np.eye(3) * 4 + x * TURN
+    solved = np.linalg.solve(m, [1, x, 0])
+    return solved, np.linalg.det(m), np.linalg.inv(m)[1], np.linalg.norm(m), np.trace(m)
+
+
+@matches_python(X)
+def test_norms_of_other_orders(x):
+    v = np.array([x, -0.7, 1 / 3])
+    return np.linalg.norm(v, 1), np.linalg.norm(v, ord=np.inf), np.linalg.norm(v, 2)
+
+
+def test_a_singular_matrix_raises_for_its_element(engine):
+    def f(k):
+        return np.linalg.solve(np.array([[k, 2.0], [2.0, 1.0]]), np.ones(2))[0]
+
+    assert_matches_python(f, INTS, engine=engine, fallback="allow")
+
+
+def test_rows(engine):
+    def f(row):
+        totals = np.cumsum(row)
+        kept = np.where(row > 0, totals, 0.0)
+        return kept.sum(), row.cumsum()[1], TURN @ row, np.cross(row, totals), row @ row
+
+    rows = np.sin(np.arange(30.0)).reshape(10, 3)
+    options = {"engine": engine, "fallback": "error", "signature": "(n)->(),(),(n),(n),()"}
+    found = autograph(f, **options)(rows)
+    assert [element(found, i) for i in range(10)] == [plain(f(row)) for row in rows]
+
+
+def store_whole(k):
+    w = np.array([1.0, 2.0, 3.0])
+    w[k > 2] = k
+    return w
+
+
+def store_numpy_flag(k):
+    w = np.zeros((2, 2))
+    w[np.float64(k) > 2] = [k, 1]
+    w[k % 2 == 0] += 1
+    return w[0], w[1]
+
+
+def store_flag_or_position(k):
+    w = np.array([1.0, 2.0, 3.0])
+    w[k > 4 if k % 2 else k % 3] = k
+    return w
+
+
+def store_beside_a_position(k):
+    w = np.zeros((2, 2))
+    w[0, k > 2] = k
+    w[k > 5, 1] = -k
+    return w[0], w[1]
+
+
+def store_masked(k):
+    w = np.array([1.0, 2.0, k])
+    w[w > 1.5] = k
+    w[[True, False, k > 7]] = 0
+    return w
+
+
+def store_too_long(k):
+    w = np.array([1.0, 2.0, 3.0])
+    w[k > 2] = [k, k] if k % 2 else 0
+    return w
+
+
+def store_of_what_is_read(k):
+    w = np.array([1.0, 2.0, k])
+    w[k > 2] *= w[k > 2]
+    return w
+
+
+@pytest.mark.parametrize("f", [store_whole, store_flag_or_position, store_masked])
+def test_a_store_through_a_bool_is_vectorized(f, engine):
+    assert_matches_python(f, INTS, engine=engine)
+
+
+@pytest.mark.parametrize(
+    "f",
+    [store_numpy_flag, store_beside_a_position, store_too_long, store_of_what_is_read],
+)
+def test_any_other_store_through_bools_is_numpys(f):
+    assert_matches_python(f, INTS, engine="numpy", fallback="allow")
