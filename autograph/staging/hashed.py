@@ -21,6 +21,7 @@ from autograph_runtime.trace.values import InMemory, Symbol, is_number, is_tuple
 from autograph.prelude import hashing
 from autograph.prelude.text import searching
 from autograph.staging import calls, cursors, iteration, operators
+from autograph.staging.derivatives.chains import chain
 
 Thunk = Callable[[], Any]
 
@@ -138,7 +139,7 @@ class Hashed(InMemory):
             real = arithmetic.convert(key, Kind.FLOAT) if is_number(key) else calls.call(float, key)
             real = current().builder.emit(opcodes.Identity, [real], float)
             bail_where(real != real, "a NaN is a key, and is found only by its identity")
-            return arithmetic.primitive(opcodes.FloatBits, real + 0.0)
+            return arithmetic.primitive(opcodes.FloatBits, chain(real + 0.0))  # it has no tangent
         if cls is str:
             return calls.call(searching.digest, key)
         if (is_tuple(key) and _hashes_as_tuple(cls)) or cls in (tuple, bytes):

@@ -5,7 +5,7 @@ import heapq
 import math
 import pickle
 import random
-from collections import namedtuple
+from collections import deque, namedtuple
 from types import SimpleNamespace
 
 import numpy as np
@@ -134,6 +134,34 @@ class TestControlFlow:
         assert_allclose(by_y, (i * x**i * (i < n)).sum(0))
         again = d(f).derivative("x")(x, 2.0, n)
         assert_allclose(again, (2 * i * i * (i - 1) * x ** (i - 2.0) * (i < n)).sum(0))
+
+    def test_a_list_of_any_length_as_the_result(self, d):
+        slopes = d(lambda x: [x * x * i for i in range(int(x))])(np.array([0.5, 2.5, 30.5]))
+        assert slopes.tolist() == [[], [0, 5], [61 * i for i in range(30)]]
+        both = d(lambda x: [([x * x] * i, "s") for i in range(int(x))], with_value=True)
+        value, slope = both(np.array([0.5, 20.5]))
+        assert (value[1][19], slope[1][19]) == (([420.25] * 19, "s"), ([41] * 19, None))
+
+    def test_a_column_of_lists(self, d):
+        def f(items, x):
+            scaled = [item * x for item in items[1:]]
+            return sum(item * other for item, other in zip(items, scaled, strict=False)) * x
+
+        lists = pytest.importorskip("pyarrow").array([[], [1.0, 2.0], [3.0] * 40])
+        assert_array_equal(d(f)(lists, 2.0), [0, 8, 4 * 9 * 39])
+        with pytest.raises(FallbackError, match="by a list whose length varies"):
+            d(f, "items")(lists, 2.0)
+
+    def test_dicts_and_deques_in_memory(self, d):
+        def f(x, n):
+            totals, recent = {}, deque(maxlen=3)
+            for i in range(n):
+                key = x * (i % 20)
+                totals[key] = totals.get(key, 0.0) + x * x
+                recent.append(x * i)
+            return sum(key + total for key, total in totals.items()) + sum(recent)
+
+        assert_array_equal(d(f)(1.5, np.array([1, 40])), [3, 190 + 3 * 40 + 37 + 38 + 39])
 
     def test_draws_are_held_fixed(self, d):
         def payoff(x, rng):
