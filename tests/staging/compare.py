@@ -1,11 +1,13 @@
 """Hold a vectorized function against a plain loop."""
 
 import dataclasses
+from unittest import mock
 
 import numpy as np
 import pytest
 
 from autograph import autograph
+from autograph.calls.report import Report
 
 NUMBERS = (bool, int, float, complex)
 INTS = np.arange(-6, 14)
@@ -69,11 +71,14 @@ def assert_matches_python(function, *args, widened=False, **options):
         except Exception as error:
             errors.append(error)
     assert wanted, f"every element raises {errors[0]!r}"
-    if errors:
-        with pytest.raises(type(errors[0])) as raised:
-            vectorized(*args)
-        assert raised.value.args == errors[0].args
-    result = vectorized(*(a[list(wanted)] if isinstance(a, np.ndarray) else a for a in args))
+    with mock.patch.object(Report, "ran_on", autospec=True, side_effect=Report.ran_on) as ran_on:
+        if errors:
+            with pytest.raises(type(errors[0])) as raised:
+                vectorized(*args)
+            assert raised.value.args == errors[0].args
+        result = vectorized(*(a[list(wanted)] if isinstance(a, np.ndarray) else a for a in args))
+    engines = {call.args[1].engine for call in ran_on.call_args_list}
+    assert engines and options.get("engine", "auto") in ("auto", *engines), f"ran on {engines}"
     for i, value in enumerate(wanted.values()):
         assert alike(element(result, i), value), f"element {i}: {element(result, i)!r} != {value!r}"
     returned = set().union(*map(classes, wanted.values()))
