@@ -57,6 +57,12 @@ def is_short(text: Any) -> bool:
     return type(size := length(text)) is int and size <= SHORT
 
 
+def is_character(value: Any) -> bool:
+    """Whether this is a string that varies, and is known to have one character."""
+    is_varying = type(value) is Compound and value.type is str
+    return is_varying and type(size := length(value)) is int and size == 1
+
+
 def code(text: Any, index: Any) -> Any:
     """The code point at an index that is not checked."""
     if type(text) is str and (type(index) is int or len(text) <= 1):

@@ -5,6 +5,7 @@ import math
 import random
 import sys
 import typing
+import unicodedata
 from collections.abc import Sequence
 
 import pytest
@@ -17,6 +18,7 @@ from autograph.prelude.text import (
     formatting,
     parsing,
     searching,
+    unicode,
 )
 from autograph.prelude.text.specs import parse_percent, parse_spec
 
@@ -79,6 +81,26 @@ def test_operators():
         assert outcome(building.character, point) == outcome(chr, point)
 
 
+def test_building_piece_by_piece():
+    draw, state, pieces = random.Random(0), ([], 0, 0), []
+    for alphabet in ALPHABETS * 20:
+        pieces.append(text := a_text(draw, alphabet, 20))
+        state = building.appended(*state, text)
+        assert building.finish(*state[:2]) == "".join(pieces)
+        table = {c: a_text(draw, alphabet, 2) for c in a_text(draw, alphabet)}
+        assert building.translated(text, table) == text.translate(str.maketrans(table))
+
+
+def test_unicodedata():
+    draw = random.Random(0)
+    texts = [a_text(draw, alphabet + "\u0301", 2) for alphabet in ALPHABETS * 50]
+    for text in (*texts, *characters.every_character()[::251], chr(sys.maxunicode)):
+        form = draw.choice(["NFC", "NFD", "NFKC", "NFKD", "nfc"])
+        for name, args in ("category", [text]), ("combining", [text]), ("normalize", [form, text]):
+            ours, real = getattr(unicode, name), getattr(unicodedata, name)
+            assert outcome(ours, *args) == outcome(real, *args)
+
+
 def test_digests_spread():
     assert len({searching.digest(str(n)) % 1024 for n in range(1024)}) > 550
 
@@ -96,6 +118,17 @@ def test_reading_numbers():
         text, base = a_text(draw, NUMERALS, 6), draw.choice([10, 10, 16, 2, 36, 0, 1])
         assert outcome(parsing.to_float, text) == outcome(float, text), text
         assert outcome(parsing.to_int, text, base) == outcome(int, text, base), text
+
+
+def test_long_numerals():
+    draw, plain = random.Random(0), 0
+    for _ in range(3000):
+        text, base, size = a_text(draw, NUMERALS, 4), draw.choice([10, 16]), draw.randint(1, 9)
+        sign, high, middle, low = parsing.in_runs(text, base, size)
+        if sign:
+            assert sign * ((high * base**size + middle) * base**size + low) == int(text, base)
+            plain += 1
+    assert plain > 500
 
 
 def a_number(draw, cls):
@@ -176,6 +209,7 @@ def test_coding():
             (coding.to_ascii, text, lambda text: latin(text.encode("ascii"))),
             (coding.from_utf8, latin(data), lambda text: text.encode("latin-1").decode()),
             (coding.from_ascii, latin(data), lambda text: text.encode("latin-1").decode("ascii")),
+            (coding.only_ascii, text, lambda text: latin(text.encode("ascii", "ignore"))),
             (coding.to_hex, latin(data), lambda text: text.encode("latin-1").hex()),
             (coding.from_numbers, numbers, lambda numbers: latin(bytes(numbers))),
         ]:

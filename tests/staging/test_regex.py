@@ -18,6 +18,7 @@ LINES = np.array(
 )
 POSTCODE = re.compile(r"^(?P<outward>[A-Z]{1,2}\d[A-Z\d]?)\s*(?P<inward>\d[A-Z]{2})$", re.I)
 PAIR = re.compile(r"(\w+)=(-)?(\d+)")
+FIND, REPLACE = PAIR.search, PAIR.sub
 
 
 def postcode(s):
@@ -47,6 +48,7 @@ TRACED = {
     "details": details,
     "named": named,
     "kept matches": kept_matches,
+    "bound methods": lambda s: (bool(FIND(s)), REPLACE(r"\3", s)),
     "flags": lambda s: (bool(re.match("[a-z]+$", s, re.I)), not re.search("^A", s, flags=re.I)),
     "no match": lambda s: re.search(r"(\d)|a", s).group(1, 0),
     "sub": lambda s: (re.sub(r"\D", "", s), re.sub(r"([a-z])([A-Z])", r"\1_\2", s, count=1)),
@@ -68,6 +70,8 @@ def test_a_common_pattern_is_compiled(function, engine):
     "function",
     [
         lambda s: re.sub(r"(.)\1", r"\1", s),
+        lambda s: re.sub(r"(.)\1|(?=aa)|(x)", lambda m: f"<{m[1]}{m.end()}>", s, count=3),
+        lambda s: sum(m.start() + 1 for m in re.finditer(r"(a*)*", s)),
         lambda s: bool(re.search(r"a(?=ab)", s)),
         lambda s: (m := re.search(r"(\w)\1", s)) and m.group(1),
         lambda s: (m := PAIR.search(s)) and m.expand(r"\3:\1"),

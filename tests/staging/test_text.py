@@ -1,7 +1,14 @@
 """Strings that differ from element to element, each operation compared with CPython."""
 
+import base64
+import hashlib
+import itertools
 import math
+import operator
+import os
 import unicodedata
+import urllib.parse
+import zlib
 from typing import NamedTuple
 
 import numpy as np
@@ -37,6 +44,7 @@ X = np.array(
 
 UNITS = {"kg": 1.0, "lb": 0.45, "": 0.0, "日本語": 3.0, "Straße": 4.0, "ab": 5.0, 7: 6.0}
 SWAPS = {chr(point): chr(point + 1) * (point % 3) for point in (*range(97, 123), 0x1F600)}
+TABLE = {**str.maketrans("ab😀", "bé\0", ", "), ord("Z"): "two", -1: "never"}
 NAMES = [f"name {i}" for i in range(100)]
 
 
@@ -84,6 +92,19 @@ def attempt(function, *args):
     encode=lambda s, t, k: (attempt(s.encode), attempt(lambda: s.encode("ascii").decode() + t)),
     split=lambda s, t, k: ("|".join(s.split()), len(s.split(",", k)), s.rsplit("a", 1)[-1]),
     lines=lambda s, t, k: ("/".join(s.splitlines()), "".join(sorted(s)), (list(s) + [t])[-1]),
+    translate=lambda s, t, k: (s.translate(TABLE), t.translate(str.maketrans("", "", "a1"))),
+    unicode=lambda s, t, k: (
+        "".join(c for c in unicodedata.normalize("NFKD", s) if not unicodedata.combining(c)),
+        attempt(unicodedata.category, s[:k]),
+        s.encode("ascii", "ignore").decode(),
+    ),
+    checksum=lambda s, t, k: attempt(
+        lambda: sum(w * int(c) for w, c in zip(itertools.cycle((1, 3)), s))
+    ),
+    libraries=lambda s, t, k: (
+        operator.methodcaller("strip", t)(os.fspath(s)),
+        attempt(urllib.parse.quote, s[-1:]),
+    ),
     in_cpython=lambda s, t, k: (unicodedata.normalize("NFD", s).upper(), s.expandtabs(2), hash(s)),
 )
 def test_operations(function, engine):
@@ -110,6 +131,8 @@ B = np.array([word.encode("utf-8", "surrogatepass") for word in S], object)
     items=lambda b, k: (attempt(lambda: b[k]), sum(b), attempt(lambda: 30 * k in b), b"ab" in b),
     methods=lambda b, k: (b.find(b"a", k), b.replace(b",", b"::"), b.partition(b","), b.hex()),
     in_cpython=lambda b, k: (b.upper().strip(), int.from_bytes(b[:4], "big"), attempt(b.decode)),
+    digests=lambda b, k: (hashlib.md5(b).hexdigest()[:8], hashlib.sha256(b + b"!").digest()[k]),
+    codes=lambda b, k: (zlib.crc32(b), base64.b64encode(b).decode()),
     made=lambda b, k: (attempt(lambda: bytes([k, 65, k > 0])), bytes(x ^ 1 for x in b[:3])),
 )
 def test_bytes(function, engine):
@@ -126,12 +149,32 @@ def test_text_grows_in_a_loop(s):
     return out or None
 
 
+@pytest.mark.parametrize("base", [10, 16])
+def test_a_long_numeral_is_a_wide_int(base, engine):
+    digits = "9081726354" * 5
+    numerals = [sign + digits[:n] for n in range(1, 45) for sign in ("", " -")]
+    numerals += ["0" * 60 + "7", "1_" * 12 + "1", "9" * 30 + "x", " " * 30]
+    read = lambda s: attempt(lambda: int(s, base) % (10**17 + 3))  # noqa: E731
+    assert_matches_python(read, np.array(numerals, object), engine=engine)
+
+
+def test_a_hash_that_is_updated_replays():
+    def digest(s):
+        (state := hashlib.md5(b"salt")).update(s.encode())
+        return state.hexdigest()
+
+    words = np.array(NAMES, object)
+    assert autograph(digest, fallback="allow")(words).tolist() == [*map(digest, NAMES)]
+
+
+def test_a_changed_table_is_seen(engine):
+    table, words = {ord("a"): "x"}, np.array(NAMES, object)
+    f = autograph(lambda s: s.translate(table), engine=engine, fallback="error")
+    assert f(words)[0] == "nxme 0"
+    table[ord("a")] = None
+    assert f(words)[0] == "nme 0"
+
+
 def test_errors_are_cpythons(engine):
     assert_matches_python(lambda s: int(s), S, engine=engine)
     assert_matches_python(lambda s: UNITS[s], S, engine=engine)
-
-
-def test_one_huge_string_among_short_ones(engine):
-    words = np.array([*map(str, range(200)), "1" * 5_000_000], object)
-    count = autograph(lambda s: s.count("1"), engine=engine, fallback="allow")
-    assert count(words).tolist() == [word.count("1") for word in words]

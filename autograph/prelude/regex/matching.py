@@ -1,7 +1,8 @@
 """Matching by an automaton's tables. *Spans* are the start and end of each group, or -1 twice."""
 
+import re
 from collections.abc import Callable, Iterator
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from autograph.prelude.memory import Buffer, code, fill, finish, get, put, reserve, view
 from autograph.prelude.regex.automaton import (
@@ -23,6 +24,21 @@ from autograph.prelude.text.building import appended
 T = TypeVar("T")
 
 
+class Listed(NamedTuple):
+    """In place of an automaton: the `listing` of all the matches that `re` found."""
+
+    spans: str
+    groups: int
+
+
+def listing(pattern: re.Pattern[str], text: str) -> str:
+    """Each bound, plus one, as two characters. This is run, and hands over one object in all."""
+    bounds = (
+        bound + 1 for found in pattern.finditer(text) for span in found.regs for bound in span
+    )
+    return "".join(chr(bound >> 15) + chr(bound & 0x7FFF) for bound in bounds)
+
+
 def spans_of(automaton: Automaton, text: str) -> Buffer:
     """The spans of the first match. If there is none, they start with -1."""
     spans = reserve(2 * automaton.groups + 2)
@@ -30,7 +46,9 @@ def spans_of(automaton: Automaton, text: str) -> Buffer:
     return spans
 
 
-def each_match(automaton: Automaton, text: str, make: Callable[[Buffer], T]) -> Iterator[T]:
+def each_match(
+    automaton: Automaton | Listed, text: str, make: Callable[[Buffer], T]
+) -> Iterator[T]:
     trail, spans = reserve(len(text) + 1), reserve(2 * automaton.groups + 2)
     end, was_empty = 0, False
     while _next_match(automaton, text, end, was_empty, trail, spans):
@@ -74,7 +92,7 @@ def split(automaton: Automaton, text: str, most: int) -> list[str | None]:
 
 
 def substitute(
-    automaton: Automaton, text: str, replacement: Any, is_template: bool, most: int
+    automaton: Automaton | Listed, text: str, replacement: Any, is_template: bool, most: int
 ) -> tuple[str, int]:
     """As `subn`, given what `template_words` gives or else a function of the spans."""
     trail, spans = reserve(len(text) + 1), reserve(2 * automaton.groups + 2)
@@ -96,9 +114,16 @@ def _expanded(template: Buffer, k: int, text: str, spans: Buffer) -> str:
 
 
 def _next_match(
-    automaton: Automaton, text: str, start: int, must_advance: bool, trail: Buffer, spans: Buffer
+    automaton: Automaton | Listed,
+    text: str,
+    start: int,
+    must_advance: bool,
+    trail: Buffer,
+    spans: Buffer,
 ) -> bool:
     """Run forwards to the end of the best match, and leave the edges taken in `trail`."""
+    if isinstance(automaton, Listed):
+        return _next_listed(automaton, start == 0 and not must_advance, trail, spans)
     words = automaton.words
     before = _class_of(words, code(text, start - 1)) if start else get(words, EDGE_CLASS)
     state, i, end = get(words, get(words, STARTS) + 2 * before + must_advance), start, -1
@@ -117,6 +142,17 @@ def _next_match(
             put(spans, 0, start)
             put(spans, 1, end)
     return end >= 0
+
+
+def _next_listed(listed: Listed, is_first: bool, trail: Buffer, spans: Buffer) -> bool:
+    """The trail holds how far the list has been read."""
+    if (at := 0 if is_first else get(trail, 0)) == len(listed.spans):
+        return False
+    for index in range(2 * listed.groups + 2):
+        put(spans, index, (code(listed.spans, at) << 15 | code(listed.spans, at + 1)) - 1)
+        at += 2
+    put(trail, 0, at)
+    return True
 
 
 def _class_at(words: Buffer, text: str, i: int) -> int:

@@ -80,6 +80,11 @@ def replace(text: str, old: str, new: str, count: int = -1, /) -> str:
     return finish(out, length)
 
 
+def translated(text: str, table: dict[str, str], /) -> str:
+    """`translate`, by a table that has characters for its keys and strings for its values."""
+    return "".join(table.get(character, character) for character in text)
+
+
 def ljust(text: str, width: int, fillchar: str = " ", /) -> str:
     if len(fillchar) != 1:
         fails(TypeError, str.ljust, text, width, fillchar)

@@ -51,6 +51,15 @@ def from_ascii(data: str, /) -> str:
     return data if isascii(data) else fails(UnicodeDecodeError, _decoded, data, "ascii")
 
 
+def only_ascii(text: str, /) -> str:
+    """Either way, with errors="ignore"."""
+    out, length = reserve(len(text)), 0
+    for i in range(len(text)):
+        put(out, length, code(text, i))
+        length += code(text, i) < 0x80
+    return finish(out, length)
+
+
 def _decoded(data: str, encoding: str) -> str:
     return data.encode("latin-1").decode(encoding)
 

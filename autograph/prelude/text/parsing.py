@@ -40,6 +40,18 @@ def to_int(text: str, base: int = 10, /) -> int:
     return fails(ValueError, int, text, base)
 
 
+def in_runs(text: str, base: int, size: int, /) -> tuple[int, int, int, int]:
+    """The sign of a plain numeral, and its three digits in `base**size`. Else the sign is 0."""
+    digits, is_negative = _unsigned(text)
+    high, middle, low, is_plain = 0, 0, 0, 0 < len(digits) <= 3 * size
+    for i in range(len(digits) if is_plain else 0):
+        if (len(digits) - i) % size == 0:
+            high, middle, low = middle, low, 0
+        digit = lookup(_DIGITS, code(digits, i))
+        low, is_plain = low * base + min(digit, base - 1), is_plain & (digit < base)
+    return (-1 if is_negative else 1) if is_plain else 0, high, middle, low
+
+
 def to_float(text: str, /) -> float:
     """Clinger's fast path: one correctly rounded operation on two exact floats."""
     body, is_negative = _unsigned(text)

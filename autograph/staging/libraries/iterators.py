@@ -109,6 +109,16 @@ def _count(start: Any = 0, step: Any = 1) -> Any:
     return Iterator(itertools.count, cursors.Endless(lambda index: start + index * step))
 
 
+def _cycle(iterable: Any, /) -> Any:
+    """Of what cannot change, so that no copy of its items is needed."""
+    if type_of(iterable) not in (tuple, str, range):
+        return NotImplemented
+    once = iteration.cursor(iterable)
+    if type(size := once.length()) is not int or not size:
+        return NotImplemented
+    return Iterator(itertools.cycle, cursors.Endless(lambda index: once.at(index % size)))
+
+
 def _pairwise(iterable: Any, /) -> Any:
     source = iteration.iterate(iterable)
 
@@ -150,6 +160,7 @@ OVERLOADS: Overloads = {
     next: _next,
     itertools.chain: _chain,
     itertools.count: by_cases(_count),
+    itertools.cycle: by_cases(_cycle),
     itertools.islice: by_cases(_islice),
     itertools.pairwise: by_cases(_pairwise),
 }

@@ -81,6 +81,11 @@ def _getter(get: Any) -> Any:
     return make
 
 
+def _method_caller(name: Any, /, *args: Any, **kwargs: Any) -> Any:
+    name = _name(name)
+    return calls.define(lambda value: calls.call(attributes.get_attr(value, name), *args, **kwargs))
+
+
 def _binary(symbol: str) -> Any:
     return lambda a, b, /: operators.binary(symbol, a, b)
 
@@ -109,5 +114,6 @@ OVERLOADS: Overloads = {
     **{row.function: _binary(symbol) for symbol, row in BINARY.items()},
     **{row.function: _unary(symbol) for symbol, row in UNARY.items() if symbol != "abs"},
     operator.getitem: lambda container, key, /: items.get_item(container, key),
+    operator.methodcaller: _method_caller,
     operator.itemgetter: _getter(items.get_item),
 }

@@ -4,6 +4,7 @@ Every entry is named, so that a new release of Python or NumPy adds none by itse
 """
 
 import _statistics
+import binascii
 import builtins
 import cmath
 import datetime
@@ -81,7 +82,12 @@ _PYTHON = [
     *_named(re, "compile escape"),
     *_named(re.Match, "__getitem__ end expand group groupdict groups span start"),
     *_named(struct, "unpack calcsize"),
-    *_named(unicodedata, "normalize category name lookup"),
+    *_named(
+        unicodedata,
+        """bidirectional category combining decimal decomposition digit east_asian_width
+        is_normalized lookup mirrored name normalize numeric""",
+    ),
+    *_named(binascii, "a2b_base64 a2b_hex b2a_base64 b2a_hex crc32 crc_hqx hexlify unhexlify"),
     *_named(os.path, "basename dirname splitext"),
     *_named(math, "comb factorial perm prod sumprod"),
     *_named(builtins, "all any bytes format frozenset max min pow round sorted sum"),

@@ -35,6 +35,14 @@ def _automaton(pattern: Any, string: Any, method: str = "search") -> Automaton |
     return found and found._replace(words=memory.data(found.words))
 
 
+def _listed(pattern: Any, string: Any) -> matching.Listed | None:
+    """For a caller that needs each match, of a pattern that has no automaton."""
+    if not _applies(pattern, string):
+        return None
+    ask = wraps(pattern.finditer)(partial(matching.listing, pattern))
+    return matching.Listed(mapped(ask, [_in_memory(string)], example=""), pattern.groups)
+
+
 def _in_memory(string: Any) -> Any:
     return text.make(*text.parts(string))
 
@@ -64,13 +72,15 @@ def _numbers_of(pattern: re.Pattern[str], method: str, *args: Any, **kwargs: Any
     return found.pos, found.endpos, *chain.from_iterable(found.regs)
 
 
-def _match_maker(pattern: Any, automaton: Automaton, string: Any) -> Callable[[Any], Any]:
+def _match_maker(pattern: Any, automaton: Any, string: Any) -> Callable[[Any], Any]:
     """For spans that the search will write over."""
+
+    certain = automaton.certain if type(automaton) is Automaton else (0,)
 
     def make(spans: Any) -> Any:
         own = memory.allocate(size := 2 * automaton.groups + 2)
         memory.copy(own, spans, size, "text")
-        return matches.make(matches.Origin(pattern, "search", automaton.certain), string, own)
+        return matches.make(matches.Origin(pattern, "search", certain), string, own)
 
     return make
 
@@ -97,7 +107,7 @@ def _findall(pattern: Any, /, string: Any) -> Any:
 
 
 def _finditer(pattern: Any, /, string: Any) -> Any:
-    if (automaton := _automaton(pattern, string)) is None:
+    if (automaton := _automaton(pattern, string) or _listed(pattern, string)) is None:
         return NotImplemented
     make = _match_maker(pattern, automaton, string := _in_memory(string))
     return calls.call(matching.each_match, automaton, string, _Callback(make))
@@ -110,13 +120,17 @@ def _split(pattern: Any, /, string: Any, maxsplit: Any = 0) -> Any:
 
 
 def _subn(pattern: Any, /, repl: Any, string: Any, count: Any = 0) -> Any:
-    if (automaton := _automaton(pattern, string)) is None or text.as_index(count) is None:
+    is_function = type_of(repl) in (FunctionType, MethodType, partial)
+    if text.as_index(count) is None or not (is_function or type(repl) is str):
+        return NotImplemented
+    automaton: Any = _automaton(pattern, string) or (is_function and _listed(pattern, string))
+    if not automaton:
         return NotImplemented
     string, is_template = _in_memory(string), type(repl) is str
     replacement: Any
     if is_template and (words := template_words(pattern, repl)) is not None:
         replacement = memory.data(words)
-    elif type_of(repl) in (FunctionType, MethodType, partial):
+    elif is_function:
         make = _match_maker(pattern, automaton, string)
         replacement = _Callback(lambda spans: _replacement(calls.call(repl, make(spans))))
     else:

@@ -28,7 +28,8 @@ _AS_FOR_TEXT = """count endswith find index lstrip partition removeprefix remove
 rindex rpartition rstrip startswith strip"""
 
 
-def _as_text(data: Any) -> Any:
+def as_text(data: Any) -> Any:
+    """The string that has these bytes for its code points."""
     return _DECODE(data) if type(data) is bytes else text.make(*as_compound(data, b"").parts)
 
 
@@ -50,15 +51,18 @@ def _method(name: str) -> Overload:
         is_known = len(args) > 1 and type_of(args[1]) is bytes and not is_static(args)
         if not is_known or any(type_of(arg) not in (bytes, int) for arg in args):
             return NotImplemented
-        given = (_as_text(arg) if type_of(arg) is bytes else arg for arg in args)
+        given = (as_text(arg) if type_of(arg) is bytes else arg for arg in args)
         return _as_bytes(calls.call(getattr(str, name), *given))
 
     return or_pure(getattr(bytes, name), overload)
 
 
 def _coder(coders: dict[str, Any], value: Any, encoding: Any, errors: Any) -> Any:
-    is_known = type(encoding) is str and type(errors) is str and errors == "strict"
-    return coders.get(encoding.lower()) if is_known and not is_static(value) else None
+    if type(encoding) is not str or type(errors) is not str or is_static(value):
+        return None
+    if (encoding.lower(), errors) == ("ascii", "ignore"):
+        return coding.only_ascii
+    return coders.get(encoding.lower()) if errors == "strict" else None
 
 
 def _encode(string: Any, /, encoding: Any = "utf-8", errors: Any = "strict") -> Any:
@@ -68,11 +72,11 @@ def _encode(string: Any, /, encoding: Any = "utf-8", errors: Any = "strict") -> 
 
 def _decode(data: Any, /, encoding: Any = "utf-8", errors: Any = "strict") -> Any:
     decoder = _coder(_DECODERS, data, encoding, errors)
-    return calls.call(decoder, _as_text(data)) if decoder else NotImplemented
+    return calls.call(decoder, as_text(data)) if decoder else NotImplemented
 
 
 def _hex(data: Any, /) -> Any:
-    return NotImplemented if is_static(data) else calls.call(coding.to_hex, _as_text(data))
+    return NotImplemented if is_static(data) else calls.call(coding.to_hex, as_text(data))
 
 
 def _bytes(source: Any, /) -> Any:
@@ -124,32 +128,32 @@ class Bytes(StagedType, ValueType):
         is_known = classes == ({bytes, int} if symbol == "*" else {bytes}) and symbol != "%"
         if is_static(operands) or not is_known:
             return NotImplemented
-        given = (_as_text(x) if type_of(x) is bytes else x for x in operands)
+        given = (as_text(x) if type_of(x) is bytes else x for x in operands)
         return _as_bytes(operators.binary(symbol, *given))
 
     def truth(self, value: Any) -> Any:
         return self.length(value) != 0
 
     def length(self, value: Any) -> Any:
-        return text.length(_as_text(value))
+        return text.length(as_text(value))
 
     def cursor(self, value: Any) -> Any:
-        string = _as_text(value)
+        string = as_text(value)
         return cursors.Computed(text.length(string), partial(text.code, string))
 
     def contains(self, container: Any, item: Any) -> Any:
         if type_of(item) not in (bytes, int) or is_static((container, item)):
             return NotImplemented
         if type_of(item) is bytes:
-            return operators.compare("in", _as_text(item), _as_text(container))
+            return operators.compare("in", as_text(item), as_text(container))
         exceptions.throw_where(logic.either(item < 0, item > 255), ValueError)
-        size = text.length(string := _as_text(container))
+        size = text.length(string := as_text(container))
         return calls.call(searching.position_of, string, item, 0, size) < size
 
     def get_item(self, container: Any, key: Any) -> Any:
         if is_static((container, key)):
             return NotImplemented
-        string = _as_text(container)
+        string = as_text(container)
         if type_of(key) is slice:
             return _as_bytes(items.get_item(string, key))
         if text.as_index(key) is None:

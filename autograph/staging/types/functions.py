@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import re
 from collections.abc import Callable
 from functools import partial
 from types import BuiltinFunctionType, FunctionType, MethodType, MethodWrapperType, ModuleType
@@ -25,6 +26,7 @@ from autograph.staging.protocol import DECLINED, Overloads, StagedType
 from autograph.staging.types.records import generated_method
 
 PLACEHOLDER = getattr(functools, "Placeholder", object())  # new in 3.14
+_CMethodType = type(re.compile("").match)  # of C methods that are told which class defines them
 
 Args, Keywords = tuple[Any, ...], dict[str, Any]
 
@@ -197,7 +199,7 @@ def _require_immutable(result: Any) -> None:
 
 TYPES = [
     Functions(FunctionType),
-    Methods(MethodType, BuiltinFunctionType, MethodWrapperType),
+    Methods(MethodType, BuiltinFunctionType, MethodWrapperType, _CMethodType),
     Partials(partial),
     CachedFunctions(type(functools.cache(print))),
 ]

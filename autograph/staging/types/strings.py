@@ -1,7 +1,10 @@
 """Strings. Their methods are traced from the prelude, and what it lacks calls CPython."""
 
 import inspect
+import os
+import sys
 import typing
+import unicodedata
 from collections.abc import Callable, Sequence
 from functools import partial
 from operator import getitem
@@ -19,9 +22,19 @@ from autograph_runtime.trace.tracer import current
 from autograph_runtime.trace.value_types import Compound, Memory, Packed, ValueType
 from autograph_runtime.trace.values import Choice, Mutable, Symbol, type_of
 
-from autograph.prelude.text import METHODS, building, parsing, searching
-from autograph.staging import calls, containers, cursors, items, iteration, operators, text
-from autograph.staging.protocol import Overload, Overloads, StagedType
+from autograph.prelude.text import METHODS, building, parsing, searching, unicode
+from autograph.staging import (
+    calls,
+    containers,
+    cursors,
+    items,
+    iteration,
+    numerals,
+    operators,
+    text,
+)
+from autograph.staging.protocol import Overload, Overloads, StagedType, or_pure
+from autograph.staging.types import dicts
 
 _CODEC = "utf-32-le", "surrogatepass"
 _FEW = 4  # constants that are compared one by one, where more are hashed
@@ -110,20 +123,22 @@ def _appended(address: Any, size: Any, capacity: Any, piece: Any) -> tuple[Any, 
     return address, needed, capacity
 
 
-def _is_character(value: Any) -> bool:
-    is_varying = type(value) is Compound and value.type is str
-    return is_varying and type(size := text.length(value)) is int and size == 1
+def _translate(string: Any, table: Any, /) -> Any:
+    entries = dicts.pairs(table) if type_of(table) is dict else None
+    if is_static(string) or type(entries) is not tuple or not is_static(entries):
+        return NotImplemented
+    if not all(type(key) is int and _is_translation(value) for key, value in entries):
+        return NotImplemented
+    known = {
+        chr(key): chr(value) if type(value) is int else value or ""
+        for key, value in entries
+        if 0 <= key <= sys.maxunicode
+    }
+    return calls.call(building.translated, string, known)
 
 
-_any_int = defined_by(int, parsing.to_int)
-
-
-def _int(string: Any, /, *args: Any, **kwargs: Any) -> Any:
-    """Digit by digit is how checksums read a string, so a digit needs no call."""
-    if args or kwargs or not _is_character(string):
-        return _any_int(string, *args, **kwargs)
-    digit = memory.minus(text.code(string, 0), ord("0"))
-    return cond(logic.both(digit >= 0, digit <= 9), lambda: digit, partial(_any_int, string))
+def _is_translation(value: Any) -> bool:
+    return 0 <= value <= sys.maxunicode if type(value) is int else type(value) in (str, NoneType)
 
 
 def _ord(character: Any, /) -> Any:
@@ -188,9 +203,11 @@ class Strings(StagedType, ValueType):
     methods = {
         **{getattr(str, name): defined_by(getattr(str, name), f) for name, f in METHODS.items()},
         str.join: _join,
-        int: _int,
+        str.translate: or_pure(str.translate, _translate),
+        int: partial(numerals.read_int, defined_by(int, parsing.to_int)),
         float: defined_by(float, parsing.to_float),
         ord: _ord,
+        os.fspath: lambda path, /: path,
     }
 
     def pack(self, value: str, memory: Memory) -> Packed:
@@ -258,7 +275,7 @@ class Strings(StagedType, ValueType):
     def contains(self, container: Any, item: Any) -> Any:
         if type_of(item) is not str or is_static((container, item)):
             return NotImplemented
-        if type(container) is str and _is_character(item):
+        if type(container) is str and text.is_character(item):
             return text.place_in(container, text.code(item, 0)) >= 0
         return calls.call(searching.contains, container, item)
 
@@ -277,4 +294,9 @@ class Strings(StagedType, ValueType):
 
 
 TYPES = [Strings(str)]
-OVERLOADS: Overloads = {chr: defined_by(chr, building.character)}
+OVERLOADS: Overloads = {
+    chr: defined_by(chr, building.character),
+    unicodedata.category: defined_by(unicodedata.category, unicode.category),
+    unicodedata.combining: defined_by(unicodedata.combining, unicode.combining),
+    unicodedata.normalize: defined_by(unicodedata.normalize, unicode.normalize),
+}

@@ -41,7 +41,7 @@ _SAMPLES: dict[Kind, tuple[Any, ...]] = {
 _MAX_VECTOR = 4096  # items of an array that the trace may write one by one
 _ERRORS = (ValueError, OverflowError, ZeroDivisionError, TypeError, IndexError, KeyError)
 _SIGNALS = (decimal.InvalidOperation, decimal.DivisionByZero)
-_TEXTS = ("1", "a", "2000-01-01")
+_TEXTS = ("1", "a", "2000-01-01", "0000")
 # What may be given any class: it calls nothing of the class's own.
 _TAKE_CLASSES = (operator.eq, operator.ne, operator.contains, operator.or_, bool, hash, str, repr)
 

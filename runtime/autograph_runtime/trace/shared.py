@@ -76,9 +76,16 @@ def _signature(value: Any, inputs: list[Symbol]) -> Hashable:
         return cls, *(_signature(part, inputs) for part in value)
     if cls in (bool, int, float, str, bytes, range):
         return cls, repr(value)
-    if is_atom(value) or (is_ours(value) and not isinstance(value, Struct | Mutable | Choice)):
+    if is_atom(value) or _is_fixed(value):
         return _Identical(value)
     raise _Unshareable
+
+
+def _is_fixed(value: Any) -> bool:
+    """Whether this is an object of ours that leads to none of the user's code or data."""
+    if not is_ours(value) or isinstance(value, Struct | Mutable | Choice):
+        return False
+    return not current().path.heap.made(value) and not hasattr(value, "__wrapped__")
 
 
 class _Identical:

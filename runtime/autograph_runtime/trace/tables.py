@@ -168,6 +168,8 @@ def position_in(positions: dict[Any, int], key: Any) -> Any:
     """`positions.get(key, -1)`. A value type may have a `position_in` of its own."""
     if not positions:
         return -1
+    if type(key) in (str, bytes, int):
+        return positions.get(key, -1)
     if type(key) is Compound and (
         own := getattr(value_types.value_type_of(key), "position_in", None)
     ):
