@@ -58,11 +58,14 @@ class WarmCall:
                 size = value.size
             elif not reader(value, inputs):
                 return None
-        if not (shape and size >= self._least and sweep.is_small(size) and traced.guards.hold()):
+        program = self._plan.program
+        if not (shape and size >= self._least and sweep.is_small(size, program)):
+            return None
+        if not traced.guards.hold():
             return None
         if traced.specialized and not traced.suits([inputs[at] for at in self._uniforms]):
             return None
-        return self._runner.run(self._plan.program, inputs + traced.guards.inputs(), size, shape)
+        return self._runner.run(program, inputs + traced.guards.inputs(), size, shape)
 
 
 def warm_call(

@@ -80,6 +80,20 @@ class Job:
             return []
         return self.results.read(layout, outputs, self.results.root, span, TileMemory(tile))
 
+    def is_in_place(self) -> bool:
+        """Whether tiles read the arguments and write the results themselves, and not copies."""
+        where, tile = slice(0, 2), Tile(0, 2)
+        if len(self._homes) < len(self.executable.dtypes) or self.source.withheld(where):
+            return False
+        try:
+            once, again = (self.source.inputs(where, TileMemory(tile)) for _ in range(2))
+        except Unfit:
+            return False
+        finally:
+            tile.release()
+        pairs = zip(once, again, strict=True)
+        return all(np.may_share_memory(a, b) for a, b in pairs if isinstance(a, np.ndarray))
+
     def probe(self, tile: Tile) -> None:
         """Run a tile only to learn which of its elements bail."""
         self._compute(tile, [np.empty(tile.size, dtype) for dtype in self.executable.dtypes])

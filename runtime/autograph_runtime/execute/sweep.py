@@ -12,6 +12,7 @@ from typing import Protocol
 
 import numpy as np
 
+from autograph_runtime.engines import Program
 from autograph_runtime.execute.context import Context
 from autograph_runtime.execute.executable import Job
 from autograph_runtime.execute.task import Horizon, Task
@@ -97,11 +98,13 @@ class Sweep:
 
     def _divide(self, elements: int) -> tuple[int, int]:
         """The size of a task, and how many threads to use."""
-        if is_small(elements):
+        if is_small(elements, self._job.program):
             return elements, 1
         threads = self._threads or usable_cores()
         step = _forced_tile_size or self._job.program.tile_size(elements, threads)
-        step = max(1, min(step, _LARGEST_TILE))
+        if step > _LARGEST_TILE and not self._job.is_in_place():
+            step = _LARGEST_TILE
+        step = max(1, step)
         return step, min(threads, -(-elements // step))
 
     # Any thread
@@ -213,6 +216,9 @@ class Sweep:
         self._handler.reached(self._kept)
 
 
-def is_small(elements: int) -> bool:
-    """Whether so few elements are one tile, whatever the program."""
-    return 0 < elements <= _SMALL and not _forced_tile_size
+def is_small(elements: int, program: Program) -> bool:
+    """Whether so few elements are one tile, since threads would not pay."""
+    if _forced_tile_size or not 0 < elements <= _SMALL:
+        return False
+    step = program.tile_size(elements, 2)
+    return step >= elements or step >= program.tile_size(elements, 1)

@@ -27,11 +27,23 @@ def load(group: Group, kind: Kind, array: Ref, start: Ref) -> Vector:
     return Vector(group, kind, [_decode(group, kind, f.load(type, at, 1)) for at in places])
 
 
-def store(value: Vector, array: Ref, start: Ref) -> None:
+def store(value: Vector, array: Ref, start: Ref, align: int = 1, cached: bool = True) -> None:
     group, f, item = value.group, value.group.function, _ITEMS[value.kind]
     first = f.offset(array, start, item)
     for i, part in enumerate(value.parts):
-        f.store(_encode(group, value.kind, part), f.offset(first, i * group.width, item), 1)
+        place = f.offset(first, i * group.width, item)
+        f.store(_encode(group, value.kind, part), place, align, cached)
+
+
+def stream(value: Vector, array: Ref, start: Ref, wanted: Ref) -> None:
+    """Store words past the caches if that is `wanted`. It saves reading the lines first."""
+    f, size, end = value.group.function, 8 * value.group.width, value.group.function.label()
+    offset = f.binary("urem", f.cast("ptrtoint", f.offset(array, start), "i64"), size)
+    with f.when(f.binary("and", wanted, f.binary("icmp eq", offset, 0))):
+        store(value, array, start, size, cached=False)
+        f.jump(end)
+    store(value, array, start)
+    f.enter(end)
 
 
 def _addresses(group: Group, kind: Kind, array: Ref, index: Ref) -> Ref:

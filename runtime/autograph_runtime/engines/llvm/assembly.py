@@ -169,8 +169,9 @@ class Function:
     def load(self, type: str, address: Ref, align: int = 8) -> Ref:
         return self.emit(type, f"load {type}, {address}, align {align}")
 
-    def store(self, value: Ref, address: Ref, align: int = 8) -> None:
-        self.do(f"store {value}, {address}, align {align}")
+    def store(self, value: Ref, address: Ref, align: int = 8, cached: bool = True) -> None:
+        hint = "" if cached else ", !nontemporal !{i32 1}"
+        self.do(f"store {value}, {address}, align {align}{hint}")
 
     def move_bytes(self, to: Ref, source: Ref, length: Ref) -> None:
         """Call this process's `memmove`."""

@@ -1,10 +1,10 @@
 """Control flow for vectors of lanes: a branch is a mask, and every arm runs in turn."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import Any
 
-from autograph_runtime.engines.llvm.assembly import Function, Ref, word
+from autograph_runtime.engines.llvm.assembly import Function, Ref
 from autograph_runtime.engines.llvm.costs import WORTH_SKIPPING
 from autograph_runtime.engines.llvm.emitter import Emitter, flatten
 from autograph_runtime.engines.llvm.forms import write_primitive
@@ -121,11 +121,14 @@ class MaskEmitter(Emitter):
         return [pick(dict(enumerate(column))) for column in zip(*rows, strict=True)]
 
     def loop(self, op: Operation, state: list[Vector]) -> Sequence[Vector]:
-        return self.turns(op, stragglers=word(0))[1]
+        return self.turns(op)[1]
 
-    def turns(self, op: Operation, stragglers: Ref) -> tuple[Vector, list[Vector]]:
-        """Take turns until no more than `stragglers` lanes run. Return those, and the state.
+    def turns(
+        self, op: Operation, goes_on: Callable[[Vector], Ref] | None = None
+    ) -> tuple[Vector, list[Vector]]:
+        """Take turns while any lane runs. Return those that still do, and the state.
 
+        A caller that counts the work itself may end it sooner, by a test of the running lanes.
         A lane that has finished runs on idly. Only what is read after the loop is kept from that.
         """
         group, f, [body] = self.group, self.function, op.blocks
@@ -140,23 +143,20 @@ class MaskEmitter(Emitter):
         with group.only(running.get()):
             f.enter(top := f.label())
             group.live = entering = running.get()
-            checks = group.checks
-            self.spend(body)
+            if not goes_on:
+                self.spend(body)
             old = [variable.get() for variable in state]
             self.values.update(zip(body.parameters, [group.constant(True), *old], strict=True))
-            again, *new = self.block(body) or [group.constant(False), *old]
-            for variable, output, a, b in zip(state, op.outputs[1:], new, old, strict=True):
-                variable.set(entering.select(a, b) if output in used and not in_step else a)
-            if not (all_stay := group.live is entering):
-                present.set(present.get() ^ (entering ^ group.live))
-            going = group.sift(group.live) if group.checks > checks else group.live
-            again &= going
-            if not (in_step and all_stay and stragglers == word(0)):
-                running.set(again)
-            if stragglers == word(0):
-                f.branch(group.any(again), top)
-            else:
-                f.branch(f.binary("icmp ugt", group.count(again), stragglers), top)
+            with group.dropping_from(running):
+                again, *new = self.block(body) or [group.constant(False), *old]
+                for variable, output, a, b in zip(state, op.outputs[1:], new, old, strict=True):
+                    variable.set(entering.select(a, b) if output in used and not in_step else a)
+                if not (all_stay := group.live is entering):
+                    present.set(present.get() ^ (entering ^ group.live))
+                if not (keeps_all := in_step and all_stay and not goes_on):
+                    running.set(again & group.live)
+            going = again & running.get() if keeps_all else running.get()
+            f.branch((goes_on or group.any)(going), top)
         group.live = before if all_stay else present.get()
         return running.get(), [group.constant(False), *(variable.get() for variable in state)]
 

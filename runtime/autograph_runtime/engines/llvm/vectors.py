@@ -47,7 +47,7 @@ class Group:
         self._items = {FLOAT: "double", INT: "i64", BOOL: "i1" if target.has_predicates else "i64"}
         self.live = self.constant(True)
         self._failing = self.constant(False)  # since the last `settle`
-        self.checks = 0  # how many have been written
+        self._checks = 0  # how many have been written
 
     def of(self, item: str) -> str:
         return f"<{self.width} x {item}>" if self.width > 1 else item
@@ -149,7 +149,22 @@ class Group:
         if self._failing.known is not False:
             self._failed.set(self._failed.get() | self.live & self._failing)
             self._failing = self.constant(False)
-            self.checks += 1
+            self._checks += 1
+
+    @contextmanager
+    def dropping_from(self, running: "Variable") -> Iterator[None]:
+        """Write a loop's turn. Lanes that fail in it stop running, by a rare jump at its end.
+
+        That way no mask of failures has to stay in a register from turn to turn.
+        """
+        earlier, checks = self._failed, self._checks
+        self._failed = Variable(self.constant(False))
+        yield
+        failed, self._failed = self._failed.get(), earlier
+        if self._checks > checks:
+            with self.function.when(self.any(failed), rarely=True):
+                earlier.set(earlier.get() | failed)
+                running.set(running.get() & ~failed)
 
     def sift(self, lanes: "Vector") -> "Vector":
         """Those of `lanes` that have not been given up."""

@@ -1,8 +1,8 @@
 """The function that Python calls, as a built-in one: ctypes would cost more than a small tile.
 
-    entry(state, server, size, *inputs, *outputs) -> how many lanes were given up
+    entry(state, server, size, *inputs, *outputs) -> how many given-up lanes are left to report
 
-Every array is contiguous and of its kind's dtype. The list of lanes follows `Offsets.words`.
+Every array is contiguous and of its kind's dtype.
 """
 
 from autograph_runtime.engines.llvm.assembly import Function, Module, Ref, word
@@ -51,8 +51,7 @@ def write_entry(host: Host, run: str, group_size: int) -> None:
     state.set(Field.SIZE, f.select(is_short, word(group_size), size))
     state.set(Field.LANES, size)
     state.set(Field.SERVER, server)
-    state.set(Field.GIVEN_UP, state.at(offsets.words))
-    state.set(Field.GIVEN_UP_LENGTH, word(0))
+    state.set(Field.GIVEN_UP, word(0))
     state.set(Field.RAISED, word(0))
     state.set(Field.FUEL, word(FUEL))
     with f.when(is_short):
@@ -65,7 +64,7 @@ def write_entry(host: Host, run: str, group_size: int) -> None:
     with f.when(is_short):
         for items, copy, item_bytes in arrays[varying:]:
             f.move_bytes(items, copy, f.binary("mul", size, item_bytes))
-    f.finish(f"ret {python(f, 'ptr', 'PyLong_FromLongLong', state.get(Field.GIVEN_UP_LENGTH))}")
+    f.finish(f"ret {python(f, 'ptr', 'PyLong_FromLongLong', state.get(Field.GIVEN_UP))}")
 
 
 def _items(f: Function, array: Ref) -> Ref:

@@ -57,10 +57,13 @@ class Host(Machine):
         self.constants.append(items)
         return pointer(items.ctypes.data)
 
+    def burn(self, group: Group, work: int) -> Ref:
+        """Count the work of each vector. Return the fuel that is left until the next poll."""
+        return requests.burn(group.function, min(work, requests.FUEL >> 8) * group.vectors)
+
     def spend(self, group: Group, work: int) -> None:
         f = group.function
-        fuel = requests.burn(f, min(work, requests.FUEL >> 8) * group.vectors)
-        with f.when(f.binary("icmp slt", fuel, 0), rarely=True):
+        with f.when(f.binary("icmp slt", self.burn(group, work), 0), rarely=True):
             self._request(group, requests.POLL)
 
     def is_stack_full(self, group: Group) -> Vector:

@@ -7,7 +7,7 @@ from autograph_runtime.engines.native.host import Host
 from autograph_runtime.engines.native.lane_writer import LaneWriter
 from autograph_runtime.engines.native.stage_writer import StageWriter
 from autograph_runtime.engines.native.stages import Stage
-from autograph_runtime.engines.native.state import Field, RunState
+from autograph_runtime.engines.native.state import MOST_GIVEN_UP, Field, RunState
 from autograph_runtime.engines.native.vector_writer import VectorWriter
 
 
@@ -50,6 +50,8 @@ def _write_run(host: Host, writers: dict[Stage, StageWriter]) -> str:
                     filled = {to for each in writers[stage].stages for to in each.successors}
                     if not filled.isdisjoint(labels):
                         f.jump(next(label for to, label in labels.items() if to in filled))
+            with f.when(f.binary("icmp sgt", state.get(Field.GIVEN_UP), MOST_GIVEN_UP)):
+                f.branch(requests.ask(f, requests.REPORT, word(0)), end)
         f.enter(end)
     f.leave()
     return f.name

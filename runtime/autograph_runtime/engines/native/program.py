@@ -9,16 +9,17 @@ import numpy as np
 
 from autograph_runtime.engines import Tile
 from autograph_runtime.engines.llvm.tables import readable
-from autograph_runtime.engines.native import jit
+from autograph_runtime.engines.native import jit, requests
 from autograph_runtime.engines.native.host import Host
 from autograph_runtime.engines.native.kernel import write_kernel
 from autograph_runtime.engines.native.server import Needs, Server
-from autograph_runtime.engines.native.state import LARGEST_GROUP
+from autograph_runtime.engines.native.state import Field
 from autograph_runtime.ir import Graph, Kind
 
 _THREAD_WORK = 3_000_000  # lanes times their work, worth waking a thread for
-_TILE_WORK = 50_000_000
-_SMALLEST_TILE, _LARGEST_TILE = 1 << 13, 1 << 18
+_TILE_WORK = 100_000_000
+_FEW = 1 << 10  # lanes, which a mere estimate of their work does not split
+_SMALLEST_TILE, _LARGEST_TILE = 1 << 13, 1 << 20
 _BULKY_TILE = 1 << 14  # for lanes that hold objects or memory
 _LANE_WORK = 8  # one lane takes as long as so many instructions of `costs` for each of its own
 _LINE = 64  # bytes
@@ -42,30 +43,34 @@ class NativeProgram:
         write_kernel(host := Host(graph, jit.host()))
         self._entry = jit.built_in(host.module, host.target, keep=host.constants)
         self._needs = needs = Needs(graph, host)
-        self._words = host.offsets.words + 2 * LARGEST_GROUP
+        self._words = host.offsets.words
         self._tables = [
             (at, Kind.INT if value.kind is Kind.OBJECT else value.kind)
             for at, value in enumerate(graph.inputs)
             if value.op.attrs["mode"] == "table"
         ]
-        self._work = 16 + host.estimates.work(graph.root.operations)
+        self._lane_work = _LANE_WORK if host.target.width == 1 else host.target.width
+        self._estimate = 16 + host.estimates.work(graph.root.operations)
         if host.target.width == 1:
-            self._work *= _LANE_WORK
-        self._most = min(max(_TILE_WORK // self._work, _SMALLEST_TILE), _LARGEST_TILE)
-        if needs.objects is not None or needs.data is not None:
-            self._most = _BULKY_TILE
-        elif host.call_outs:
-            self._most = max(self._most, host.offsets.batch)
+            self._estimate *= _LANE_WORK
+        self._counted = 0  # the work of a lane in the last run, if that was a long one
+        is_bulky = needs.objects is not None or needs.data is not None
+        self._most = _BULKY_TILE if is_bulky else _LARGEST_TILE
+        self._least = host.offsets.batch if host.call_outs else _SMALLEST_TILE
 
     def tile_size(self, elements: int, threads: int) -> int:
-        threads = max(1, min(threads, elements * self._work // _THREAD_WORK))
-        tiles = -(-elements // (self._most * threads)) * threads
+        if elements <= _FEW and not self._counted:
+            return max(elements, 1)
+        work = self._counted or self._estimate
+        threads = max(1, min(threads, elements * work // _THREAD_WORK))
+        most = min(max(_TILE_WORK // self._estimate, self._least), self._most)
+        tiles = -(-elements // (most * threads)) * threads
         return -(-elements // tiles) if tiles else 1
 
     def run(self, inputs: Sequence[Any], outputs: Sequence[np.ndarray], tile: Tile) -> None:
         if not (size := tile.size):
             return
-        state = _borrow(self._words + size)
+        state = _borrow(self._words)
         server = Server(self._needs, state, inputs, tile)
         given, taken = inputs, outputs
         if handles := server.handles:
@@ -78,4 +83,7 @@ class NativeProgram:
             server.report()
         if handles:
             handles.fill(outputs, taken)
+        if server.spent or self._counted:
+            work = (server.spent + requests.FUEL - int(state[Field.FUEL])) * self._lane_work
+            self._counted = work // size if work > 2 * _THREAD_WORK else 0
         _spare_states.append(state)

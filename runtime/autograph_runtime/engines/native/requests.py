@@ -1,4 +1,4 @@
-"""How generated code asks Python for something: a poll, more memory, or a call-out.
+"""How generated code asks Python for something: a poll, memory, a report, or a call-out.
 
 The code is entered holding the GIL and releases it itself. So it can take the GIL back to call
 Python, and an exception from there, Ctrl-C included, is still pending when it returns. A ctypes
@@ -15,7 +15,7 @@ from autograph_runtime.engines.native.state import Field, RunState
 FUEL = 1 << 24  # in the instructions of `costs`: some milliseconds
 
 # Any other request is the index of a call-out.
-POLL, MORE_SCRATCH, MORE_KEPT = -1, -2, -3
+POLL, MORE_SCRATCH, MORE_KEPT, REPORT = -1, -2, -3, -4
 
 
 def python(f: Function, returns: str, name: str, *arguments: Ref) -> Ref:
@@ -49,9 +49,14 @@ def burn(f: Function, work: Ref | int) -> Ref:
     return fuel
 
 
+def ask(f: Function, what: int, count: Ref) -> Ref:
+    """Return whether Python has raised."""
+    return f.call("i1", _requester(f.module), f.parameters[0], word(what), count)
+
+
 def request(f: Function, what: int, count: Ref) -> None:
     """The function returns if Python raises."""
-    with f.when(f.call("i1", _requester(f.module), f.parameters[0], word(what), count), True):
+    with f.when(ask(f, what, count), rarely=True):
         f.leave()
 
 

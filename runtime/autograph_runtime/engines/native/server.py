@@ -39,10 +39,11 @@ class Needs:
 
 
 class Server:
-    __slots__ = ("handles", "_needs", "_state", "_inputs", "_tile", "_regions")
+    __slots__ = ("handles", "spent", "_needs", "_state", "_inputs", "_tile", "_regions")
 
     def __init__(self, needs: Needs, state: np.ndarray, inputs: Sequence[Any], tile: Tile) -> None:
         self._needs, self._state, self._inputs, self._tile = needs, state, inputs, tile
+        self.spent = 0  # fuel, up to the last request
         self.handles = None if needs.objects is None else Handles(needs.objects, needs.inputs)
         if needs.data is not None:
             state[Field.DATA] = tile.arena.write(needs.data)
@@ -55,7 +56,8 @@ class Server:
 
     def serve(self) -> None:
         state, tile = self._state, self._tile
-        request, count = state[Field.REQUEST : Field.COUNT + 1].tolist()
+        request, count, fuel = state[Field.REQUEST : Field.FUEL + 1].tolist()
+        self.spent += requests.FUEL - fuel
         match request:
             case requests.POLL:
                 if tile.due():
@@ -65,6 +67,8 @@ class Server:
                 state[Field.SCRATCH_START] = self._new_region(Field.SCRATCH, count)
             case requests.MORE_KEPT:
                 self._new_region(Field.KEPT, count)
+            case requests.REPORT:
+                self.report()
             case _:
                 self.report()  # no call is made for an element after one that fails
                 self._call_out(self._needs.call_outs[request], count)
@@ -74,10 +78,10 @@ class Server:
     def report(self) -> None:
         """Pass on the lanes that have been given up since the last report."""
         state, tile = self._state, self._tile
-        if not (count := state[Field.GIVEN_UP_LENGTH]):
+        if not (count := state[Field.GIVEN_UP]):
             return
-        state[Field.GIVEN_UP_LENGTH] = 0
-        statuses, lanes = np.divmod(state[self._needs.offsets.words :][:count], 1 << 32)
+        state[Field.GIVEN_UP] = 0
+        statuses, lanes = np.divmod(state[self._needs.offsets.given_up :][:count], 1 << 32)
         real = lanes < tile.size
         for status in np.unique(statuses[real])[::-1].tolist():
             some = lanes[real & (statuses == status)]

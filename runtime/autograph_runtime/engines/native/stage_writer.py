@@ -111,6 +111,5 @@ class StageWriter(ABC):
     def _list_given_up(self) -> None:
         state, (lost, status) = self._state, self.group.lost()
         with self.group.only(lost, rarely=True):
-            column = self._elements() | status.shift_left(32), state.get(Field.GIVEN_UP, "ptr")
-            length = queues.append([column], state.get(Field.GIVEN_UP_LENGTH))
-            state.set(Field.GIVEN_UP_LENGTH, length)
+            column = self._elements() | status.shift_left(32), state.at(self._offsets.given_up)
+            state.set(Field.GIVEN_UP, queues.append([column], state.get(Field.GIVEN_UP)))

@@ -8,16 +8,16 @@ from autograph_runtime.engines.native.stages import Stage, Stages
 from autograph_runtime.ir import Value
 
 LARGEST_GROUP = 32
-# Lanes that go through the stages together: few enough for the cache, or enough for Python.
-_BATCH, _CALLING_BATCH = 1 << 10, 1 << 14
+# Lanes that go through together: few enough for queues in the cache, or enough for Python.
+_BATCH, _LONG_BATCH = 1 << 10, 1 << 14
+MOST_GIVEN_UP = 1 << 14  # that wait after a batch
 _QUEUED_WORDS = 1 << 21  # past this, batches are shorter
 
 
 class Field(IntEnum):
     SIZE = 0  # of the tile, or of one group if that is more
     LANES = auto()  # that the tile really has
-    GIVEN_UP = auto()  # the address of a list of lanes, each with its status in the upper half
-    GIVEN_UP_LENGTH = auto()
+    GIVEN_UP = auto()  # the length of a list of lanes, each with its status in the upper half
     SERVER = auto()  # the Python function that serves requests
     REQUEST = auto()
     COUNT = auto()  # of the lanes or words that the request is about
@@ -58,8 +58,9 @@ class Offsets:
         self.lanes = self.take(LARGEST_GROUP)  # which elements the current group is
         self.running = self.take(LARGEST_GROUP)  # those of them that make a request
         columns = 1 + sum(2 + len(stage.columns) for stage in queued)
-        wanted = _CALLING_BATCH if any(stage.call_out for stage in queued) else _BATCH
+        wanted = _BATCH if queued and not any(stage.call_out for stage in queued) else _LONG_BATCH
         self.batch = max(1, min(wanted, _QUEUED_WORDS // columns) // LARGEST_GROUP) * LARGEST_GROUP
+        self.given_up = self.take(MOST_GIVEN_UP + self.batch + 4 * LARGEST_GROUP)
         self.queues: dict[Stage, Queue] = {
             stage: Queue(
                 self.take(1),

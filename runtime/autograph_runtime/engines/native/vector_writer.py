@@ -6,7 +6,7 @@ from autograph_runtime.engines.llvm import arrays
 from autograph_runtime.engines.llvm.assembly import Function, Ref, word
 from autograph_runtime.engines.llvm.costs import has_long_latency
 from autograph_runtime.engines.llvm.masks import MaskEmitter
-from autograph_runtime.engines.llvm.vectors import INT, Vector
+from autograph_runtime.engines.llvm.vectors import BOOL, INT, Vector, kind_of
 from autograph_runtime.engines.native.host import Host
 from autograph_runtime.engines.native.stage_writer import StageWriter
 from autograph_runtime.engines.native.stages import Stage
@@ -18,6 +18,7 @@ from autograph_runtime.ir.analysis.uses import operations
 _REPACK_AT = 0.625  # the share of a group that is still running
 # In the instructions of `costs`: past these sizes, fewer vectors are in flight.
 _SHORT_LOOP, _LONG_LOOP, _LARGE_STAGE, _LARGE_GRAPH = 25, 150, 300, 3000
+_CACHED_LANES = 1 << 18  # in a tile. The results of more would leave the cache before their use
 _MAKE_REQUESTS = (o.While, o.Call, o.Invoke)
 
 
@@ -47,7 +48,7 @@ class VectorWriter(StageWriter):
     def __init__(self, host: Host, stage: Stage, name: str) -> None:
         f = Function(host.module, name, "void", ["ptr", "i64", "i64"])
         super().__init__(host, MaskEmitter(host, f, _vectors_in_flight(host, stage)), [stage])
-        self._stage = stage
+        self._stage, self._is_alone = stage, len(host.stages.all) == 1
         self._position: Ref | None = None  # of the group in the tile, while its lanes are in order
         self._lengths = {
             to: f.local(self._state.get(self._offsets.queues[to].length)) for to in stage.successors
@@ -58,7 +59,8 @@ class VectorWriter(StageWriter):
 
     def write(self) -> None:
         group, f, stage = self.group, self.function, self._stage
-        with f.counting(self._start, self._stop, group.size) as start:
+        first = self._aligned_start() if self._is_alone else self._start
+        with f.counting(first, self._stop, group.size) as start:
             take = self._take_queued if stage in self._offsets.queues else self._take_inputs
             group.begin(take(start))
             if stage.turn_work or any(op.type in _MAKE_REQUESTS for op in operations(stage.body)):
@@ -69,7 +71,22 @@ class VectorWriter(StageWriter):
             self._list_given_up()
         for to, length in self._lengths.items():
             self._state.set(self._offsets.queues[to].length, f.load("i64", length))
+        if self._is_alone:
+            f.do("fence seq_cst")  # for the stores that went past the caches
         f.leave()
+
+    def _aligned_start(self) -> Ref:
+        """Somewhat before the start, so that the vectors of the first result fill cache lines."""
+        f, state, results = self.function, self._state, self._host.stages.graph.root.results
+        if not results:
+            return self._start
+        address = state.fixed(self._offsets.outputs[0])
+        items = f.binary("udiv", address, kind_of(results[0]).dtype.itemsize)
+        excess = f.select(self._is_vast(), f.binary("urem", items, self.group.width), word(0))
+        return f.binary("sub", self._start, excess)
+
+    def _is_vast(self) -> Ref:
+        return self.function.binary("icmp sgt", self._state.fixed(Field.SIZE), _CACHED_LANES)
 
     def _elements(self) -> Vector:
         return self._lanes
@@ -77,10 +94,11 @@ class VectorWriter(StageWriter):
     # These return the lanes that are live.
 
     def _take_inputs(self, start: Ref) -> Vector:
-        """The last group overlaps the one before, rather than read past the end."""
+        """The first and last groups overlap their neighbours, rather than read outside."""
         group, f, state = self.group, self.function, self._state
         last = f.binary("sub", state.fixed(Field.SIZE), group.size)
-        self._position = f.intrinsic("i64", "smin.i64", start, last)
+        inside = f.intrinsic("i64", "smax.i64", start, word(0))
+        self._position = f.intrinsic("i64", "smin.i64", inside, last)
         self._emitter.values.update(self._load_inputs(self._position))
         self._lanes = lanes = group.splat(self._position, INT) + group.places()
         if not any(stage.call_out for stage in self._host.stages.all):
@@ -105,7 +123,14 @@ class VectorWriter(StageWriter):
         group, f, stage = self.group, self.function, self._stage
         alone = f.binary("icmp sle", self._stop, group.size)
         few = f.select(alone, word(0), word(int(group.size * _REPACK_AT)))
-        running, state = self._emitter.turns(op, few)
+        work = 8 + self._host.estimates.work(op.blocks[0].operations)
+
+        def goes_on(running: Vector) -> Ref:
+            many = f.binary("icmp ugt", group.count(running), few)
+            return f.binary("and", many, f.binary("icmp sge", self._host.burn(group, work), 0))
+
+        self._host.spend(group, 0)  # a poll inside the loop would have its registers spilled
+        running, state = self._emitter.turns(op, goes_on)
         given = dict(zip(stage.parameters, [group.constant(True), *state[1:]], strict=True))
         with group.only(running, skip=False):
             self._send(stage, [given.get(value) or self._read(value) for value in stage.columns])
@@ -118,7 +143,9 @@ class VectorWriter(StageWriter):
             f.store(self._append(stage, values, f.load("i64", length)), length)
 
     def _write_result(self, result: Vector, array: Ref) -> None:
-        if self._position:
+        if self._position and self._is_alone and result.kind is not BOOL:
+            arrays.stream(result, array, self._position, self._is_vast())
+        elif self._position:
             arrays.store(result, array, self._position)
         else:
             arrays.scatter(result, array, self._lanes, self._state.at(Field.BIN))
