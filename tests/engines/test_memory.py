@@ -85,8 +85,8 @@ def test_wild_addresses_stay_inside_the_arena(operation, engine, strategy):
             super().__init__(*arguments)
             self.arena.words = fenced[room:-room]
 
-    far = [-room - 9, -room // 2, -9, room - 4, room, room + 9, INT_MAX, INT_MIN, 2**61]
-    offsets, sizes = np.meshgrid(far, [1, 5, 40, room + 1, INT_MAX])
+    far = [-room - 9, -room // 2, -9, room - 20, room - 4, room, room + 9, INT_MAX, INT_MIN, 2**61]
+    offsets, sizes = np.meshgrid(far, [1, 5, 16, 40, room + 1, INT_MAX])
     inputs = [offsets.ravel(), sizes.ravel()]
     found = outcomes(compiled(graph, engine), graph, inputs, tile_class=Fenced)
     assert (str(canary),) not in found and canary not in fenced[room:-room]

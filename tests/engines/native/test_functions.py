@@ -5,6 +5,7 @@ import math
 
 import numpy as np
 import pytest
+from autograph_runtime.engines.native.program import NativeProgram
 
 from autograph import autograph
 
@@ -85,6 +86,55 @@ def test_matches_python(function, width, given_up):
         assert listed(vectorized(numbers[:size])) == wanted[:size]
     assert not given_up
     assert "NumPy engine" not in str(vectorized.explain(numbers))
+
+
+def two_series(x):
+    if x < 0.5:
+        total = math.log(x + 1)
+        while x > 1e-3:
+            x, total = x * x, total + x
+        return total
+    for turns in range(40):
+        if (x := x * x / (1 + x / 9)) < 0.01 or x > 5:
+            return math.exp(-x) + turns
+    return x
+
+
+@pytest.mark.parametrize("order", [np.sort, np.array], ids=["sorted", "shuffled"])
+def test_lanes_stay_in_order_or_take_detours(order, width, given_up):
+    x = order(np.random.default_rng(0).random(4099) * 1.5)
+    assert native(two_series, strict_math=True)(x).tolist() == [*map(two_series, x.tolist())]
+    assert not given_up
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_vast_results_with_many_lanes_given_up(threads, given_up):
+    def f(n):
+        return n / 3, n < 7, n + 1
+
+    n = np.arange(700_003)
+    n[::20] += 2**53
+    thirds, small, following = native(f, threads=threads)(n)
+    assert thirds[::20].tolist() == [item / 3 for item in n[::20].tolist()]
+    assert (thirds[n < 2**53] == n[n < 2**53] / 3).all()
+    assert (small == (n < 7)).all() and (following == n + 1).all()
+    assert len(given_up) >= 35_000
+
+
+def test_a_few_heavy_elements_are_shared_once_their_work_is_known(monkeypatch):
+    def halving(n):
+        x = 0.0
+        for i in range(n):
+            x = x / 2 + i
+        return x
+
+    sizes, run = [], NativeProgram.run
+    monkeypatch.setattr(
+        NativeProgram, "run", lambda *given: sizes.append(given[-1].size) or run(*given)
+    )
+    vectorized, turns = native(halving, threads=2), np.full(64, 200_000)
+    assert (vectorized(turns) == vectorized(turns)).all()
+    assert sizes == [64, 32, 32]
 
 
 def test_inexact_results_depend_on_the_lane_alone():

@@ -102,9 +102,8 @@ def test_code_is_freed_with_its_program(monkeypatch):
 
 
 def test_llvmlite_is_not_imported_for_the_numpy_engine():
-    script = (
-        "import autograph, sys; autograph.autograph(abs)([1]); print('llvmlite' in sys.modules)"
-    )
+    script = "import autograph, sys; autograph.autograph(abs, engine='numpy')([1])"
+    script += "; print('llvmlite' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "False"
 
 

@@ -33,8 +33,15 @@ def test_as_planned(seed, width, given_up):
     check(seed, given_up)
 
 
-@seeds_and_widths(range(40, 56))
-def test_cut_to_pack_everywhere(seed, width, given_up, cut_everywhere):
+@seeds_and_widths(range(42, 54))
+def test_cut_to_pack_everywhere(seed, width, given_up, cut_everywhere, monkeypatch):
+    monkeypatch.setattr(stages, "_MOST_TWICE", 0)
+    check(seed, given_up)
+
+
+@seeds_and_widths(range(100, 112))
+def test_whole_with_detours(seed, width, given_up, cut_everywhere, monkeypatch):
+    monkeypatch.setattr(stages, "_MOST_TWICE", stages._LONGEST)
     check(seed, given_up)
 
 

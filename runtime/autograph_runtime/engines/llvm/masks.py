@@ -1,6 +1,7 @@
 """Control flow for vectors of lanes: a branch is a mask, and every arm runs in turn."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import reduce
 from typing import Any
 
@@ -17,6 +18,8 @@ from autograph_runtime.ir.analysis.flow import arms
 
 # Where their operands are the same in every lane, so are their results.
 _KEEP_UNIFORM = {o.Add, o.Sub, o.Mul, o.Neg, o.And, o.Or, o.Not, o.Select, o.ToFloat}
+
+Test = Callable[[Vector], Ref]
 
 
 class Join:
@@ -42,11 +45,28 @@ class MaskEmitter(Emitter):
     def __init__(self, machine: Machine, function: Function, vectors: int) -> None:
         super().__init__(machine, Group(function, machine.target, vectors, machine.library))
         self._scopes: dict[Operation, Join] = {}
+        self._skips: list[list[str] | None] = []  # the jumps to the end of each open block
+        self.detours: dict[Block, Callable[[], None]] = {}  # each takes lanes from an arm
+
+    def skip_if_idle(self) -> None:
+        """If no lane is live, jump over the rest of the arm or scope that is being written."""
+        if self._skips and (jumps := self._skips[-1]) is not None:
+            f = self.function
+            jumps.append(jumps[0] if jumps else f.label())
+            f.branch(f.binary("xor", self.group.any(self.group.live), 1), jumps[0])
+
+    @contextmanager
+    def _skippable(self, allowed: bool = True) -> Iterator[None]:
+        self._skips.append([] if allowed else None)
+        yield
+        if jumps := self._skips.pop():
+            self.function.enter(jumps[0])
 
     def scope(self, op: Operation) -> Sequence[Vector]:
         self._scopes[op] = join = Join(self.group, op.outputs)
-        if (results := self.block(op.blocks[0])) is not None:
-            join.arrive(results)
+        with self._skippable():
+            if (results := self.block(op.blocks[0])) is not None:
+                join.arrive(results)
         return join.finish()
 
     def exit(self, scope: Operation, results: list[Vector]) -> None:
@@ -66,13 +86,16 @@ class MaskEmitter(Emitter):
                     f.branch(f.binary("xor", group.any(group.live), 1), end)
                     unskipped = 0
                 entering = group.live
-                [test] = self.block(block) or [group.constant(False)]
+                with self._skippable(allowed=False):  # later arms read its values
+                    [test] = self.block(block) or [group.constant(False)]
                 all_arrive &= group.live is entering
                 continue
             entering = group.live & test if block.role == "then" else group.live
             if entering.known is False:
                 continue
-            with group.only(entering, skip=cost >= WORTH_SKIPPING):
+            with group.only(entering, skip=cost >= WORTH_SKIPPING), self._skippable():
+                if block in self.detours:
+                    self.detours[block]()
                 if (results := self.block(block)) is not None:
                     join.arrive(results, first)
                     first = False
@@ -124,11 +147,11 @@ class MaskEmitter(Emitter):
         return self.turns(op)[1]
 
     def turns(
-        self, op: Operation, goes_on: Callable[[Vector], Ref] | None = None
+        self, op: Operation, begins: Test | None = None, goes_on: Test | None = None
     ) -> tuple[Vector, list[Vector]]:
         """Take turns while any lane runs. Return those that still do, and the state.
 
-        A caller that counts the work itself may end it sooner, by a test of the running lanes.
+        A caller that counts the work itself may end it sooner, by tests of the running lanes.
         A lane that has finished runs on idly. Only what is read after the loop is kept from that.
         """
         group, f, [body] = self.group, self.function, op.blocks
@@ -140,7 +163,7 @@ class MaskEmitter(Emitter):
             uniform = self._uniform_state(op, inputs, kept)
         state = [Variable(first, at in uniform) for at, first in enumerate(inputs[1:], 1)]
         running, present = Variable(group.sift(before & inputs[0])), Variable(before)
-        with group.only(running.get()):
+        with f.when((begins or group.any)(running.get())):
             f.enter(top := f.label())
             group.live = entering = running.get()
             if not goes_on:

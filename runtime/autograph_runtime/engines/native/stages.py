@@ -10,6 +10,9 @@ grows faster than the length of a function.
     while t: b      ->     1:      while t and most lanes run: b; if t: go to 1; go to 2
     c                      2:      c; return
 
+Queues cost more than a short loop. So the first stage of a small graph is the whole of it, with
+detours: lanes stay in order, and join the queue of a loop or an arm only if few of them take it.
+
 Stages share the graph's operations and never change them. They add these:
 
 Exit    with a `Stage` as its target: lanes join that queue, and the inputs are its parameters.
@@ -32,6 +35,7 @@ from autograph_runtime.ir.analysis.uses import operations
 _QUEUE_WORK, _COLUMN_WORK = 40, 16
 _GATHERS_VANISH = 150  # work in a turn
 _LONGEST = 1000  # code in a stage
+_MOST_TWICE = 300  # code that may be compiled both whole and cut
 _MOST_COLUMNS = 600  # for the sake of packing. It bounds both code and memory
 
 
@@ -42,6 +46,7 @@ class Stage:
         self.columns: dict[Value, None] = {}  # what a lane in its queue has with it
         self.shared: dict[Value, None] = {}  # the inputs that it reads and all lanes share
         self.departures: dict[Operation, Stage | None] = {}  # None is for the results
+        self.detours: dict[Block, Stage] = {}  # arms that lanes may take in a queue
         self.successors: dict[Stage, None] = {}
         self.turn_work = 0  # if it begins each turn of a loop that spans several stages
         self.call_out: Operation | None = None  # its first operation, if Python runs that
@@ -66,11 +71,16 @@ class Stages:
         self._columns_left = _MOST_COLUMNS
         self._firsts: set[Operation | Block] = set()  # each begins a stage
         self._broken: set[Operation | Block] = set()  # each spans stages
+        self._heads: dict[Operation, Stage] = {}  # of the loops that are one stage each
+        self._arms: dict[Block, Stage] = {}
         self._choose_cuts(graph.root)
         end = self._place(graph.root.operations, self._open(Stage(graph)))
         if graph.root.results is not None:
             end.append(_go(None, graph.root.results))
         self._find_columns()
+        is_plain = not any(stage.call_out or stage.turn_work for stage in self.all)
+        if (self._heads or self._arms) and is_plain and self.size <= _MOST_TWICE:
+            self.all[0] = self._whole()
         self.functions = [[stage] for stage in self.all] if packs else self._fill_functions()
         self.queued = self.all[1:] if packs else self._find_queued()
 
@@ -188,6 +198,8 @@ class Stages:
             cond.blocks.append(arm)
             ops = self._fresh(arm.operations) if block in self._firsts else arm.operations
             if block.role != "test":
+                if block in self._firsts:
+                    self._arms[block] = self.all[-1]
                 self._place_block(block, ops, after)
                 continue
             close()
@@ -206,6 +218,7 @@ class Stages:
             state = [Constant(True), *body.parameters[1:]]
             loop = Operation(o.While, state, None, attrs={"target": head})
             loop.outputs, loop.blocks = op.outputs, op.blocks
+            self._heads[op] = head
             ops += [loop, _go(after, op.outputs)]
         else:
             head.turn_work = 8 + self._estimates.work(body.operations)
@@ -219,6 +232,18 @@ class Stages:
         for block, stage in zip(cond.blocks, (head, after), strict=True):
             block.operations.append(_go(stage, state))
         return [cond]
+
+    def _whole(self) -> Stage:
+        root, whole = self.graph.root, Stage(self.graph)
+        whole.body.operations += root.operations
+        whole.departures.update(self._heads)
+        if root.results is not None:
+            whole.body.operations.append(finish := _go(None, root.results))
+            whole.departures[finish] = None
+        whole.detours = self._arms
+        whole.successors = dict.fromkeys([*self._heads.values(), *self._arms.values()])
+        whole.shared = {value: None for stage in self.all for value in stage.shared}
+        return whole
 
     # Scalar code
 

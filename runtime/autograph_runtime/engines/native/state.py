@@ -9,7 +9,7 @@ from autograph_runtime.ir import Value
 
 LARGEST_GROUP = 32
 # Lanes that go through together: few enough for queues in the cache, or enough for Python.
-_BATCH, _LONG_BATCH = 1 << 10, 1 << 14
+_BATCH, _LONG_BATCH = 1 << 11, 1 << 14
 MOST_GIVEN_UP = 1 << 14  # that wait after a batch
 _QUEUED_WORDS = 1 << 21  # past this, batches are shorter
 

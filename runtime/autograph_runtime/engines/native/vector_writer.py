@@ -1,12 +1,13 @@
 """The function for one stage, which takes vectors of lanes through it."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from autograph_runtime.engines.llvm import arrays
 from autograph_runtime.engines.llvm.assembly import Function, Ref, word
 from autograph_runtime.engines.llvm.costs import has_long_latency
 from autograph_runtime.engines.llvm.masks import MaskEmitter
-from autograph_runtime.engines.llvm.vectors import BOOL, INT, Vector, kind_of
+from autograph_runtime.engines.llvm.vectors import BOOL, INT, Variable, Vector, kind_of
 from autograph_runtime.engines.native.host import Host
 from autograph_runtime.engines.native.stage_writer import StageWriter
 from autograph_runtime.engines.native.stages import Stage
@@ -15,7 +16,8 @@ from autograph_runtime.ir import Operation
 from autograph_runtime.ir import opcodes as o
 from autograph_runtime.ir.analysis.uses import operations
 
-_REPACK_AT = 0.625  # the share of a group that is still running
+_MOST = 0.75  # of a group: so many lanes take a loop or an arm without a detour
+_COLUMN_WORK, _DISORDER_WORK = 16, 60  # what a queue costs a vector, and the first one besides
 # In the instructions of `costs`: past these sizes, fewer vectors are in flight.
 _SHORT_LOOP, _LONG_LOOP, _LARGE_STAGE, _LARGE_GRAPH = 25, 150, 300, 3000
 _CACHED_LANES = 1 << 18  # in a tile. The results of more would leave the cache before their use
@@ -35,7 +37,11 @@ def _vectors_in_flight(host: Host, stage: Stage) -> int:
         return 2
     held = 2 + max(len(stage.columns), *(len(loop.inputs) for loop in loops))
     vectors = max(2, min(host.target.registers // held, 4))
-    if any(map(has_long_latency, loops)):
+    if not any(map(has_long_latency, loops)):
+        checks = sum(len(op.checks) for loop in loops for op in loop.walk())
+        if checks > 1 and host.target.has_predicates:  # there are only seven registers for masks
+            vectors = 2
+    elif not host.target.has_predicates:
         vectors = min(2 * vectors, 6 if code < _SHORT_LOOP else 4)
     if stage is host.stages.all[0]:  # its groups must fill a batch exactly
         vectors = 4 if vectors >= 4 else 2
@@ -49,6 +55,8 @@ class VectorWriter(StageWriter):
         f = Function(host.module, name, "void", ["ptr", "i64", "i64"])
         super().__init__(host, MaskEmitter(host, f, _vectors_in_flight(host, stage)), [stage])
         self._stage, self._is_alone = stage, len(host.stages.all) == 1
+        for arm, to in stage.detours.items():
+            self._emitter.detours[arm] = partial(self._detour, to)
         self._position: Ref | None = None  # of the group in the tile, while its lanes are in order
         self._lengths = {
             to: f.local(self._state.get(self._offsets.queues[to].length)) for to in stage.successors
@@ -116,25 +124,47 @@ class VectorWriter(StageWriter):
     # Ways out
 
     def _depart(self, op: Operation) -> Sequence[Vector]:
-        return self._write_loop(op) if op.type is o.While else super()._depart(op)
+        if op.type is o.While and (head := self._departures[op]):
+            return self._write_loop(op, head)
+        return super()._depart(op)
 
-    def _write_loop(self, op: Operation) -> Sequence[Vector]:
-        """Turn while most lanes run, then send the rest round again. A lone group runs on."""
-        group, f, stage = self.group, self.function, self._stage
-        alone = f.binary("icmp sle", self._stop, group.size)
-        few = f.select(alone, word(0), word(int(group.size * _REPACK_AT)))
-        work = 8 + self._host.estimates.work(op.blocks[0].operations)
+    def _are_most(self, lanes: Vector) -> Ref:
+        count = self.group.count(lanes)
+        return self.function.binary("icmp ugt", count, int(self.group.size * _MOST))
+
+    def _detour(self, stage: Stage) -> None:
+        group, lanes = self.group, self.group.live
+        staying = Variable(lanes)
+        with self.function.when(self.function.binary("xor", self._are_most(lanes), 1)):
+            self._send(stage, [self._read(value) for value in stage.columns])
+            staying.set(group.constant(False))
+        group.live = staying.get()
+        self._emitter.skip_if_idle()
+
+    def _write_loop(self, op: Operation, head: Stage) -> Sequence[Vector]:
+        """Turn until idle lanes have wasted what a queue would cost. A lone group runs on."""
+        group, f, host = self.group, self.function, self._host
+        work = 8 + host.estimates.work(op.blocks[0].operations)
+        price = _COLUMN_WORK * (2 + len(head.columns)) + _DISORDER_WORK * bool(self._position)
+        wasted = f.local(word(0))
 
         def goes_on(running: Vector) -> Ref:
-            many = f.binary("icmp ugt", group.count(running), few)
-            return f.binary("and", many, f.binary("icmp sge", self._host.burn(group, work), 0))
+            count = group.count(running)
+            idle = f.binary("sub", word(group.size), count)
+            if not self._position:
+                idle = f.select(f.binary("icmp sle", self._stop, group.size), word(0), idle)
+            f.store(total := f.binary("add", f.load("i64", wasted), idle), wasted)
+            pays = f.binary("icmp ult", f.binary("mul", total, work), f.binary("mul", count, price))
+            return f.binary("and", pays, f.binary("icmp sge", host.burn(group, work), 0))
 
-        self._host.spend(group, 0)  # a poll inside the loop would have its registers spilled
-        running, state = self._emitter.turns(op, goes_on)
-        given = dict(zip(stage.parameters, [group.constant(True), *state[1:]], strict=True))
+        host.spend(group, 0)  # a poll inside the loop would have its registers spilled
+        begins = self._are_most if self._position else group.any
+        running, state = self._emitter.turns(op, begins, goes_on)
+        given = dict(zip(head.parameters, [group.constant(True), *state[1:]], strict=True))
         with group.only(running, skip=False):
-            self._send(stage, [given.get(value) or self._read(value) for value in stage.columns])
+            self._send(head, [given.get(value) or self._read(value) for value in head.columns])
         group.live &= ~running
+        self._emitter.skip_if_idle()
         return state
 
     def _send(self, stage: Stage, values: Sequence[Vector]) -> None:
