@@ -10,7 +10,7 @@ ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 NEEDS = {
     "science": ["scipy"],
-    "containers": ["pandas", "polars", "xarray", "dask.array"],
+    "containers": ["pandas", "polars", "xarray", "dask.array", "duckdb", "pyarrow"],
     "native": ["llvmlite"],
 }
 

@@ -68,7 +68,9 @@ class Call:
             get_global_context().options
         )
         self.conventions = conventions = callee._conventions
-        self.result_cores = conventions.outputs if conventions.returns_rows else ()
+        self.result_cores: Sequence[Dimensions] = (
+            conventions.outputs if conventions.returns_rows else ()
+        )
         candidates: Sequence[int] = range(bound, len(self.values))
         if conventions.excluded:
             excluded = self._excluded(len(args))
@@ -82,7 +84,7 @@ class Call:
             self.positions = [at for at in candidates if isinstance(self.values[at], list)]
             for at in self.positions:
                 self.values[at] = arrays.from_list(self.values[at])
-        self.cores: list[Dimensions] = [cores.get(at, ()) for at in self.positions]
+        self.cores: Sequence[Dimensions] = [cores.get(at, ()) for at in self.positions]
 
     @property
     def function(self) -> Callable[..., Any]:
@@ -146,11 +148,11 @@ class Call:
         try:
             if out is None:
                 evaluation.run(arguments, results := self._results(arguments.size, typed, scalars))
-            for block in blocks:
-                evaluation.run(
-                    arguments.block(block), results := self._results(count(block), False)
-                )
-                out.write(block, results, sizes)
+            else:
+                for block in blocks:
+                    results = self._results(count(block), False)
+                    evaluation.run(arguments.block(block), results)
+                    out.write(block, results, sizes)
             evaluation.warn()
         finally:
             evaluation.close()
@@ -232,7 +234,7 @@ class Call:
             if core:
                 bind_sizes(core, array.shape, sizes)
             if isinstance(array, Skipped):
-                array, mask = array.values, array.missing
+                mask, array = array.missing, array.values
             elif type(array) is not np.ndarray and isinstance(array, np.ndarray):
                 array, mask = arrays.unmasked(array, len(core))
             columns[at] = Vectors(array, len(core)) if core else as_column(array)

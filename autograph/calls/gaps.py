@@ -77,7 +77,8 @@ def _uses(code: CodeType, place: Place) -> tuple[bool, list[tuple[str, Place]]]:
     passed_on: list[tuple[str, Place]] = []
     for call in nodes:
         if isinstance(call, ast.Call) and isinstance(call.func, ast.Name):
-            given = [*enumerate(call.args), *((k.arg or "", k.value) for k in call.keywords)]
+            given: list[tuple[Place, ast.expr]] = [*enumerate(call.args)]
+            given += [(keyword.arg or "", keyword.value) for keyword in call.keywords]
             passed_on += [(call.func.id, at) for at, value in given if _is(value, name)]
     return any(_is_test(node, name) for node in nodes), passed_on
 

@@ -89,7 +89,7 @@ def calls_on_arrays(plan: Plan) -> bool:
 
 def time_each(run: Callable[[Sequence[Any]], None], rows: Sequence[Any], patience: float) -> float:
     """The seconds that `run` takes for a row, from as many as `patience` allows."""
-    done, step, timings = 0, 1, []
+    done, step, timings = 0, 1, list[float]()
     while done < len(rows) and (not timings or sum(timings) < patience):
         watch = Stopwatch()
         run(rows[done : done + step])

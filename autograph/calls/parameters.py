@@ -93,12 +93,9 @@ class _Opener:
             return fixed
         self._parts += len(found[1])
         form, parts = found
-        earlier = _earlier_parts(before, form) or [None] * len(parts)
-        if cls is FunctionType:
-            earlier = [
-                *map(Fixed, parts[:2]),
-                *earlier[2:],
-            ]  # its code and globals stay as they are
+        earlier: Sequence[Layout | None] = _earlier_parts(before, form) or [None] * len(parts)
+        if cls is FunctionType:  # its code and globals stay as they are
+            earlier = [*map(Fixed, parts[:2]), *earlier[2:]]
         record = Record(form, tuple(map(self.open, parts, earlier, [depth + 1] * len(parts))))
         # One that is new each time is worth opening even if nothing in it changes.
         return record if record.width or (before is not None and cls is not tuple) else fixed
@@ -145,7 +142,7 @@ def _callable_parts(value: Any) -> Sequence[Any] | None:
     return value.__code__, value.__globals__, cells, value.__defaults__, value.__kwdefaults__
 
 
-def _is_named_tuple(cls: type) -> bool:
+def _is_named_tuple(cls: Any) -> bool:
     return hasattr(cls, "_fields") and not cls.__dictoffset__ and cls.__iter__ is tuple.__iter__
 
 
@@ -214,7 +211,7 @@ def _reader(form: Form) -> Callable[[Any], Any]:
     return lambda value: own.values() if tuple(own := _fields(slots, value)) == keys else None
 
 
-def _fit_number(cls: type, value: Any, numbers: list[Any]) -> bool:
+def _fit_number(cls: Any, value: Any, numbers: list[Any]) -> bool:
     if type(value) is not cls or (cls is int and not _fits_int(value)):
         return False
     numbers.append(value if cls is int else float(value))

@@ -230,7 +230,7 @@ class TraceCache:
                 continue
             opening = self._opening(place)
             if (opened := opening and opening.column(value)) is None:
-                layout = open_argument(value, opening and opening.layout)
+                layout = open_argument(value, opening.layout if opening else None)
                 opened = self._keep_opening(place, layout).column(value)
             arguments.columns[at] = opened or Same(value)
 

@@ -47,7 +47,7 @@ class WarmCall:
         if (status.options, context.options) != self._options:
             return None
         inputs: list[Any] = []
-        shape = None
+        shape: Any = None
         for value, reader in zip(values, self._readers):  # noqa: B905
             if reader is None:
                 inputs.append(value)

@@ -43,7 +43,7 @@ def _skipped(column: Data) -> Data:
         return column
     missing = np.zeros(column.shape, bool)
     while isinstance(column, Nullable):
-        column, missing = column.values, missing | column.missing
+        missing, column = missing | column.missing, column.values
     return Skipped(column, missing) if missing.any() else column
 
 

@@ -90,7 +90,7 @@ class _Partition:
         """After the partition come the lengths of all of them."""
         *holders, lengths = given
         start = int(lengths.iloc[: partition_info["number"]].sum())
-        arrays = list(self._fixed)
+        arrays: list[Any] = list(self._fixed)
         for i, array in enumerate(arrays):
             if _runs_along(array):
                 if len(array) != lengths.sum():

@@ -13,12 +13,17 @@ Label = Callable[[int], str]  # names a position in the caller's container
 class ColumnFunction(Protocol):
     """A vectorized function whose plain arguments are bound. It takes one column for each array."""
 
-    name: str
-    function: Callable[..., Any]  # the original
     options: Options
     conventions: Conventions
     cores: Sequence[Dimensions]  # of each array: () unless a signature makes rows of it
     result_cores: Sequence[Dimensions]  # of each result, if any is a row
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def function(self) -> Callable[..., Any]:
+        """The original."""
 
     def evaluate(
         self, columns: Sequence[Any], label: Label | None = None, typed: bool = False
