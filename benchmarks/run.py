@@ -9,6 +9,7 @@ import costs
 import derivatives
 import race
 import simulation
+import tables
 from runners import RUNNERS
 
 NEEDS = {"drjit": "drjit", "numba": "numba", "ag-native": "llvmlite"}
@@ -20,6 +21,7 @@ PARTS = (
     "sizes",
     "overheads",
     "containers",
+    "tables",
     "scale",
     "derivatives",
     "simulation",
@@ -58,6 +60,7 @@ def main():
         "sizes": lambda: race.sizes(runners),
         "overheads": costs.overheads,
         "containers": costs.containers,
+        "tables": tables.compare,
         "scale": costs.scale,
         "derivatives": lambda: derivatives.compare([r for r in ENGINES if r in runners]),
         "simulation": lambda: simulation.compare([r for r in (*ENGINES, "numba") if r in runners]),

@@ -116,7 +116,7 @@ def _agree(got, expected):
     return all(a == b or (type(b) is float and math.isclose(a, b)) for a, b in pairs)
 
 
-def _compare(function, data, frame, expression):
+def _timed(function, data, frame, expression):
     """The nanoseconds for each row, every way, and the seconds of our first call."""
     some, axis = data[:SLOW_ROWS], {"axis": 1} if data.ndim > 1 else {}
     vectorized = autograph(function, fallback="error")
@@ -139,15 +139,15 @@ def _compare(function, data, frame, expression):
     return *(each * 1e9 for each in seconds), first
 
 
-def tables(count=ROWS):
+def compare(count=ROWS):
     title = f"Rows and text: nanoseconds for each of {count:,} rows"
     heading(title, "job", "`apply`", "loop", "Polars by hand", "autograph", "first call, s")
     table = orders(count)
     frame = pl.from_pandas(table)
     for function, name, expression in by_hand():
         data = table if name is None else table[name]
-        row(f"`{function.__name__}`", *_compare(function, data, frame, expression))
+        row(f"`{function.__name__}`", *_timed(function, data, frame, expression))
 
 
 if __name__ == "__main__":
-    tables()
+    compare()
