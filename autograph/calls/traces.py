@@ -21,6 +21,7 @@ from autograph.calls.parameters import Opened, Opening, open_argument
 from autograph.calls.postponement import Postponement
 from autograph.calls.restless import Restlessness
 from autograph.calls.traced import Traced
+from autograph.signatures import signature_of
 from autograph.staging import stage as staging
 from autograph.status import ControlStatusCtx, Status, control_status_ctx
 
@@ -158,7 +159,7 @@ class TraceCache:
     @cached_property
     def signature(self) -> Sequence[inspect.Parameter]:
         try:
-            return list(inspect.signature(self.function).parameters.values())
+            return list(signature_of(self.function).parameters.values())
         except (TypeError, ValueError):  # many builtins have none
             return []
 

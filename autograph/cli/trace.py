@@ -2,7 +2,6 @@
 
 import argparse
 import ast
-import inspect
 from collections.abc import Iterable
 from typing import Any
 
@@ -16,6 +15,7 @@ from autograph_runtime.transforms.optimize import optimize
 from autograph.calls.report import Line
 from autograph.cli.targets import CommandError
 from autograph.function import Vectorized
+from autograph.signatures import signature_of
 from autograph.staging import stage as staging
 from autograph.status import ControlStatusCtx, Status
 
@@ -72,7 +72,7 @@ def _trace(arguments: argparse.Namespace) -> Graph:
         raise CommandError(f"--args {arguments.args!r} is not a list of arguments")
     keywords = {str(keyword.arg): keyword.value for keyword in call.keywords}
     try:
-        signature = inspect.signature(function)
+        signature = signature_of(function)
         signature.bind(*call.args, **keywords)
     except (TypeError, ValueError) as error:
         raise CommandError(f"--args does not fit {arguments.target.name}: {error}") from None

@@ -53,6 +53,13 @@ def test_converting_evaluates_no_annotation():
     assert converted.__annotations__ == {"x": float, "return": int}
 
 
+@since(14)
+def test_calling_needs_no_annotation_to_resolve():
+    f = autograph(load("def f(x: float | Never):\n    return x * x\n"), fallback="error")
+    assert f(np.arange(3.0)).tolist() == [0, 1, 4]
+    assert f.derivative("x")(np.arange(3.0)).tolist() == [0, 2, 4]
+
+
 def test_quietening_the_compiler_leaves_other_threads_their_warnings():
     with warnings.catch_warnings(record=True, action="always") as seen, warnings_here("ignore"):
         warnings.warn("here", SyntaxWarning, stacklevel=1)

@@ -13,6 +13,7 @@ from autograph_runtime.trace.branches import split
 from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.values import Choice, Compound, Mutable, type_of
 
+from autograph.signatures import signature_of
 from autograph.staging import arrays, calls, registry
 from autograph.staging.derivatives import floats, rules
 from autograph.staging.derivatives.chains import Level, order_changed
@@ -35,7 +36,7 @@ class Differentiated:
         self.names: tuple[str, ...] = tuple(wrt) if isinstance(wrt, tuple | list) else (wrt,)
         if not self.names or not all(isinstance(name, str) for name in self.names):
             raise TypeError(f"wrt is a parameter's name or a tuple of names, not {wrt!r}")
-        self.signature = inspect.signature(function)
+        self.signature = signature_of(function)
         for name in self.names:
             if name not in self.signature.parameters:
                 known = ", ".join(self.signature.parameters) or "none"
