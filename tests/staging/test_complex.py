@@ -31,6 +31,15 @@ def test_operators(function, engine):
     assert_matches_python(function, Z, W, engine=engine)
 
 
+def test_real_powers(engine):
+    def powers(z, x, exponent):
+        return z**exponent, z**0.25, x**exponent + 0j, (-2.0) ** exponent + 0j
+
+    finite = [z for z in NUMBERS if abs(z.real) + abs(z.imag) < 9]
+    z, exponent = map(np.array, zip(*itertools.product(finite, (0.5, -1.3, 2.0)), strict=True))
+    assert_matches_python(powers, z, z.real, exponent, engine=engine)
+
+
 def test_errors_can_be_caught(engine):
     def guarded(z, w):
         try:

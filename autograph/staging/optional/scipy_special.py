@@ -5,14 +5,17 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from autograph_runtime.ir import Kind
+from autograph_runtime.trace.arithmetic import convert
 from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.tracer import current
+from autograph_runtime.trace.value_types import Compound
 from scipy import special
 
 from autograph.staging.libraries.numpy import ufuncs
-from autograph.staging.libraries.numpy.batches import Partials
+from autograph.staging.libraries.numpy.batches import Partials, on_lanes
 from autograph.staging.libraries.numpy.overloading import pure
-from autograph.staging.protocol import Overloads, by_cases
+from autograph.staging.protocol import Overloads, by_cases, symbolic_numbers
 
 _ROOT_PI, _ROOT_TAU = math.sqrt(math.pi), math.sqrt(math.tau)
 
@@ -112,6 +115,19 @@ def _call(function: np.ufunc, /, *args: Any, **kwargs: Any) -> Any:
     return ufuncs.call(function, *args, continuous=partials is not None, derivative=partials)
 
 
+def _lambertw(z: Any, k: Any = 0, tol: Any = 1e-8) -> Any:
+    if not symbolic_numbers(z) or (type(k), type(tol)) != (int, float):
+        return NotImplemented
+    require_silence()
+
+    def as_parts(column: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        w = special.lambertw(column, k, tol)
+        return w.real, w.imag
+
+    parts = on_lanes("lambertw", as_parts, [convert(z, Kind.FLOAT)], [float] * 2, continuous=True)
+    return Compound(np.complex128, *parts)
+
+
 _UFUNCS = [
     function
     for module in (special, special._ufuncs)
@@ -119,4 +135,7 @@ _UFUNCS = [
     if type(function) is np.ufunc and not function.signature
 ]
 
-OVERLOADS: Overloads = {function: by_cases(partial(_call, function)) for function in _UFUNCS}
+OVERLOADS: Overloads = {
+    **{function: by_cases(partial(_call, function)) for function in _UFUNCS},
+    special.lambertw: by_cases(_lambertw),
+}

@@ -7,19 +7,22 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from autograph_runtime.ir import Kind, opcodes
+from autograph_runtime.ir import Check, Kind, opcodes
 from autograph_runtime.ir.primitives import checks, libm
 from autograph_runtime.trace import arithmetic, exceptions, logic
 from autograph_runtime.trace.branches import bail_where, cond
+from autograph_runtime.trace.mapped import mapped
 from autograph_runtime.trace.plain import is_static
 from autograph_runtime.trace.value_types import Compound, Memory, Packed, ValueType
-from autograph_runtime.trace.values import is_number, type_of
+from autograph_runtime.trace.values import is_number, same, type_of
 
+from autograph.staging import calls
 from autograph.staging.protocol import Overloads, StagedType, or_pure, python_numbers
 
 # From 3.14 on a real operand is not widened first, which changes zeros' signs and infinities.
 _WIDENS_REALS = sys.version_info < (3, 14)
 _MOST_PRODUCTS = 100  # CPython works out a higher power by logarithms
+_COS_SIN = math.cos, math.sin
 _C_HYPOT = libm.numpy_row(opcodes.Hypot.rows[Kind.FLOAT, Kind.FLOAT])
 
 Pair = Sequence[Any]
@@ -79,6 +82,34 @@ def _power(base: Pair, exponent: int) -> Pair:
         result = _product(result, base) if exponent >> bit & 1 else result
     exceptions.throw_where(logic.either(*(abs(x) == math.inf for x in result)), OverflowError)
     return result
+
+
+def _real_power(z: Any, exponent: Any) -> Any:
+    """By logarithms, unless the exponent is whole."""
+    (a, b), exponent = parts(z) or (), logic.to_float(exponent)
+
+    def polar() -> Any:
+        if same(b, 0.0):
+            size, angle = abs(a), logic.select(a < 0.0, math.pi, 0.0)
+        else:
+            size, angle = _hypot(a, b, ()), arithmetic.primitive(opcodes.Atan2, b, a)
+        length = arithmetic.primitive(opcodes.Pow, size, exponent, checked=())
+        is_usual = logic.both(size < math.inf, length < math.inf)
+        bail_where(logic.negate(is_usual), "a complex power is not finite")
+        return Compound(complex, *(length * calls.call(f, angle * exponent) for f in _COS_SIN))
+
+    def of_zero() -> Any:
+        exceptions.throw_where(exponent < 0.0, ZeroDivisionError)
+        return 0j
+
+    in_python = partial(mapped, pow, (z, exponent), example=1j)
+    return cond(exponent % 1 > 0, partial(cond, _equal(z, 0.0), of_zero, polar), in_python)
+
+
+def _hypot(a: Any, b: Any, checked: tuple[Check, ...]) -> Any:
+    size = arithmetic.apply(_C_HYPOT, a, b, checked=checked)
+    size.op.attrs["exact"] = True
+    return size
 
 
 def _with_real(symbol: str, left: Any, right: Any) -> Pair | None:
@@ -159,9 +190,7 @@ class Complexes(StagedType, ValueType):
             return NotImplemented
         if symbol != "abs":
             return value if symbol == "+" else Compound(complex, *(-x for x in value.parts))
-        size = arithmetic.apply(_C_HYPOT, *value.parts, checked=(checks.RANGE,))
-        size.op.attrs["exact"] = True
-        return size
+        return _hypot(value.parts[0], value.parts[1], (checks.RANGE,))
 
     def binary(self, symbol: str, left: Any, right: Any) -> Any:
         operands = left, right
@@ -172,6 +201,8 @@ class Complexes(StagedType, ValueType):
         result = None
         if symbol == "**" and type(right) is int and 0 < right <= _MOST_PRODUCTS:
             result = _power(left.parts, right)
+        elif symbol == "**" and type_of(right) is float and _varies(left):
+            return _real_power(left, right)
         elif symbol in _ARITHMETIC:
             x, y = map(parts, operands)
             result = _ARITHMETIC[symbol](x, y) if x and y else _with_real(symbol, left, right)

@@ -11,12 +11,11 @@ from autograph_runtime.ir.primitives import Primitive, checks, find
 from autograph_runtime.trace import exceptions, logic
 from autograph_runtime.trace.branches import bail_where, cond
 from autograph_runtime.trace.hints import ComplexPower
-from autograph_runtime.trace.mapped import mapped
 from autograph_runtime.trace.operators import BINARY, COMPARISONS, UNARY
 from autograph_runtime.trace.settings import require_silent_underflow
 from autograph_runtime.trace.signals import current_source
 from autograph_runtime.trace.tracer import current
-from autograph_runtime.trace.values import Symbol, is_number, is_small_int, type_of
+from autograph_runtime.trace.values import Compound, Symbol, is_number, is_small_int, type_of
 
 NUMPY_TYPES = {Kind.BOOL: np.bool_, Kind.INT: np.int64, Kind.FLOAT: np.float64}
 _FLOAT_ROWS = {
@@ -196,4 +195,4 @@ def _real_power(a: Any, b: Any, numpy: bool) -> Any:
 
 
 def _complex_power(a: Any, b: Any) -> Any:
-    return mapped(pow, (a, b), example=1j)
+    return Compound(complex, logic.to_float(a), 0.0) ** b

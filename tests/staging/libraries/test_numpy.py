@@ -153,6 +153,15 @@ def test_each_warning_is_given(engine):
     assert len(given) == np.count_nonzero(ZEROS[0] == 0)
 
 
+def test_lambertw_is_called_on_arrays(engine):
+    special = pytest.importorskip("scipy.special")
+
+    def branches(x):
+        return special.lambertw(x).real, special.lambertw(x, -1).imag, special.lambertw(x, 1)
+
+    assert_matches_python(branches, FLOATS, engine=engine)
+
+
 def test_scipys_errstate_is_obeyed(engine):
     special = pytest.importorskip("scipy.special")
     f = autograph(lambda x: special.gamma(x), engine=engine, fallback="allow")
