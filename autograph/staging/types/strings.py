@@ -1,6 +1,7 @@
 """Strings. Their methods are traced from the prelude, and what it lacks calls CPython."""
 
 import inspect
+import itertools
 import os
 import sys
 import typing
@@ -243,8 +244,10 @@ class Strings(StagedType, ValueType):
         if len(set(digests)) < len(digests):
             return NotImplemented
         nearest = text.most(tables.position_of(digests, calls.call(searching.digest, key)), 0)
-        known, place = tables.pick([*places.items()], nearest, packs=True)
-        return logic.select(_equal(key, known), place, -1)
+        ends = [*itertools.accumulate(map(len, places), initial=0)]
+        columns = ends[:-1], ends[1:], [*places.values()]
+        start, stop, place = (tables.pick(column, nearest) for column in columns)
+        return logic.select(_equal(key, text.view("".join(places), start, stop)), place, -1)
 
     def binary(self, symbol: str, left: Any, right: Any) -> Any:
         if is_static((left, right)):

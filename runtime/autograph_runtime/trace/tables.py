@@ -55,6 +55,9 @@ def pick(items: Sequence[Any], index: Any, packs: bool = False) -> Any:
     """
     if type(index) is not Symbol:
         return items[index]
+    if len(classes := {*map(type, items)}) == 1 and (cls := classes.pop()) in (int, float):
+        if cls is float or (is_number(min(items)) and is_number(max(items))):  # as most tables are
+            return _scalar(items, cls, index)
     if not all(map(is_tabular, items)):
         arms = [
             (partial(index.__eq__, i), partial(items.__getitem__, i)) for i in range(len(items))
@@ -132,9 +135,12 @@ def _lookup(column: Sequence[Any], cls: type, index: Symbol, pool: value_types.P
         offsets = [item if item is UNSET else item.sample for item in column]
         return memory.plus(pool.address(), _lookup(offsets, int, index, pool))
     filler = next(item for item in column if type(item) is cls)
-    column = [item if type(item) is cls else filler for item in column]
-    if all(same(item, filler) for item in column):
-        return filler
+    return _scalar([item if type(item) is cls else filler for item in column], cls, index)
+
+
+def _scalar(column: Sequence[Any], cls: type, index: Symbol) -> Any:
+    if all(same(item, column[0]) for item in column):
+        return column[0]
     return current().builder.emit(opcodes.Lookup, [table(column, cls), index], cls)
 
 
