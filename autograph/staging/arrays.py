@@ -23,6 +23,7 @@ from autograph_runtime.trace.tracer import current
 from autograph_runtime.trace.values import (
     ITEMS,
     Choice,
+    InMemory,
     Mutable,
     Struct,
     ZeroDim,
@@ -98,6 +99,8 @@ def shape_of(array: Any) -> tuple[int, ...]:
         return tuple(array.label.example.shape)
     if type(array) is np.ndarray:
         return tuple(current().assumptions.read(array, "shape", partial(getattr, array, "shape")))
+    if isinstance(array, InMemory):
+        array.spelled_out()
     if type(array) is not Mutable:
         raise Unstageable("an array comes as an element of another")
     shape, items = [], array.get(ITEMS)

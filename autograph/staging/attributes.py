@@ -21,6 +21,7 @@ import numpy as np
 from autograph_runtime.trace import exceptions
 from autograph_runtime.trace.active import UNBOUND
 from autograph_runtime.trace.branches import cond, only, split, where
+from autograph_runtime.trace.instances import Instance
 from autograph_runtime.trace.mapped import pure_call
 from autograph_runtime.trace.plain import is_atom_type
 from autograph_runtime.trace.signals import Unstageable
@@ -38,6 +39,7 @@ from autograph.staging import calls, elements, registry
 from autograph.staging.lookup import MISSING, class_attribute, read_entry, special
 
 _BUILT_IN_METHODS = (MethodDescriptorType, WrapperDescriptorType)
+_OWN = (Mutable, Instance)
 _STORED = (MemberDescriptorType, GetSetDescriptorType)
 _PLAIN_DATA = ("__name__", "__qualname__", "args")
 _GENERIC_GETTERS = (object.__getattribute__, SimpleNamespace.__getattribute__)
@@ -101,7 +103,7 @@ def generic_get_attr(value: Any, name: str, missing: Thunk = _no_attribute) -> A
     if name == "__class__":
         return cls
     shared = class_attribute(cls, name)
-    if type(value) is Mutable and _is_field(shared):
+    if type(value) in _OWN and _is_field(shared):
         return _present(value.get(name), missing)
     if _is_element(value) and type(shared) is MemberDescriptorType:
         return _present(elements.stored(value, name, partial(_stored_or_missing, shared)), missing)
@@ -113,7 +115,7 @@ def generic_get_attr(value: Any, name: str, missing: Thunk = _no_attribute) -> A
     def inherited() -> Any:
         return missing() if shared is MISSING else _bind(shared, value, cls)
 
-    if type(value) is Mutable:
+    if type(value) in _OWN:
         return _present(value.get(name), inherited)
     if _is_element(value) and cls.__dictoffset__:
         return _present(elements.stored(value, name, partial(_own_entry, name)), inherited)
@@ -207,6 +209,8 @@ def _stored(descriptor: Any, instance: Any, missing: Thunk) -> Any:
     cls, name = type_of(instance), descriptor.__name__
     if type(instance) is Symbol and cls in (int, float, np.float64) and name == "real":
         return instance
+    if type(instance) is Symbol and issubclass(cls, np.generic) and name in ("shape", "ndim"):
+        return descriptor.__get__(np.False_)
     if cls is type(instance) and not is_atom_type(cls) or issubclass(cls, type):
         is_plain_data = type(descriptor) is MemberDescriptorType or name in _PLAIN_DATA
         if is_plain_data and not current().path.heap.made(instance):
@@ -250,7 +254,7 @@ def generic_set_attr(target: Any, name: str, value: Any) -> None:
 def del_attr(target: Any, name: str) -> None:
     def delete(one: Any) -> None:
         shared = class_attribute(type_of(one), name)
-        if users_method(one, "__delattr__") or type(one) is not Mutable:
+        if users_method(one, "__delattr__") or type(one) not in _OWN:
             raise Unstageable(f"the attribute {name} is deleted")
         _present(one.get(name), _no_attribute)
         _write(one, name, shared, UNBOUND)
@@ -261,6 +265,9 @@ def del_attr(target: Any, name: str) -> None:
 def _write(target: Any, name: str, shared: Any, value: Any) -> None:
     cls = type_of(target)
     has_room = _is_field(shared) or (cls.__dictoffset__ and not _is_data_descriptor(shared))
-    if type(target) is not Mutable or not has_room:
+    if type(target) not in _OWN or not has_room:
         raise Unstageable(f"the attribute {name} of an outside {cls.__name__} is changed")
-    current().path.heap.write(target, name, value)
+    if type(target) is Instance:
+        target.put(name, value)
+    else:
+        current().path.heap.write(target, name, value)

@@ -38,8 +38,11 @@ class Iterator(Mutable):
     def take(self) -> Any:
         """Its position. Until that is written back, nothing else may use the iterator."""
         position = usable(self.get("position"))
-        current().path.heap.write(self, "position", _SPENT)
+        self.spend()
         return position
+
+    def spend(self) -> None:
+        current().path.heap.write(self, "position", _SPENT)
 
 
 def generator(function: Callable[..., Any], *args: Any) -> Iterator:

@@ -15,6 +15,7 @@ from autograph_runtime.trace import arithmetic, logic, tables
 from autograph_runtime.trace.active import Marker
 from autograph_runtime.trace.branches import bail_where, cond, only, split, usable, where
 from autograph_runtime.trace.forcing import forced
+from autograph_runtime.trace.instances import Instance
 from autograph_runtime.trace.mapped import pure_call
 from autograph_runtime.trace.operators import BINARY, COMPARISONS, UNARY, function_of
 from autograph_runtime.trace.plain import is_atom_type, is_static
@@ -304,6 +305,8 @@ def _identical(left: Any, right: Any) -> Any:
         a in (bool, np.bool_) or hasattr(a, "_member_map_")
     ):
         return truth(_on_scalars("==", left, right))
+    if type(left) is Instance and type(right) is Instance:
+        return left.parts[0] == right.parts[0]
     for value in (left, right):
         is_copy = type(value) is Mutable and value.frozen
         if is_copy or isinstance(value, Symbol | Struct) or (a is tuple and not is_static(value)):

@@ -13,7 +13,7 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from autograph_runtime.trace.branches import split
+from autograph_runtime.trace.branches import bail_where, only, split, where
 from autograph_runtime.trace.mapped import pure_call
 from autograph_runtime.trace.values import Choice, Symbol, is_number, type_of
 
@@ -87,7 +87,12 @@ def by_cases(overload: Overload, count: int | None = None) -> Overload:
     @functools.wraps(overload)
     def wrapper(*args: Any, **kwargs: Any) -> Any:
         head, rest = args[:count], args[count:] if count else ()
-        return split(lambda *cases: overload(*cases, *rest, **kwargs), *head)
+        result = split(lambda *cases: overload(*cases, *rest, **kwargs), *head)
+        if type(result) is Choice and any(option is NotImplemented for _, option in result.cases):
+            declined = where(result, lambda option: option is NotImplemented)
+            bail_where(declined, "a function is known for only some forms of its arguments")
+            return only(result, lambda option: option is not NotImplemented)
+        return result
 
     return wrapper
 

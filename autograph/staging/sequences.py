@@ -65,7 +65,14 @@ def machine_int(value: Any, use: str) -> Any:
 
 def position(owner: Stored, index: Any) -> Any:
     """`index` counted from the start. Raises IndexError where it is outside."""
-    index, size = as_int(index, "an index"), owner.length()
+    return position_within(owner.length(), index)
+
+
+def position_within(size: Any, index: Any) -> Any:
+    index = as_int(index, "an index")
+    if type(index) is int and type(size) is int:
+        exceptions.throw_where(not -size <= index < size, IndexError)
+        return index % size
     if type(index) is Symbol or index < 0:
         index = logic.select(index < 0, plus(index, size), index)
     inside = arithmetic.primitive(opcodes.UnsignedLess, index, size)
@@ -77,14 +84,14 @@ def bounds(start: Any, stop: Any) -> Struct:
     return Struct(slice, start, stop, None)
 
 
-def with_window(owner: Stored, bounds: Any, function: Callable[[Any, Any, Any], Any]) -> Any:
+def with_window(size: Any, bounds: Any, function: Callable[[Any, Any, Any], Any]) -> Any:
     """`function(first, step, count)` for the indexes that a slice covers."""
 
     def resolved(*given: Any) -> Any:
         start, stop, step = (x if x is None else as_int(x, "a slice's bound") for x in given)
         step = 1 if step is None else step
         exceptions.throw_where(step == 0, ValueError)
-        first, count = calls.call(prelude.window, start, stop, step, owner.length())
+        first, count = calls.call(prelude.window, start, stop, step, size)
         return function(first, step, count)
 
     parts = (bounds.start, bounds.stop, bounds.step) if type(bounds) is slice else bounds.parts
@@ -100,7 +107,7 @@ def sliced(owner: Stored, bounds: Any, cls: type) -> Stored:
             calls.call(prelude.copy_strided, result, 0, 1, owner, first, step, count)
         return result
 
-    result: Stored = with_window(owner, bounds, take)
+    result: Stored = with_window(owner.length(), bounds, take)
     return result
 
 
@@ -125,7 +132,7 @@ def assign_slice(owner: Stored, bounds: Any, items: Stored) -> None:
         cond(step == 1, partial(splice, first, count), partial(scatter, first, step, count))
 
     owner.meet(items)
-    with_window(owner, bounds, assign)
+    with_window(owner.length(), bounds, assign)
 
 
 def delete_slice(owner: Stored, bounds: Any) -> None:
@@ -135,7 +142,7 @@ def delete_slice(owner: Stored, bounds: Any) -> None:
         else:
             calls.call(prelude.delete_strided, owner, first, step, count)
 
-    with_window(owner, bounds, delete)
+    with_window(owner.length(), bounds, delete)
 
 
 def insert(owner: Stored, index: Any, item: Any) -> None:

@@ -28,11 +28,12 @@ from autograph_runtime.trace.values import (
     unboxed,
 )
 
-from autograph.staging import arrays, calls, cursors, items, operators
+from autograph.staging import arrays, calls, cursors, items, operators, sites
 from autograph.staging.arrays import Extent, Window
 from autograph.staging.formulas import Formula
 from autograph.staging.libraries.numpy import scalars
 from autograph.staging.protocol import StagedType
+from autograph.staging.types import tuples
 
 _UFUNCS = {
     "+": np.add,
@@ -125,7 +126,8 @@ class Arrays(StagedType):
             return pure_call(getitem, (array, key))
         if type(array) is ZeroDim and type(key) is tuple and not key:
             return unboxed(array)
-        indexes, shape = _indexes(key), arrays.shape_of(array)
+        _move_if_long(array, key, shape := arrays.shape_of(array))
+        indexes = _indexes(key)
         if len(shape) == 1 and type(array) is Window and type(key) is slice and key.step is None:
             start, stop, _ = key.indices(shape[0])
             offset = arithmetic.unchecked("+", array.parts[0], start)
@@ -156,6 +158,7 @@ class Arrays(StagedType):
             )
             return
         shape, kind = arrays.shape_of(array), Kind.of(arrays.item_type(array))
+        _move_if_long(array, key, shape)
         mask = _varying_mask(key)
         indexes = () if mask is not None else _positions(_indexes(key), shape)
         if (given := arrays.grid_of(split(partial(_stored, kind), value))) is None:
@@ -186,6 +189,14 @@ def _assign_where_equal(found: np.ndarray, indexes: tuple[Any, ...], given: np.n
         fixed = dict(zip(varying, places, strict=True))
         flag = logic.both(*(indexes[axis] == place for axis, place in fixed.items()))
         _assign(found, tuple(fixed.get(axis, i) for axis, i in enumerate(indexes)), given, flag)
+
+
+def _move_if_long(array: Any, key: Any, shape: tuple[int, ...]) -> None:
+    """In variables, an index that varies costs an operation for each item."""
+    keys = key if type(key) is tuple else (key,)
+    varies = any(type(one) is Symbol and _is_position(one) for one in keys)
+    if varies and (math.prod(shape) > tuples.FEW_ITEMS or len(shape) > 1):
+        sites.move(array, needed=False)
 
 
 def _is_position(index: Any) -> bool:

@@ -9,6 +9,7 @@ from typing import Any
 
 from autograph_runtime.trace import exceptions, tables
 from autograph_runtime.trace.branches import cond, split
+from autograph_runtime.trace.instances import new_instance
 from autograph_runtime.trace.mapped import pure_call
 from autograph_runtime.trace.plain import is_static
 from autograph_runtime.trace.signals import Unstageable
@@ -64,10 +65,10 @@ def _construct(cls: type, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     return instance
 
 
-def _allocate(cls: type, **fields: Any) -> Mutable:
+def _allocate(cls: type, **fields: Any) -> Any:
     if inspect.isabstract(cls) or hasattr(cls, "__del__"):
         raise Unstageable(f"{cls.__name__} is abstract, or has a finaliser")
-    return Mutable(cls, fields)
+    return Mutable(cls, fields) if issubclass(cls, BaseException) else new_instance(cls)
 
 
 def _member(cls: type[enum.Enum], value: Any) -> Any:

@@ -347,7 +347,6 @@ class Dicts(StagedType):
         dict.clear: clear,
         dict.popitem: _pop_item,
         dict.__init__: _update,
-        dict.__delitem__: lambda owner, key, /: (_dict_pop(owner, key), None)[1],
         dict.copy: _copy,
         collections._count_elements: partial(calls.call, prelude.count_elements),  # type: ignore[attr-defined]
         **{getattr(dict, name): partial(_view, name) for name in ("keys", "values", "items")},
@@ -382,10 +381,8 @@ class Dicts(StagedType):
     def set_item(self, mapping: Any, key: Any, value: Any) -> None:
         store(mapping, key, value)
 
-    def del_item(self, mapping: Any, key: Any) -> Any:
-        if type_of(mapping) is Counter:
-            return NotImplemented
-        _dict_pop(mapping, key)
+    def del_item(self, mapping: Any, key: Any) -> None:
+        _dict_pop(mapping, key, None if type_of(mapping) is Counter else UNBOUND)
 
 
 TYPES = [Dicts(*_CLASSES), Views(View)]

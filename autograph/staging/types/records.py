@@ -9,6 +9,7 @@ from types import FunctionType
 from typing import Any
 
 from autograph_runtime.trace.branches import bail_where, cond
+from autograph_runtime.trace.instances import Instance
 from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.values import Mutable, type_of
 
@@ -81,7 +82,7 @@ def _dataclass_compare(cls: Any, symbol: str, instance: Any, other: Any) -> Any:
     names = [field.name for field in dataclasses.fields(cls) if field.compare]
     if symbol == "==" and _EQUAL_BY_FIELD and names:
         # A copy that stands for several may be the other object, which decides only for a NaN.
-        if any(type(x) is Mutable and x.frozen for x in (instance, other)):
+        if any(type(x) is Instance or (type(x) is Mutable and x.frozen) for x in (instance, other)):
             for name in names:
                 field = attributes.get_attr(instance, name)
                 unequal = operators.truth(operators.compare("!=", field, field))

@@ -1,11 +1,13 @@
 """Lists, tuples and bytearrays whose items are in memory."""
 
+import math
 from collections.abc import Callable
 from functools import partial, wraps
 from typing import Any
 
 from autograph_runtime.trace import exceptions
 from autograph_runtime.trace.branches import bail_where, split
+from autograph_runtime.trace.mapped import pure_call
 from autograph_runtime.trace.operators import COMPARISONS
 from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.stored import READ_ONLY, Stored
@@ -32,7 +34,7 @@ def index(owner: Stored, item: Any, start: Any = 0, stop: Any = 2**62, /) -> Any
         return calls.call(prelude.find, owner, item, first, first + count)
 
     bounds = (split(partial(sequences.as_int, use="an index"), x) for x in (start, stop))
-    found = sequences.with_window(owner, sequences.bounds(*bounds), find)
+    found = sequences.with_window(owner.length(), sequences.bounds(*bounds), find)
     exceptions.throw_where(found < 0, ValueError)
     return found
 
@@ -86,6 +88,7 @@ class StoredSequences(StagedType):
         **{getattr(list, name): changing(method) for name, method in CHANGES.items()},
         **{cls.index: index for cls in (list, tuple)},
         **{cls.count: count for cls in (list, tuple)},
+        math.fsum: lambda owner, /: pure_call(math.fsum, [owner]),
         list.copy: lambda owner, /: sequences.copied(owner, list),
     }
 

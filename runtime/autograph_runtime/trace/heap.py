@@ -9,7 +9,7 @@ from autograph_runtime.ir.nodes import clock
 from autograph_runtime.trace.active import UNBOUND
 from autograph_runtime.trace.placement import Placement
 from autograph_runtime.trace.signals import Unstageable
-from autograph_runtime.trace.values import Mutable
+from autograph_runtime.trace.values import ITEMS, Mutable
 
 T = TypeVar("T")
 Field = tuple[Mutable, Hashable]
@@ -71,7 +71,7 @@ class Heap:
 
     def write(self, holder: Mutable, key: Hashable, value: Any) -> None:
         if holder.frozen or holder.serial < self.floor:
-            self.placement.move(holder.sites)
+            self.placement.move(holder.sites, needed=key is ITEMS)
         if holder.frozen:
             self.placement.forbid(holder.holders)
             raise Unstageable(f"a {holder.type.__name__} that stands for several is changed")

@@ -158,6 +158,10 @@ class _Roller:
                     shapes = wider
                     continue
             return self._finish(op, shapes, outcome)
+        # Objects may be linked ever deeper.
+        linked = (one for one in self.latest if type(one) is Mutable and not self.lasting(one))
+        sites = [site for one in linked for site in one.sites]
+        self.tracer.path.heap.placement.move(sites, needed=False)
         return None
 
     def _guess_numbers_vary(self) -> list[int]:

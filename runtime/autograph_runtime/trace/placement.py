@@ -32,6 +32,7 @@ class Placement:
     def __init__(self, fixed: bool = False) -> None:
         self.attempt = 0
         self.families: dict[Site, Any] = {}  # see `stored`
+        self.attributes: dict[type, dict[str, None]] = {}  # see `instances`
         self.copied: set[Site] = set()  # whose containers some family holds copies of
         self._fixed = fixed
         self._places: dict[Site, _Place] = {}

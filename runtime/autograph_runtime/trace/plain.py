@@ -130,14 +130,14 @@ class Template:
             return lambda items: value.type(*arguments(items))
         if type(value) is Mutable and value.type in (list, dict, np.ndarray):
             return partial(self._copy, value, self.filler(value.get(ITEMS)))
-        if isinstance(value, InMemory) and value.type in (list, tuple, dict):
+        if isinstance(value, InMemory) and value.type in (list, tuple, dict, np.ndarray):
             return self._spelled_out(value)
         if type(value) is ZeroDim:
             scalar = self.filler(value.parts[0])
-            return lambda items: _read_only(np.array(scalar(items)))
+            return lambda items: read_only(np.array(scalar(items)))
         self._guard(value)
         if type(value) is np.ndarray:
-            view = _read_only(value.view())
+            view = read_only(value.view())
             self.originals[id(view)] = value, view
             return lambda items: view
         return lambda items: value
@@ -146,13 +146,16 @@ class Template:
 
     def _spelled_out(self, container: InMemory) -> Filler:
         if (items := self._resolved.get(~id(container))) is None:
+            if (found := container.as_object()) is not None:
+                hole, unpack = self._hole(found[0]), found[1]
+                return lambda lane: unpack(hole(lane))
             raise Undecided(container.spelled_out(), ~id(container))
         contents = self.filler(items)
         return lambda lane: container.type(contents(lane))
 
     def _copy(self, original: Mutable, contents: Filler, items: Sequence[Any]) -> Any:
         found = contents(items)
-        copy = _read_only(np.array(found)) if original.type is np.ndarray else original.type(found)
+        copy = read_only(np.array(found)) if original.type is np.ndarray else original.type(found)
         if not items:
             self.originals[id(copy)] = original, copy
         return copy
@@ -200,7 +203,7 @@ def _require_atom(item: Any) -> Any:
     return item
 
 
-def _read_only(array: np.ndarray) -> np.ndarray:
+def read_only(array: np.ndarray) -> np.ndarray:
     """So that a call with `out=` or the like fails, and does not write."""
     array.flags.writeable = False
     return array

@@ -15,6 +15,7 @@ import numpy as np
 from autograph_runtime.ir import Cause, Kind, opcodes
 from autograph_runtime.trace import loops, memory, value_types
 from autograph_runtime.trace.active import UNSET
+from autograph_runtime.trace.arithmetic import primitive
 from autograph_runtime.trace.branches import cond, ladder
 from autograph_runtime.trace.memory import minus, plus, times
 from autograph_runtime.trace.merging import settle
@@ -57,6 +58,7 @@ class Family:
 
     def __init__(self, site: Site) -> None:
         self.sites = {site}
+        self.writes = 0  # that have been traced
         self._parent = self
         self._examples: list[Any] = []
         self._shape: Shape | None = None
@@ -88,6 +90,12 @@ class Family:
             raise Unstageable("a container of varying size holds what cannot be kept") from None
         if self.root()._widen([example]):
             raise Retrace
+
+    def words(self, item: Any) -> list[Any]:
+        self.admit(item := _in_words(settle(item)))
+        shape = self.root().shape()
+        assert shape is not None
+        return shape.flatten(item)
 
     def join(self, other: "Family") -> None:
         if other is self:
@@ -139,13 +147,13 @@ def _example(value: Any, family: Family) -> Any:
         return value.with_parts(map(example, value.parts))
     if isinstance(value, Mutable):
         if _is_record(value):
-            heap.placement.copied |= value.sites
             fields: Any = {ITEMS: tuple((key, example(field)) for key, field in value.get(ITEMS))}
-        else:
+        elif cls is not Mutable or ITEMS in value.fields:
             heap.placement.move(value.sites)
-            if cls is not Mutable or ITEMS in value.fields:
-                raise _Unstorable
+            raise _Unstorable
+        else:
             fields = {name: example(field) for name, field in value.fields.items()}
+        heap.placement.copied |= value.sites
         value.frozen, value.holders = True, value.holders | family.sites
         return value.with_fields(fields)
     if cls in (Symbol, MethodType, slice) or heap.made(value):
@@ -305,11 +313,28 @@ class Stored(InMemory):
         counts = range(_MOST_SPELLED_OUT + 1)
         return ladder([(partial(length.__eq__, n), partial(items, n)) for n in counts], too_long)
 
+    def as_object(self) -> tuple[Symbol, Callable[[str], Any]] | None:
+        """A sequence of numbers goes to Python as one string: a character for each byte."""
+        self.pin()
+        cls = next(filter(self.holds_just, (int, float)), None)
+        if cls is None:
+            return None
+        points = memory.allocate(size := times(self.length(), 8))
+
+        def write(index: Any, item: Any) -> None:
+            word = primitive(opcodes.FloatBits, item) if cls is float else item
+            for at in range(8):
+                byte = primitive(opcodes.UnsignedShift, word, 8 * at) & 255
+                memory.store(points, plus(times(index, 8), at), byte, "text")
+
+        self.each(write)
+        string = current().builder.emit(opcodes.Decode, [points, size], str)
+        dtype, container = Kind.of(cls).dtype.newbyteorder("<"), self.type
+        string.sample = np.array([1, 2, 4], dtype).tobytes().decode("latin-1")
+        return string, lambda text: container(np.frombuffer(text.encode("latin-1"), dtype).tolist())
+
     def _words(self, item: Any) -> list[Any]:
-        self.family.admit(item := _in_words(settle(item)))
-        shape = self.family.shape()
-        assert shape is not None
-        return shape.flatten(item)
+        return self.family.words(item)
 
     def _put(self, index: Any, words: list[Any]) -> None:
         address, start = self._written(), times(index, len(words))
@@ -323,6 +348,7 @@ class Stored(InMemory):
         return self.address()
 
     def _note_store(self) -> None:
+        self.family.writes += 1
         current().path.heap.note_store(self.parts[0])
 
     def _width(self) -> int:

@@ -138,6 +138,10 @@ class InMemory(Struct):
     def pin(self) -> None:
         raise NotImplementedError
 
+    def as_object(self) -> tuple[Symbol, Callable[[Any], Any]] | None:
+        """One object for each lane, and what makes the real container of it, if that is known."""
+        return None
+
     def spelled_out(self) -> Any:
         """What a `Mutable` would have as its ITEMS."""
         raise NotImplementedError

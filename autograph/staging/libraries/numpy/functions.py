@@ -32,7 +32,7 @@ from autograph.staging.protocol import Overloads, by_cases, or_pure, symbolic_nu
 _MAX_DECIMALS = 15  # NumPy's powers of ten are exact up to here, however it makes them
 
 
-def _kind(dtype: Any) -> Kind | None:
+def kind_named(dtype: Any) -> Kind | None:
     """What a dtype's usual spellings stand for."""
     if isinstance(dtype, np.dtype):
         return NUMBER_KINDS.get(dtype.type) if dtype.isnative else None
@@ -41,7 +41,7 @@ def _kind(dtype: Any) -> Kind | None:
     return NUMBER_KINDS.get(dtype) if type(dtype) is type else None
 
 
-def _cast(kind: Kind, x: Any) -> Any:
+def cast(kind: Kind, x: Any) -> Any:
     """A lane bails where a float has no int64, since NumPy's casts then warn or raise."""
     if kind is Kind.BOOL:
         return boxed(scalars.truth(x))
@@ -51,14 +51,14 @@ def _cast(kind: Kind, x: Any) -> Any:
 
 
 def _scalar(kind: Kind, x: Any, /) -> Any:
-    return _cast(kind, x) if symbolic_numbers(x := unboxed(x)) else NotImplemented
+    return cast(kind, x) if symbolic_numbers(x := unboxed(x)) else NotImplemented
 
 
 # Making arrays
 
 
 def _array(value: Any, /, dtype: Any = None) -> Any:
-    kind, found = _kind(dtype), arrays.grid_of(value)
+    kind, found = kind_named(dtype), arrays.grid_of(value)
     if found is None or (kind is None and dtype is not None):
         return NotImplemented
     if arrays.is_static(value) and found.ndim < 2:
@@ -70,12 +70,14 @@ def _array(value: Any, /, dtype: Any = None) -> Any:
         and kind_of(found.flat[0]) is Kind.FLOAT
     ):
         return NotImplemented  # the ints among them must not pass through floats
-    return arrays.new(found if kind is None else arrays.each(partial(_cast, kind), found), like)
+    return arrays.new(found if kind is None else arrays.each(partial(cast, kind), found), like)
 
 
 def _asarray(a: Any, dtype: Any = None) -> Any:
     if type_of(a) is np.ndarray and type(a) is not Symbol:
-        if dtype is None or ((kind := _kind(dtype)) and arrays.item_type(a) is kind.dtype.type):
+        if dtype is None or (
+            (kind := kind_named(dtype)) and arrays.item_type(a) is kind.dtype.type
+        ):
             return a
     return _array(a, dtype)
 
@@ -86,7 +88,7 @@ def _copy(a: Any) -> Any:
 
 
 def _astype(a: Any, dtype: Any) -> Any:
-    if (kind := _kind(dtype)) is None:
+    if (kind := kind_named(dtype)) is None:
         return NotImplemented
     return _array(a, dtype) if type_of(a) is np.ndarray else _scalar(kind, a)
 
@@ -104,10 +106,10 @@ def _made(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _full(shape: Any, fill_value: Any, dtype: Any = None) -> Any:
-    kind = _kind(dtype)
+    kind = kind_named(dtype)
     if not symbolic_numbers(fill_value) or (kind is None and dtype is not None):
         return _made(np.full)(shape, fill_value, dtype)
-    fill = boxed(fill_value) if kind is None else _cast(kind, fill_value)
+    fill = boxed(fill_value) if kind is None else cast(kind, fill_value)
     found = arrays.grid_of(calls.call(np.zeros, shape))
     return NotImplemented if found is None else arrays.new(arrays.each(lambda _: fill, found))
 

@@ -1,0 +1,131 @@
+"""Arrays and instances that live in memory, and `itertools` over lists that do."""
+
+import dataclasses
+import itertools
+import math
+
+import numpy as np
+from staging.compare import matches_python
+
+from autograph import autograph
+
+N = np.arange(0, 24)
+
+
+def scattered(n):
+    return [(i * i * 7919 + n) % 23 - 9 for i in range(n)]
+
+
+def fingerprint(items):
+    total = 0
+    for item in items:
+        total = (total * 31 + item) % 1_000_003
+    return total
+
+
+@matches_python(N)
+def test_a_table_whose_shape_varies(n):
+    paths = np.zeros((n + 1, n % 5 + 2), dtype=int)
+    paths[0, :] = 1
+    for i in range(1, len(paths)):
+        row = paths[i]
+        row[0] = 1
+        for j in range(1, paths.shape[1]):
+            row[j] = paths[i - 1, j] + paths[i][j - 1]
+    return paths[-1, -1], paths[:, 1].sum(), paths.max(), paths[n, n % 3]
+
+
+@matches_python(N)
+def test_a_fixed_shape_and_varying_indexes(n):
+    counts = np.full((30, 40), 0.5)
+    for x in scattered(n):
+        counts[x, x * x % 40] += x
+    return counts.sum(), counts.argmin()
+
+
+@matches_python(N)
+def test_arithmetic_on_slices_that_overlap(n):
+    heat = np.ones(n + 3)
+    heat[n // 2] = 9
+    for _ in range(n % 4):
+        heat[1:-1] += 0.1 * (heat[2:] - heat[1:-1] * 2 + heat[:-2])
+        heat[1:] = heat[:-1]
+    return heat[::2].mean(), (heat > 1).sum()
+
+
+@matches_python(np.array([1, 7, 8, 9, 127, 128, 129, 300, 1000, 9000]))
+def test_reductions_round_as_numpys(n):
+    items = [(i * 7919 % 101 - 50) / 7 * 1.1 ** (i % 90) for i in range(n)]
+    return np.sum(items), np.std(items), np.array(items).mean()
+
+
+@matches_python(N * 5 + 1)
+def test_a_list_of_any_length_is_one_call_of_python(n):
+    return math.fsum([x / 7 for x in scattered(n)]), np.median(scattered(n)), str(scattered(n))
+
+
+@dataclasses.dataclass
+class Body:
+    x: float
+    speed: float = 0.0
+
+
+@matches_python(N * 3)
+def test_objects_in_a_list_change(n):
+    bodies = [Body(float(x)) for x in scattered(n)] + [first := Body(1.0)]
+    for _ in range(n % 5):
+        for body in bodies:
+            body.speed -= body.x / 8
+            body.x += body.speed
+    return sum(body.x for body in bodies), first.x, bodies[0] is first
+
+
+class Node:
+    def __init__(self, key, rest=None):
+        self.key, self.rest = key, rest
+
+
+@matches_python(N * 3)
+def test_a_linked_list(n):
+    head = None
+    for x in scattered(n):
+        head = Node(x, head)
+    total = 0
+    while head is not None:
+        total, head = total * 3 % 1001 + head.key, head.rest
+    return total
+
+
+@matches_python(N)
+def test_an_attribute_that_only_some_have(n):
+    nodes = [Node(x) for x in scattered(n)]
+    for node in nodes:
+        if node.key > 0:
+            node.mark = node.key
+    return sum(getattr(node, "mark", 100) for node in nodes)
+
+
+@matches_python(N % 9)
+def test_combinations(n):
+    items = scattered(n)
+    return (
+        fingerprint(a * 2 + b - c for a, b, c in itertools.combinations(items, 3)),
+        fingerprint(a * 2 + b for a, b in itertools.permutations(items, 2)),
+        fingerprint(a * 2 + b for a, b in itertools.product(items, range(n % 3))),
+    )
+
+
+@matches_python(N)
+def test_running_totals_and_groups(n):
+    items, runs = scattered(n), []
+    for key, group in itertools.groupby(items, lambda x: x // 9):
+        runs.append(key * sum(group))
+    totals = itertools.accumulate(itertools.chain.from_iterable([items, runs]), max, initial=-3)
+    return fingerprint(runs), fingerprint(itertools.takewhile(lambda x: x < 12, totals))
+
+
+def test_a_group_is_empty_once_the_next_is_given():
+    def function(n):
+        return sum(len(list(group)) for _, group in list(itertools.groupby(scattered(n % 3))))
+
+    assert autograph(function, fallback="allow")(N).tolist() == [*map(function, N.tolist())]
