@@ -30,13 +30,13 @@ from autograph_runtime.trace.values import (
 from autograph_runtime.transforms.optimize.copy_graph import copy_operation
 
 _MOST_KEPT = 1024
+_CALL_STEPS = 200  # as long as a typical definition takes to inline, optimise and compile
 
 
 class _Definition(NamedTuple):
     op: Operation
     gives: Shape  # of the result and the exception
     hints: frozenset[Hashable]  # that it asks for
-    size: int  # in operations
 
 
 class _Unshareable(Exception):
@@ -158,7 +158,7 @@ def _define(
         return None
     op.outputs += map(any_of, gives.types)
     hints = frozenset(hint for cause in causes for hint in cause.hints)
-    return _Definition(op, gives, hints, sum(1 for _ in op.walk()))
+    return _Definition(op, gives, hints)
 
 
 def _require_immutable(value: Any) -> None:
@@ -174,7 +174,7 @@ def _require_immutable(value: Any) -> None:
 
 def _emit(definition: _Definition, inputs: list[Symbol]) -> Any:
     builder, gives = current().builder, definition.gives
-    current().budget.patience -= definition.size // 4
+    current().budget.deferred += _CALL_STEPS
     current().budget.step()
     root = builder.graph.root
     position, target = builder.subgraphs.get(definition.op, (0, None))
