@@ -290,6 +290,19 @@ class TestExactness:
             first = operations(optimize(graph, strict))[0]
             assert first.attrs.get("exact", False) is (exact or strict)
 
+    @pytest.mark.parametrize(("calls", "exact"), [(0, False), (1, False), (4, True)])
+    def test_all_are_marked_where_that_costs_little_beside_calls_of_python(self, calls, exact):
+        def build(b, x):
+            attrs = {"function": abs, "label": "abs"}
+            called = [b.add("External", [x], [float], attrs=attrs).outputs[0] for _ in range(calls)]
+            return [b.Cbrt(x), b.Pow(x, 3.0), *called]
+
+        graph = optimize(built(build, float), False)
+        assert graph.is_exact is operations(graph)[0].attrs.get("exact", False) is exact
+
+    def test_a_power_that_became_a_product_is_still_inexact(self):
+        assert not optimize(built(lambda b, x: [b.Pow(x, 3.0)], float), False).is_exact
+
     def test_an_operation_that_says_nothing_of_itself_is_a_step(self):
         steps = [op for op in OPCODES.values() if not (op.continuous or op.threshold)]
         for opcode in (op for op in steps if (Kind.FLOAT,) in op.rows):

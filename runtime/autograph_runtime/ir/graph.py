@@ -13,6 +13,7 @@ class Graph:
         self.constants: list[Operation] = []
         self.names = Names()
         self.traced = False  # then every check runs, whichever outputs are asked for
+        self.is_exact = False  # whether the optimiser has found that it gives CPython's very bits
 
     @property
     def operations(self) -> list[Operation]:

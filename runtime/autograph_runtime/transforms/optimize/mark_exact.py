@@ -2,7 +2,8 @@
 
 An operation may stay inexact only if every use of its value, all the way out, is known to be
 continuous or to be a test against a threshold. The others get `attrs["exact"]`, and under
-`strict_math` all do.
+`strict_math` all do. So do all in a graph whose time goes on text, lists or calls of Python: it may
+be slower than the plain loop, which can stand in for it only if their bits are the same.
 """
 
 from collections.abc import Iterator
@@ -11,18 +12,37 @@ from typing import Any
 
 from autograph_runtime.ir import Graph, Kind, Operation, Value, opcodes
 from autograph_runtime.ir.analysis.constants import known
+from autograph_runtime.ir.analysis.costs import Costs
 from autograph_runtime.ir.analysis.flow import origins, reachable
 from autograph_runtime.ir.analysis.uses import operations
+
+_EXACT = 50.0  # in the nanoseconds of `costs`: a call of `math` for each lane
+_MOST_SLOWING = 1.3
 
 
 def mark_exact(graph: Graph, strict_math: bool) -> None:
     ops = operations(graph.root)
     inexact = [op for op in ops if op.primitive and op.primitive.inexact]
-    if inexact and not strict_math:
+    marked = inexact
+    if inexact and not strict_math and not _costs_little(graph, ops):
         observed = _observed(ops)
-        inexact = [op for op in inexact if op.outputs[0] in observed]
-    for op in inexact:
+        marked = [op for op in inexact if op.outputs[0] in observed]
+    for op in marked:
         op.attrs["exact"] = True
+    graph.is_exact = all(op.attrs.get("exact") for op in inexact)
+
+
+class _CostsIfExact(Costs):
+    def of(self, op: Operation) -> float:
+        return _EXACT if op.primitive and op.primitive.inexact else super().of(op)
+
+
+def _costs_little(graph: Graph, ops: list[Operation]) -> bool:
+    may_lose = any(
+        op.type.reads or (op.type is opcodes.External and not op.attrs.get("on_arrays"))
+        for op in ops
+    )
+    return may_lose and _CostsIfExact()[graph.root] <= _MOST_SLOWING * Costs()[graph.root]
 
 
 def _observed(ops: list[Operation]) -> set[Any]:
