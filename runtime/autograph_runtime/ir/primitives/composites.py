@@ -81,12 +81,20 @@ def extreme(ufunc: np.ufunc) -> Callable[..., None]:
 
     def array(a: Any, b: Any, out: Any) -> None:
         ufunc(a, b, out=out)
-        # Only a tie between zeros, or a NaN in second place, can have gone wrong.
-        if (np.ndim(b) or not abs(b) > 0) and not out[out.argmin()] > 0:
+        # Only a tie between unlike zeros, or a NaN in second place, can have gone wrong.
+        if not getattr(b, "ndim", 0) and abs(b) > 0:
+            return
+        least = out.item(out.argmin())
+        if least != least or (least <= 0 and (_has_negative_zero(a) or _has_negative_zero(b))):
             ties = np.equal(a < b, a > b).nonzero()[0]
             out[ties] = a[ties] if np.ndim(a) else a
 
     return array
+
+
+def _has_negative_zero(a: Any) -> bool:
+    bits = np.asarray(a).view(np.int64)
+    return bool(bits.item(bits.argmin()) == -(2**63))
 
 
 def _divides_quickly(a: Any, b: Any) -> bool:

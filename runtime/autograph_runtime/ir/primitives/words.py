@@ -56,9 +56,15 @@ def high_product(a: int, b: int) -> int:
 def high_product_array(a: Any, b: Any, out: Any) -> None:
     a, b = _unsigned(a), _unsigned(b)
     a_high, a_low, b_high, b_low = a >> _HALF, a & _LOW, b >> _HALF, b & _LOW
-    middle = a_high * b_low + (a_low * b_low >> _HALF)
-    carry = a_low * b_high + (middle & _LOW) >> _HALF
-    np.add(a_high * b_high + (middle >> _HALF), carry, out=out.view(np.uint64))
+    middle, carry, high = a_low * b_low, a_low * b_high, out.view(np.uint64)
+    middle >>= _HALF  # in place, since new arrays are not in cache
+    middle += np.multiply(a_high, b_low, out=high)
+    carry += np.bitwise_and(middle, _LOW, out=high)
+    carry >>= _HALF
+    middle >>= _HALF
+    np.multiply(a_high, b_high, out=high)
+    high += middle
+    high += carry
 
 
 def long_quotient(high: int, low: int, divisor: int) -> int:
