@@ -5,6 +5,7 @@ import ctypes.util
 import importlib.util
 import os
 
+import compiling
 import costs
 import derivatives
 import race
@@ -16,6 +17,7 @@ NEEDS = {"drjit": "drjit", "numba": "numba", "ag-native": "llvmlite"}
 ENGINES = ("ag-numpy", "ag-native")
 PARTS = (
     "first-calls",
+    "compiling",
     "shuffled",
     "sorted",
     "sizes",
@@ -55,6 +57,7 @@ def main():
 
     parts = {
         "first-calls": lambda: race.first_calls(runners),
+        "compiling": lambda: compiling.growth([r for r in ENGINES if r in runners]),
         "shuffled": shuffled,
         "sorted": lambda: race.race(runners, ordered=True),
         "sizes": lambda: race.sizes(runners),
