@@ -27,8 +27,8 @@ def readable(items: np.ndarray, kind: Kind) -> np.ndarray:
 
 def lookup(table: Table, index: Vector) -> Vector:
     target, known = index.group.target, table.known
-    fits = known is not None and len(known) <= 2 * target.width and table.kind is not BOOL
-    if fits and not index.uniform and (target.is_avx2 or target.is_avx512):
+    permutes = (target.is_avx2 or target.is_avx512) and table.kind is not BOOL
+    if permutes and known is not None and len(known) <= 2 * target.width and not index.uniform:
         return _permute(np.resize(readable(known, table.kind), 16), index).view(table.kind)
     inside = (index >= 0) & (index < index.group.splat(table.length, INT))
     return gather(table.kind, table.address, inside.select(index, 0))

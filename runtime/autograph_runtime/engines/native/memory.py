@@ -125,7 +125,8 @@ def _copier(module: Module, target: Target) -> str:
         _, to, source, count = f.parameters
         if "avx512f" in target.features:
             _copy_if_short(f, to, source, count)
-        f.move_bytes(*_spans(f, count, to, source), f.binary("shl", count, 3))
+        to, source = _spans(f, count, to, source)
+        f.move_bytes(to, source, f.binary("shl", count, 3))
         f.leave()
     return name
 

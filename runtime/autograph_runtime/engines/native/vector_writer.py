@@ -30,9 +30,9 @@ def _vectors_in_flight(host: Host, stage: Stage) -> int:
     More vectors than that takes only spill registers and lengthen compilation.
     """
     ops, code = operations(stage.body), host.estimates.size(stage.body.operations)
-    if host.stages.size > _LARGE_GRAPH or code > _LARGE_STAGE:
-        return 1
     loops = [op for op in ops if op.type is o.While]
+    if host.stages.size > _LARGE_GRAPH or (code > _LARGE_STAGE and not (loops or stage.turn_work)):
+        return 1
     if not loops or code > _LONG_LOOP or any(op.type is o.Invoke for op in ops):
         return 2
     held = 2 + max(len(stage.columns), *(len(loop.inputs) for loop in loops))
