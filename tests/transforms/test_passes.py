@@ -298,7 +298,8 @@ class TestExactness:
             return [b.Cbrt(x), b.Pow(x, 3.0), *called]
 
         graph = optimize(built(build, float), False)
-        assert graph.is_exact is operations(graph)[0].attrs.get("exact", False) is exact
+        [root] = [op for op in operations(graph) if op.type == "Cbrt"]
+        assert graph.is_exact is root.attrs.get("exact", False) is exact
 
     def test_a_power_that_became_a_product_is_still_inexact(self):
         assert not optimize(built(lambda b, x: [b.Pow(x, 3.0)], float), False).is_exact
