@@ -27,6 +27,7 @@ STRINGS = np.dtypes.StringDType()
 
 _IN_MEMORY = Encoded(str, None, (Varying(int), Varying(int)))
 _INVALID = Cause("an argument is not valid UTF-8")
+_LONG = 24  # mean bytes, from which strings are quicker cut out one by one than split apart
 
 
 def text_layout() -> Layout:
@@ -64,7 +65,7 @@ class Text(Column):
 
     def items(self, where: Where) -> list[str]:
         data, offsets = gathered(self.data, *runs_at(self.offsets, where))
-        if not len(data) or data.min() == 0:
+        if len(data) > _LONG * (len(offsets) - 1) or not len(data) or data.min() == 0:
             raw = data.tobytes()
             return [raw[start:stop].decode() for start, stop in pairwise(offsets.tolist())]
         return str(np.insert(data, offsets[1:-1], 0).data, "utf-8").split("\0")
