@@ -142,10 +142,18 @@ def _on_scalars(symbol: str, *operands: Any) -> Any:
 
 
 def _narrowed(symbol: str, operands: tuple[Any, ...]) -> tuple[Any, ...]:
-    """Turn a huge int that meets a float into the float that Python would make of it."""
+    """Turn an IntEnum or a huge int into the number that Python would make of it here."""
+    if any(type(x) is Symbol and x.type in (bool, int, float) for x in operands):
+        operands = tuple(int.__int__(x) if _acts_as_int(symbol, x) else x for x in operands)
     if symbol in _WIDENING and any(type(x) is Symbol and x.kind is Kind.FLOAT for x in operands):
         return tuple(float(x) if type(x) is int and abs(x) < 2**1023 else x for x in operands)
     return operands
+
+
+def _acts_as_int(symbol: str, value: Any) -> bool:
+    names = (f"__{name}__" for name in (BINARY[symbol].method, BINARY[symbol].reflected))
+    is_member = issubclass(type(value), enum.IntEnum)
+    return is_member and all(special(value, name) is vars(int).get(name) for name in names)
 
 
 def _binary(symbol: str, left: Any, right: Any) -> Any:

@@ -25,7 +25,7 @@ date(2000 + n, m, n)
 date.fromordinal(n), datetime.fromordinal(n), date.fromisocalendar(2020 + m % 2, n + 20, m % 7 + 1)
 d in HOLIDAYS, e not in HOLIDAYS, RATES.get(t, 0), d in (date(2000, 2, 29), date.max)
 calendar.monthrange(d.year, d.month)[1], calendar.isleap(d.year)
-int(calendar.weekday(d.year, 1, 1))
+int(calendar.weekday(d.year, 1, 1)), d.weekday() >= calendar.SATURDAY, n - calendar.FRIDAY
 t.year, t.month, t.day, t.hour, t.minute, t.second, t.microsecond, t.fold, t.tzinfo, t.utcoffset()
 t.date(), t.time(), t.weekday(), t.toordinal(), t.isocalendar().week, datetime.combine(d, c)
 t - u, t < u, t != u, t > datetime(2000, 1, 1), t == z
