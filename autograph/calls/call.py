@@ -13,6 +13,7 @@ from autograph_runtime.execute.options import Options
 from autograph_runtime.execute.results import Results
 
 from autograph.calls.arguments import Arguments, split
+from autograph.calls.choosing import Chooser
 from autograph.calls.evaluation import Evaluation
 from autograph.calls.gaps import warn_of_skipping
 from autograph.calls.out import Out
@@ -47,7 +48,7 @@ class Call:
     adapter: str | None = None
     out: Out | None = None
     _warned = False  # of skipping gaps that the function tests for
-    _evaluation: Evaluation | None = None  # of a call on plain arrays
+    _chooser: Chooser | None = None  # of a call on plain arrays
 
     def __init__(
         self,
@@ -106,16 +107,14 @@ class Call:
 
     def warmed(self, given: Sequence[Any], level: Level) -> WarmCall | None:
         """After `run`: a way to make calls like this one quickly. `given` are its arguments."""
-        options, evaluation = self.options, self._evaluation
+        options, chooser = self.options, self._chooser
         if self.adapter or self.conventions.shapes_results or options.errors != "raise":
             return None
         if options.progress or len(given) != len(self.values):  # the other is `out`
             return None
-        if not (evaluation and evaluation.may_be_warm and evaluation.traced and evaluation.plan):
+        if not (chooser and chooser.warm):
             return None
-        return warm_call(
-            given, evaluation.arguments, evaluation.traced, evaluation.plan, level.context
-        )
+        return warm_call(given, chooser.arguments, *chooser.warm, level.context)
 
     def plain_arguments(self) -> tuple[Sequence[Any], dict[str, Any]]:
         """The `args` and `kwargs` for the original function, in a call with no arrays."""
@@ -142,16 +141,17 @@ class Call:
         cache, out = self.callee._cache, self.out
         blocks = out.blocks(arguments) if out else ()
         evaluation = Evaluation(cache, self.options, self.disabled, self.report, label)
-        self._evaluation = None if self.adapter else evaluation
-        evaluation.start(arguments.size)
+        chooser = Chooser(evaluation, self.disabled, explains=self.report is not None)
+        self._chooser = None if self.adapter else chooser
+        evaluation.open(arguments.size)
         token = enter_call()
         try:
             if out is None:
-                evaluation.run(arguments, results := self._results(arguments.size, typed, scalars))
+                chooser.run(arguments, results := self._results(arguments.size, typed, scalars))
             else:
                 for block in blocks:
                     results = self._results(count(block), False)
-                    evaluation.run(arguments.block(block), results)
+                    chooser.run(arguments.block(block), results)
                     out.write(block, results, sizes)
             evaluation.warn()
         finally:

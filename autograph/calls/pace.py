@@ -7,15 +7,17 @@ from collections.abc import Callable, Sequence
 from time import perf_counter, process_time
 from typing import Any, NamedTuple
 
+import numpy as np
 from autograph_runtime.execute.planner import Plan
 from autograph_runtime.ir import Cause, opcodes
 
 from autograph.calls.traced import Traced
 
 TRIAL = 1 << 14  # elements: enough to hide the fixed costs of a tile
-SAMPLE = 256  # of which at most so many are timed in the original function
 MOST_CHECKING = 0.01  # seconds on guards after replays, at which a trial has seen enough
 
+_SMALLEST_SAMPLE, _LARGEST_SAMPLE = 12, 256  # elements that are run again, to time the loop
+_ONE_IN = 128  # of the elements that the function has been given, at most
 _LEAST_LOOP = 50e-9  # seconds for an element that no loop beats
 _MOST_COMPILED = 20e-6  # beyond this, one element might take CPython very long
 _WORTH_A_LOOK = 2e-3  # seconds that the program has run, in all
@@ -34,6 +36,29 @@ class Stopwatch:
     def seconds(self) -> float:
         return min(perf_counter() - self._began[0], process_time() - self._began[1])
 
+    def share(self) -> float:
+        """The part of the time that has passed which was this process's."""
+        return min(self.seconds() / max(perf_counter() - self._began[0], 1e-9), 1.0)
+
+
+class Trial:
+    """Some elements that a program runs against the clock."""
+
+    def __init__(self, start: int, stop: int) -> None:
+        self.start, self.stop = start, stop
+        self.left: list[np.ndarray] = []  # the positions of those that it did not finish
+        self.checking = 0.0  # seconds on the guards of large tables
+
+    @property
+    def has_seen_enough(self) -> bool:
+        return self.checking > MOST_CHECKING
+
+    def finished(self) -> np.ndarray:
+        positions = np.arange(self.start, self.stop)
+        return (
+            np.delete(positions, np.concatenate(self.left) - self.start) if self.left else positions
+        )
+
 
 class Loss(NamedTuple):
     """Why the loop is quicker. `replays` gives the share of elements that each cause replayed."""
@@ -49,10 +74,12 @@ class Pace:
         self.traced: Callable[[], Traced | None] = lambda: None  # which it is known of
         self.loss: Loss | None = None
         self.wins = False
-        self._calls = self._losses = 0
+        self.loop: float | None = None  # seconds for an element, once that has been timed
+        self._calls = self._losses = self._elements = 0
         self._spent = 0.0
 
-    def next_call(self) -> None:
+    def next_call(self, elements: int) -> None:
+        self._elements += elements
         if self.loss or self.wins:
             self._calls += 1
             if self._calls > _CALLS:  # the data may have changed, and one more loss confirms
@@ -66,12 +93,22 @@ class Pace:
             self.wins, self._losses = True, 0
         return not self.wins and self._spent >= _WORTH_A_LOOK
 
+    def sample(self, positions: np.ndarray) -> np.ndarray:
+        """Those of the elements on which the loop may be timed. None are, until enough have run."""
+        if (size := min(self._elements // _ONE_IN, _LARGEST_SAMPLE)) < _SMALLEST_SAMPLE:
+            return positions[:0]
+        sample = positions[:: -(-len(positions) // size)]
+        self._elements -= len(sample) * _ONE_IN
+        return sample
+
     def compare(self, program: float, loop: float, replays: dict[Cause, float]) -> None:
         """Take in the seconds that both need for the same elements."""
         self.wins = program < loop * _MARGIN + _SETUP
         self._losses = 0 if self.wins else self._losses + 1
         if self._losses >= _LOSSES:
-            self.loss = Loss(f"vectorizing took {program / loop:.1f} times as long", replays)
+            self.loss = Loss(
+                f"vectorizing took {program / max(loop, 1e-9):.1f} times as long", replays
+            )
 
 
 def may_lose(plan: Plan) -> bool:

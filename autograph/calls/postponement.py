@@ -15,7 +15,8 @@ class Postponement:
         self._allowance = _ALLOWANCE
         self.is_over = False
 
-    def looped(self, seconds: float, elements: int, left: int) -> None:
-        """Take in the time of some elements, of a call that has more `left`."""
+    def looped(self, seconds: float, elements: int, left: int) -> bool:
+        """Take in the time of some elements, of a call that has more `left`. Is it over?"""
         self._allowance -= seconds
         self.is_over = seconds / elements * left > self._allowance
+        return self.is_over

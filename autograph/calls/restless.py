@@ -25,6 +25,13 @@ class Restlessness:
         tries = late >= 16 and (late % _LONGEST_REST == 0 or late.bit_count() == 1)
         return late > 0 and not tries
 
+    def looped(self, seconds: float, elements: int, left: int) -> bool:
+        """Given the time of some elements, whether those that are `left` would repay a trace."""
+        return seconds / elements * left > self.seconds
+
+    @property
+    def reason(self) -> str:
+        return f"{' and '.join(self.changing[:3]) or 'a value that it reads'} keeps changing"
+
     def cause(self) -> Cause:
-        what = " and ".join(self.changing[:3]) or "a value that it reads"
-        return Cause(f"{what} keeps changing, and tracing again costs more than a loop")
+        return Cause(f"{self.reason}, and tracing again costs more than a loop")

@@ -108,3 +108,15 @@ def test_a_large_table_is_not_checked_after_every_replay(monkeypatch):
     got = autograph(rate, fallback="allow")(X[:4000])
     assert got.tolist() == [*map(math.exp, table[:4000])] and seen == [*range(99, 4000, 100)]
     assert len(checks) < 10
+
+
+@pytest.mark.parametrize("size", [100, 2000, 30_000])
+def test_under_one_element_in_a_hundred_is_run_again_to_be_timed(size, monkeypatch):
+    monkeypatch.setattr(pace.Stopwatch, "seconds", lambda self: 1.0)
+    timed = []
+    monkeypatch.setattr(Replayer, "time_each", lambda _, at, __: timed.extend(at) or 1e-9)
+    vectorized = autograph(clipped, fallback="allow")
+    for calls in range(1, 20):
+        report = vectorized.explain(X[:size])
+        assert len(timed) < calls * size / 100
+    assert report.looped == size

@@ -178,3 +178,14 @@ def test_aliases_within_an_object_are_kept():
     assert made.first is made.second
     assert autograph(lambda n: Holder(rows[n % 3], n), fallback="allow")(N)[4].first is rows[1]
     assert autograph(lambda n: Holder([n], [n]))(N)[3].first == [3]
+
+
+@pytest.mark.parametrize("usual", [0.5, -7])
+@pytest.mark.parametrize("odd", [3, 2.5, True, 2**31, 2**70, np.float64(1), b"four", "", None, len])
+def test_one_odd_result_among_many_replayed_numbers(usual, odd):
+    def pick(n):
+        print(end="")
+        return odd if n == 101 else usual
+
+    got = autograph(pick, fallback="allow")(np.arange(1000))
+    assert got.tolist() == [*[usual] * 101, odd, *[usual] * 898]

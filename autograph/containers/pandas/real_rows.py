@@ -32,14 +32,15 @@ class _Holder:
         self._columns, self._references = columns, 0
 
     def filled(self, values: np.ndarray, label: Hashable) -> pd.Series:
-        if getrefcount(self._row) == self._references and self._is_as_made(values):
-            self._row._mgr.set_values(values)
+        if getrefcount(self._row) == self._references and self._is_as_made():
+            self._store.set_values(values)
             vars(self._row)["_name"] = label
         else:
             self._row = pd.Series(values, self._columns, values.dtype, label, copy=False)
-            self._references, self._index = getrefcount(self._row), self._row.index
+            self._references = getrefcount(self._row)
+            self._store, self._index = self._row._mgr, self._row.index
         return self._row
 
-    def _is_as_made(self, values: np.ndarray) -> bool:
+    def _is_as_made(self) -> bool:
         row = self._row
-        return row.index is self._index and row.dtype == values.dtype and not row.attrs
+        return row._mgr is self._store and row.index is self._index and not row.attrs

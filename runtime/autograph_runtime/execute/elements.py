@@ -1,11 +1,20 @@
 """The elements of a broadcast array, in C order, without ever copying the whole of it."""
 
+import marshal
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 Where = slice | np.ndarray  # a run of elements, or their positions
+
+# How version 2 of `marshal` writes a number of exactly this class: a code, and then its bytes.
+_MARSHALLED = {
+    float: (ord("g"), np.dtype([("code", "u1"), ("number", "<f8")])),
+    int: (ord("i"), np.dtype([("code", "u1"), ("number", "<i4")])),
+}
+_HEADER = 5  # bytes before a list's items
+_MANY = 256  # items, which repay the fixed costs of that
 
 
 class Elements:
@@ -74,6 +83,29 @@ def python_items(array: np.ndarray) -> list[Any]:
     if int in set(map(type, items)):
         raise _unfit_time(array[list(map(type, items)).index(int)])
     return items
+
+
+def as_numbers(items: Sequence[Any]) -> np.ndarray | None:
+    """Many floats, or many small ints, as an array. None for any other items.
+
+    `marshal` checks their classes and unboxes them in one pass, several times as fast as NumPy.
+
+    >>> as_numbers([0.5] * 1000).sum(), as_numbers([0.5, 1, 0.5] * 1000)
+    (np.float64(500.0), None)
+    """
+    if len(items) < _MANY or (cls := type(items[0])) not in _MARSHALLED:
+        return None
+    if any(type(item) is not cls for item in items[:: len(items) // 8]):
+        return None
+    code, record = _MARSHALLED[cls]
+    try:
+        data = marshal.dumps(items, 2)
+    except ValueError:
+        return None
+    if len(data) != _HEADER + len(items) * record.itemsize:
+        return None
+    records = np.frombuffer(data, record, offset=_HEADER)
+    return records["number"] if (records["code"] == code).all() else None
 
 
 def _unfit_time(value: np.generic) -> ValueError:

@@ -11,6 +11,7 @@ from autograph_runtime.execute.columns import Column, Lists, Nullable, Records, 
 from autograph_runtime.execute.columns.joining import join
 from autograph_runtime.execute.columns.objects import Objects
 from autograph_runtime.execute.columns.text import as_text
+from autograph_runtime.execute.elements import as_numbers
 from autograph_runtime.execute.forms import Form, form_of, is_container
 from autograph_runtime.execute.layout import (
     Either,
@@ -107,6 +108,8 @@ class Results:
 
     def take(self, values: Sequence[Any], slot: Slot, span: Span) -> list[Piece]:
         """Store Python values, one for each element of `span`."""
+        if (numbers := as_numbers(values)) is not None:
+            return [_listed(slot, type(values[0]), numbers, span)]
         if countOf(map(type, values), cls := type(values[0])) < len(values):
             mixed = _take_numbers(values, slot, span)
             return mixed or self._take_grouped(type, values, slot, span)
