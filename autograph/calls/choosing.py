@@ -43,7 +43,7 @@ IsTimeToTrace = Callable[[float, int, int], bool]
 
 
 class Chooser:
-    """Takes an evaluation through its elements. Methods that take a `start` say where they ended."""
+    """Takes an evaluation through its elements. Methods with a `start` say where they ended."""
 
     warm: tuple[Traced, Plan] | None = None  # to which later calls like this one may go straight
 
@@ -95,7 +95,7 @@ class Chooser:
         except Exception as error:
             return self._loop(start, fault(error))
         if self._may_loop and not self._pace.wins and not self._pace.loss:
-            self._pace.wins = not pace.may_lose(plan)
+            self._pace.wins = not plan.graph.is_exact  # or else the loop could not stand in
             if not self._pace.wins:
                 return self._trial(start, traced, plan, finding)
         if not (self._may_loop and self._pace.loss):
@@ -203,7 +203,7 @@ class Chooser:
         return end
 
     def _time_loop(self, positions: np.ndarray, patience: float) -> float | None:
-        """The seconds that the loop would need for these elements. None if it is too soon to ask."""
+        """The seconds that the loop needs for these elements. None if it is too soon to say."""
         if not len(positions):
             return 0.0
         if len(sample := self._pace.sample(positions)):

@@ -111,14 +111,6 @@ class Pace:
             )
 
 
-def may_lose(plan: Plan) -> bool:
-    """Whether the loop could stand in for this program, bit for bit."""
-    return not any(
-        op.primitive and op.primitive.inexact and not op.attrs.get("exact")
-        for op in plan.graph.operations
-    )
-
-
 def calls_on_arrays(plan: Plan) -> bool:
     externals = (op for op in plan.graph.operations if op.type is opcodes.External)
     return any(op.attrs.get("on_arrays") for op in externals)

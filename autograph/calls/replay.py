@@ -1,6 +1,7 @@
 """Runs elements through the original function, in order, on the calling thread."""
 
 import ast
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import islice
@@ -27,6 +28,7 @@ MASKABLE = (ArithmeticError, ValueError, LookupError, AssertionError)
 
 _FAILED = object()  # stands for the result of an element that is masked because it raised
 _BATCH = 1 << 12  # elements that are turned into Python objects at a time
+_FETCHED = 1 << 9  # and that show what that costs
 
 Function = Callable[..., Any]
 Loop = Callable[[Function, Iterable[Any], list[Any]], None]
@@ -93,11 +95,17 @@ class Replayer:
     def time_each(self, positions: np.ndarray, patience: float) -> float:
         """What the loop spends on one element. A program must have finished these: so they have
         no effects."""
+        function, loop, rows = self._cache.function, self._loop(), list(self._rows(positions))
+        calling = pace.time_each(lambda some: loop(function, some, []), rows, patience)
+        first = int(positions[0])
+        more = min(int(positions[-1]) - first, _FETCHED)
+        fixed, whole = (self._time_fetching(slice(first, first + 1 + n)) for n in (0, more))
+        return calling + max(whole - fixed, 0.0) / max(more, 1)
+
+    def _time_fetching(self, run: slice) -> float:
         watch = pace.Stopwatch()
-        rows = list(self._rows(positions))
-        fetching = watch.seconds() / len(rows)
-        function, loop = self._cache.function, self._loop()
-        return fetching + pace.time_each(lambda some: loop(function, some, []), rows, patience)
+        deque(self._rows(run), maxlen=0)
+        return watch.seconds()
 
     def _batch(
         self, where: Where, cause_at: Callable[[int], Cause], holds: Callable[[], bool] | None
