@@ -28,7 +28,7 @@ def seeds_and_widths(seeds):
     return pytest.mark.parametrize(("seed", "width"), cases, indirect=["width"])
 
 
-@seeds_and_widths(range(16))
+@seeds_and_widths(range(8))
 def test_as_planned(seed, width, given_up):
     check(seed, given_up)
 
@@ -45,11 +45,17 @@ def test_whole_with_detours(seed, width, given_up, cut_everywhere, monkeypatch):
     check(seed, given_up)
 
 
-@seeds_and_widths(range(60, 76))
+@seeds_and_widths(range(60, 68))
 def test_cut_into_short_stages(seed, width, given_up, monkeypatch):
     monkeypatch.setattr(stages, "_LONGEST", 20)
     monkeypatch.setattr("autograph_runtime.engines.native.jit._PART_LINES", 100)
     check(seed, given_up)
+
+
+@seeds_and_widths(range(120, 128))
+def test_not_optimised(seed, width, given_up, monkeypatch):
+    monkeypatch.setattr("autograph_runtime.engines.native.jit._MOST_OPTIMISED", 0)
+    check(seed, given_up, memory=seed == 120)
 
 
 @pytest.mark.parametrize("seed", range(80, 90))

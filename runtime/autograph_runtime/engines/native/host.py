@@ -39,6 +39,9 @@ class Host(Machine):
         self.has_memory = any(op.type in memory.OPCODES for op in operations(graph.root))
         super().__init__(graph, target._replace(width=1) if self.has_memory else target)
         self.stages = Stages(graph, self.estimates, packs=self.target.width > 1)
+        if self.stages.are_crowded():
+            self.target = target._replace(width=1)
+            self.stages = Stages(graph, self.estimates, packs=False)
         self.offsets = Offsets(self.stages)
         self.constants: list[np.ndarray] = []  # their addresses are in the code
         self.call_outs: list[CallOut] = []

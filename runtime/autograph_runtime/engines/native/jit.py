@@ -15,6 +15,7 @@ from autograph_runtime.engines.llvm.target import Target, natural_width
 IS_RECENT = llvm.llvm_version_info[0] >= 17  # earlier ones want typed pointers
 
 _PART_LINES = 5000
+_MOST_OPTIMISED = 30_000  # lines. More would take seconds, so they get slower code far sooner
 
 _forced_width: int | None = None  # for tests
 
@@ -42,13 +43,13 @@ def _processor() -> tuple[str, str, frozenset[str]]:
     return llvm.get_process_triple(), llvm.get_host_cpu_name(), features
 
 
-def target_machine(target: Target) -> llvm.TargetMachine:
+def target_machine(target: Target, optimise: bool = True) -> llvm.TargetMachine:
     # A processor's name implies features that a virtual machine may have switched off.
     absent = {"avx", "avx2", "fma", "avx512f"} - target.features if "x86" in target.triple else ()
     flags = [*(f"+{name}" for name in sorted(target.features)), *(f"-{name}" for name in absent)]
     model = {"reloc": "pic", "codemodel": "small"} if _is_compact(target) else {}
     return llvm.Target.from_triple(target.triple).create_target_machine(
-        target.cpu, ",".join(flags), opt=2, jit=True, **model
+        target.cpu, ",".join(flags), opt=2 * optimise, jit=True, **model
     )
 
 
@@ -97,7 +98,8 @@ class _MachineCode:
     """A compiled module. Its memory is freed with this object."""
 
     def __init__(self, module: Module, target: Target, keep: object) -> None:
-        machine, context = target_machine(target), llvm.create_context()
+        lines = sum(function.length for function in module.functions.values())
+        machine, context = target_machine(target, lines <= _MOST_OPTIMISED), llvm.create_context()
         engine = llvm.create_mcjit_compiler(
             prepare("", machine, context), machine, _is_compact(target) or None
         )

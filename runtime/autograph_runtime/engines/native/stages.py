@@ -84,6 +84,10 @@ class Stages:
         self.functions = [[stage] for stage in self.all] if packs else self._fill_functions()
         self.queued = self.all[1:] if packs else self._find_queued()
 
+    def are_crowded(self) -> bool:
+        """Whether moving values between queues would be most of the code, as in deep nesting."""
+        return sum(len(stage.columns) for stage in self.queued) > 2 * _MOST_COLUMNS + self.size // 2
+
     # Where to cut. These return how much code stays in the stage that they start in.
 
     def _choose_cuts(self, block: Block) -> int:
