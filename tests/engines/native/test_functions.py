@@ -2,6 +2,7 @@
 
 import bisect
 import math
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -135,6 +136,23 @@ def test_a_few_heavy_elements_are_shared_once_their_work_is_known(monkeypatch):
     vectorized, turns = native(halving, threads=2), np.full(64, 200_000)
     assert (vectorized(turns) == vectorized(turns)).all()
     assert sizes == [64, 32, 32]
+
+
+@pytest.mark.parametrize("builds_text", [False, True])
+def test_scratch_does_not_grow_with_the_elements(builds_text):
+    vectorized = native((lambda n: str(n).count("1")) if builds_text else generator, threads=1)
+
+    def scratch(size):
+        numbers = np.arange(size)
+        tracemalloc.start()
+        try:
+            result = vectorized(numbers)
+            return tracemalloc.get_traced_memory()[1] - result.nbytes
+        finally:
+            tracemalloc.stop()
+
+    scratch(100_000)
+    assert scratch(1_000_000) < scratch(100_000) + 200_000
 
 
 def test_inexact_results_depend_on_the_lane_alone():

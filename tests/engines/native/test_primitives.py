@@ -81,6 +81,16 @@ def test_division_next_to_multiples(name, cls, given_up):
     check(graph, [dividends, divisors], given_up)
 
 
+@pytest.mark.parametrize("divisor", [3, 10, 86_400, 2**31 - 1, 2**48 + 1])
+def test_division_by_a_constant_next_to_multiples(divisor, given_up):
+    rng = np.random.default_rng(0)
+    near = rng.integers(-(2**51), 2**51, 300) >> rng.integers(0, 5, 300)
+    b = Builder()
+    n = b.input(int)
+    graph = b.finish(b.FloorDiv(n, divisor), b.Mod(n, divisor))
+    check(graph, [near // divisor * divisor + rng.integers(-1, 2, 300)], given_up)
+
+
 @pytest.mark.parametrize("length", [0, 1, 2, 16, 17, 100])
 @pytest.mark.parametrize("is_input", [False, True])
 def test_tables(length, is_input, given_up):

@@ -52,6 +52,24 @@ def test_ctrl_c(function, endless, threads):
     timer.join()
 
 
+def test_ctrl_c_between_the_parts_of_a_module(monkeypatch):
+    parts, prepare = [], jit.prepare
+
+    def interrupted(source, *others):
+        parts.append(source)
+        if len(parts) == 3:
+            signal.raise_signal(signal.SIGINT)
+        return prepare(source, *others)
+
+    vectorized = native(lambda n: first_pair(n)[0] + 1)
+    monkeypatch.setattr(jit, "_PART_LINES", 100)
+    monkeypatch.setattr(jit, "prepare", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        vectorized(np.arange(9))
+    assert gc.isenabled()
+    assert vectorized(np.arange(9)).tolist() == [first_pair(n)[0] + 1 for n in range(9)]
+
+
 def test_exception_does_not_wait_for_a_later_endless_element():
     def f(n):
         return 1 // (collatz(n) - 111)
