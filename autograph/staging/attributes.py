@@ -207,8 +207,8 @@ def _bind(attribute: Any, instance: Any, cls: type, missing: Thunk = _no_attribu
 def _stored(descriptor: Any, instance: Any, missing: Thunk) -> Any:
     """An attribute that a class written in C, or one with slots, provides."""
     cls, name = type_of(instance), descriptor.__name__
-    if type(instance) is Symbol and cls in (int, float, np.float64) and name == "real":
-        return instance
+    if type(instance) is Symbol and cls in (float, np.float64) and name in ("real", "imag"):
+        return instance if name == "real" else cls(0)
     if type(instance) is Symbol and issubclass(cls, np.generic) and name in ("shape", "ndim"):
         return descriptor.__get__(np.False_)
     if cls is type(instance) and not is_atom_type(cls) or issubclass(cls, type):

@@ -44,11 +44,22 @@ class Expression:
             expression, first = operand
             return expression.item(numbers[first:], index)
 
-        return (self.function if index is ... else self.step)(*map(value, self.operands))
+        if index is not ...:
+            return self.step(*map(value, self.operands))
+        return (_power if self.function is np.power else self.function)(*map(value, self.operands))
 
     def on_lanes(self, *columns: np.ndarray) -> Any:
         """The whole array for each lane, along a last axis."""
         return self.item([column[:, np.newaxis] for column in columns], ...)
+
+
+def _power(base: Any, exponents: Any) -> Any:
+    """`np.power`. The terms of a series share few exponents, and each is worked out once."""
+    if np.shape(base)[-1:] == (1,) and np.ndim(exponents) == 1:
+        distinct, places = np.unique(exponents, return_inverse=True)
+        if 1 < len(distinct) < len(exponents):
+            return np.power(base, distinct).take(places, axis=-1)
+    return np.power(base, exponents)
 
 
 def extend(function: np.ufunc, step: Step, args: Sequence[Any]) -> Any:

@@ -39,6 +39,8 @@ from autograph.staging.protocol import symbolic_numbers
 
 _WIDENING = ("+", "-", "*", "/", "//", "%", "**")  # an int beside a float is converted first
 _INTS = (bool, int)
+_REALS = {bool, int, float}
+_SCALARS = {*_REALS, str, type(None)}
 _HASH_AS_EQUAL = (type(None), bool, int, float, str, bytes, np.int64, np.float64, datetime.date)
 
 
@@ -168,6 +170,8 @@ def _binary(symbol: str, left: Any, right: Any) -> Any:
             result = staged_type(owner, f"__{name}__").binary(symbol, left, right)
             if result is not NotImplemented:
                 return result
+    if symbol in ("==", "!=") and a is not b and {a, b} <= _SCALARS and not {a, b} <= _REALS:
+        return symbol == "!="
     if is_atom_type(a) and is_atom_type(b):
         return _on_scalars(symbol, *_narrowed(symbol, (left, right)))
     if any(_method(owner, name) for owner, name, _ in attempts):

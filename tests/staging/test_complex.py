@@ -33,7 +33,7 @@ def test_operators(function, engine):
 
 def test_real_powers(engine):
     def powers(z, x, exponent):
-        return z**exponent, z**0.25, x**exponent + 0j, (-2.0) ** exponent + 0j
+        return z**exponent, z**0.25, x**exponent + 0j, (-2.0) ** exponent + 0j, x.imag
 
     finite = [z for z in NUMBERS if abs(z.real) + abs(z.imag) < 9]
     z, exponent = map(np.array, zip(*itertools.product(finite, (0.5, -1.3, 2.0)), strict=True))

@@ -82,7 +82,23 @@ def test_xorshift_and_rotation(x, turns):
         x ^= x << 13 & MASK
         x ^= x >> 7
         x = (x << (x >> 58) | x >> 64 - (x >> 58)) & MASK
-    return x, hex(x), str(x), f"{x:016x}"
+    return x
+
+
+@matches_python(LARGE)
+def test_as_text(n):
+    return str(n), hex(n), f"{n:_b}", f"{n:050,}"
+
+
+@matches_python(WORDS)
+def test_bytes(n):
+    data = (n * 3 + 2**64).to_bytes(9, "little")
+    return int.from_bytes(data), int.from_bytes(data[:3], "little"), n.to_bytes(8, signed=True)[0]
+
+
+@matches_python(np.arange(0, 120, 7))
+def test_from_calls_of_python(n):
+    return math.comb(n, n // 2), math.isqrt(2**n), math.gcd(2**n, 6**30)
 
 
 @matches_python(WORDS)

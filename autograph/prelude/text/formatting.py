@@ -49,10 +49,12 @@ def format_text(text: str, spec: Spec, /) -> str:
     return _aligned(text, 0, spec)
 
 
-def format_int(number: int, spec: Spec, /) -> str:
+def format_int(number: int, spec: Spec, words: int = 1, /) -> str:
+    """An int whose size fits in so many `words`."""
     if spec.is_fixed_point:
         return _signed(_fixed_point(abs(float(number)), spec), number < 0, spec)
-    body = _digits(abs(number), 1, spec.base, 65 if spec.style == "X" else 97, spec.separator)
+    letter = 65 if spec.style == "X" else 97
+    body = _digits(abs(number), 1, spec.base, letter, spec.separator, words)
     return _signed(body, number < 0, spec)
 
 
@@ -81,9 +83,9 @@ def _aligned(text: str, head: int, spec: Spec) -> str:
     return padded(text, head if spec.align == "=" else 0, gap, spec.width, ord(spec.fill))
 
 
-def _digits(number: int, least: int, base: int, letter: int, separator: str) -> str:
+def _digits(number: int, least: int, base: int, letter: int, separator: str, words: int = 1) -> str:
     """A number that is not negative, with at least so many digits."""
-    size = 80 if base == 2 else 28
+    size = words * (80 if base == 2 else 28)
     out, length, count = reserve(size), 0, 0
     while (number > 0) | (count < least):
         if separator and count > 0 and count % (3 if base == 10 else 4) == 0:

@@ -14,6 +14,7 @@ from autograph_runtime.trace.mapped import pure_call
 from autograph_runtime.trace.plain import is_atom_type, is_static
 from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.values import Mutable, Symbol, is_number, is_tuple, type_of
+from autograph_runtime.trace.wide.words import KEPT_BITS, is_wide
 
 from autograph.prelude.text import formatting, specs
 from autograph.staging import attributes, calls, items, text
@@ -41,6 +42,8 @@ def _to_text(convert: Callable[[Any], str], value: Any, /) -> Any:
         return cond(value, lambda: "True", lambda: "False")
     if type(value) is Symbol and cls in (int, float):
         return calls.call(formatting.int_text if cls is int else formatting.float_text, value)
+    if is_wide(value):
+        return _format(value, "d")
     if convert is not ascii and not is_atom_type(cls):
         inherits_str = convert is str and special(value, "__str__") is object.__str__
         name = "__repr__" if convert is repr or inherits_str else "__str__"
@@ -73,6 +76,9 @@ def _format(value: Any, spec: Any = "", /) -> Any:
         )
         if is_plain and not spec:
             return calls.call(str, value)
+        if is_wide(value) and value.label.bits <= KEPT_BITS:
+            if known := specs.parse_spec(spec, int):
+                return calls.call(formatting.format_int, value, known, value.label.size)
         number = text.as_index(value) if cls is bool else value
         if (cls is str or is_number(value)) and (known := specs.parse_spec(spec, type_of(number))):
             return calls.call(_FORMATS[type_of(number)], number, known)
@@ -80,7 +86,7 @@ def _format(value: Any, spec: Any = "", /) -> Any:
 
 
 def _in_base(function: Any, spec: str, number: Any, /) -> Any:
-    is_known = type(number) is Symbol and number.type is int
+    is_known = is_wide(number) or (type(number) is Symbol and number.type is int)
     return _format(number, spec) if is_known else pure_call(function, [number])
 
 

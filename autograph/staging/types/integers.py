@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 from autograph_runtime.ir import Kind
-from autograph_runtime.trace import logic
+from autograph_runtime.trace import exceptions, logic
 from autograph_runtime.trace.arithmetic import convert
-from autograph_runtime.trace.value_types import Memory, Packed, ValueType
+from autograph_runtime.trace.value_types import Compound, Memory, Packed, ValueType
 from autograph_runtime.trace.values import Symbol, is_number, type_of
 from autograph_runtime.trace.wide import arithmetic, floats, operators
 from autograph_runtime.trace.wide.division import divide
 from autograph_runtime.trace.wide.words import (
+    KEPT_BITS,
     Bounds,
     is_int,
     is_wide,
@@ -22,8 +23,11 @@ from autograph_runtime.trace.wide.words import (
     words_of,
 )
 
-from autograph.staging import calls
-from autograph.staging.protocol import Overload, Overloads, StagedType, or_pure
+from autograph.staging import calls, iteration
+from autograph.staging.operators import binary
+from autograph.staging.protocol import Overload, Overloads, StagedType, by_cases, or_pure
+
+_ORDERS = ("big", "little")
 
 
 def _varies(value: Any) -> bool:
@@ -63,6 +67,33 @@ def _modular_power(base: Any, exp: Any, mod: Any) -> Any:
     return operators.modular_power(*ints) if (ints := _ints(base, exp, mod)) else NotImplemented
 
 
+def _from_bytes(cls: type, data: Any, byteorder: Any = "big", *, signed: Any = False) -> Any:
+    if cls is not int or type(data) is not Compound or data.type is not bytes:
+        return NotImplemented
+    if type(byteorder) is not str or byteorder not in _ORDERS or signed is not False:
+        return NotImplemented
+
+    def append(byte: Any, state: tuple[Any, ...]) -> tuple[Any, ...]:
+        return (binary("|", binary("<<", state[0], 8), byte & 255),)
+
+    return iteration.fold(data if byteorder == "big" else calls.call(reversed, data), append, (0,))[
+        0
+    ]
+
+
+def _to_bytes(
+    number: Any, /, length: Any = 1, byteorder: Any = "big", *, signed: Any = False
+) -> Any:
+    is_known = (type(length), type(byteorder), type(signed)) == (int, str, bool)
+    if not (is_known and _varies(number) and 0 < 8 * length <= KEPT_BITS and byteorder in _ORDERS):
+        return NotImplemented
+    low, high = Bounds.of_bits(8 * length - signed, has_sign=signed)
+    is_outside = logic.either(arithmetic.less(number, low), arithmetic.less(high, number))
+    exceptions.throw_where(is_outside, OverflowError)
+    parts = tuple(arithmetic.shift_right(number, 8 * at) & 255 for at in range(length))
+    return calls.call(bytes, parts[::-1] if byteorder == "big" else parts)
+
+
 class Integers(StagedType, ValueType):
     """As a value type, it holds only the ints that do not fit in a word. A label is `Bounds`."""
 
@@ -74,6 +105,7 @@ class Integers(StagedType, ValueType):
         float: _of_wide(floats.to_float),
         int.bit_length: _of_size(arithmetic.bit_length),
         int.bit_count: _of_size(arithmetic.bit_count),
+        int.to_bytes: _to_bytes,
     }
 
     def parts_under(self, label: Any) -> tuple[type, ...]:
@@ -132,6 +164,7 @@ class Integers(StagedType, ValueType):
 
 TYPES = [Integers(int)]
 OVERLOADS: Overloads = {
+    vars(int)["from_bytes"]: by_cases(_from_bytes),
     divmod: _divmod,
     pow: or_pure(pow, _modular_power),
     range: _on_machine_ints(range),

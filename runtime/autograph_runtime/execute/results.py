@@ -228,6 +228,8 @@ class Results:
         if isinstance(column, Lists) or (self.typed and cls not in NUMBERS):
             return [slot.piece(cls, span, column=column)]
         if (values := column.array()).dtype == object and len(values):
+            if cls is int:  # and some do not fit in int64
+                return [_listed(slot, object, values, span)]
             return self.take(values.tolist(), slot, span)
         return [_listed(slot, cls, values, span)]
 

@@ -173,7 +173,9 @@ def unpack(op: Operation, returned: Any) -> list[Any]:
         if value.type is not object and type(part) is not value.type:
             raise Stop(_misfit(op, part))
         if value.kind is Kind.INT and not INT_MIN <= part <= INT_MAX:
-            raise Stop(Cause(f"{_label(op)} returned an int of more than 64 bits", op.source))
+            hints = frozenset(hint for check in op.checks for hint in check.hints)
+            reason = f"{_label(op)} returned an int of more than 64 bits"
+            raise Stop(Cause(reason, op.source, hints=hints))
         outputs.append(part if value.kind is Kind.OBJECT else value.kind.python(part))
     return outputs
 

@@ -3,7 +3,7 @@
 import decimal
 import itertools
 import operator
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
@@ -18,10 +18,11 @@ from autograph_runtime.trace import exceptions, settings, value_types
 from autograph_runtime.trace.branches import split
 from autograph_runtime.trace.costs import require_affordable
 from autograph_runtime.trace.forcing import forced
+from autograph_runtime.trace.hints import Overflows
 from autograph_runtime.trace.logic import sample_of
 from autograph_runtime.trace.plain import Filler, Surprise, Template, Undecided, is_atom_type
 from autograph_runtime.trace.settings import require_silent_underflow
-from autograph_runtime.trace.signals import Unstageable
+from autograph_runtime.trace.signals import Unstageable, current_source
 from autograph_runtime.trace.tracer import current
 from autograph_runtime.trace.values import (
     ITEMS,
@@ -32,6 +33,7 @@ from autograph_runtime.trace.values import (
     is_tuple,
     type_of,
 )
+from autograph_runtime.trace.wide.words import KEPT_BITS, Bounds, from_words, words_of
 
 _SAMPLES: dict[Kind, tuple[Any, ...]] = {
     Kind.BOOL: (True, False, True, False),
@@ -102,7 +104,8 @@ def mapped(
     elif not kwargs and all(type(arg) in (Symbol, str) or is_number(arg) for arg in args):
         per_lane, inputs = function, list(args)  # no wrapper for each lane to pay for
     if example is None:
-        example = _probe(per_lane, inputs, name)
+        if type(example := _probe(per_lane, inputs, name)) is int and not total:
+            return _new_int(per_lane, inputs, example, name, _SIGNALS if uses_decimal else ())
     example = _as_printed(example, uses_numpy)
     if type(example) is list and all(
         is_atom_type(type_of(arg)) for arg in (*args, *kwargs.values())
@@ -117,6 +120,20 @@ def _is_plain(example: Any) -> bool:
     if is_tuple(example):
         return bool(example) and all(map(_is_plain, example))
     return is_atom_type(type(example)) or value_types.as_numbers(example) is not None
+
+
+def _new_int(per_lane: Function, inputs: list[Any], example: int, name: str, errors: Any) -> Any:
+    """An int that Python makes for each lane: a machine int, until one does not fit."""
+    hint, bounds = Overflows(current_source(), name), Bounds.of_bits(KEPT_BITS)
+    if is_number(example) and hint not in current().assumptions.hints:
+        return external(per_lane, inputs, example, name, errors=errors, hints=frozenset([hint]))
+
+    def as_words(*items: Any) -> tuple[int, ...]:
+        if type(number := per_lane(*items)) is not int or not bounds.low <= number <= bounds.high:
+            raise Surprise
+        return tuple(words_of(number, bounds.size))
+
+    return from_words(external(as_words, inputs, (0,) * bounds.size, name, errors=errors), bounds)
 
 
 def _new_list(per_lane: Function, inputs: list[Any], item: Any, name: str) -> Any:
@@ -280,10 +297,12 @@ def external(
     name: str,
     total: bool = False,
     errors: tuple[type[Exception], ...] = (),
+    hints: frozenset[Hashable] = frozenset(),
 ) -> Any:
     """Emit a call for each lane, whose result has the form of `example`. Nothing is checked.
 
-    Handlers catch the classes that they name, the usual ones, and these `errors`.
+    Handlers catch the classes that they name, the usual ones, and these `errors`. An int that is
+    too wide gives `hints`.
     """
     tracer, leaves = current(), _leaves(example)
     if leaves[0] is not example:
@@ -297,7 +316,8 @@ def external(
     if caught or (tracer.assumptions.mask and tracer.path.handlers and not total):
         per_lane = partial(_catching, per_lane, caught, leaves)
         types.append(int)
-    checks, attrs = () if total else (MAY_FAIL,), {"function": per_lane, "label": name}
+    checks = () if total else (MAY_FAIL._replace(hints=hints),)
+    attrs = {"function": per_lane, "label": name}
     op = tracer.builder.operation(opcodes.External, inputs, checks=checks, attrs=attrs)
     outputs = tracer.builder.place(op, types)
     for position, cls in enumerate(caught, 1):

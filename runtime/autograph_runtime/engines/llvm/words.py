@@ -1,6 +1,7 @@
 """Operations on ints as unsigned words, which are the parts of wide arithmetic."""
 
 from autograph_runtime.engines.llvm.assembly import Ref
+from autograph_runtime.engines.llvm.conversions import small_to_float, small_to_int
 from autograph_runtime.engines.llvm.vectors import INT, Vector
 
 _LOW = 2**32 - 1
@@ -27,6 +28,15 @@ def bit_length(a: Vector) -> Vector:
     )
 
 
+def _short_quotient(a: Vector, b: Vector) -> Vector:
+    """Unsigned, for a divisor of just 32 bits. No processor divides vectors of ints."""
+    if a.group.width == 1:
+        return a.group.instruction(INT, "udiv {0}, {1.name}", a, b)
+    ratio = small_to_float(a.shift_right(16)) * 2.0**16 / small_to_float(b)
+    rest = a - (guess := small_to_int(ratio)) * b  # the nearest, so at most 1 too large
+    return (rest < 0).select(guess - 1, guess)
+
+
 def long_quotient(high: Vector, low: Vector, divisor: Vector) -> Vector:
     """Two digits of long division in base 2**32, once the divisor's top bit is moved up."""
     fits = high.is_below(divisor)
@@ -39,7 +49,7 @@ def long_quotient(high: Vector, low: Vector, divisor: Vector) -> Vector:
     low, divisor = low.shift_left(shift), divisor.shift_left(shift)
     top, bottom, quotient = divisor.shift_right(32), divisor & _LOW, divisor.like(0)
     for digit in (low.shift_right(32), low & _LOW):
-        guess = rest.group.instruction(INT, "udiv {0}, {1.name}", rest, top)  # at most 2 too large
+        guess = _short_quotient(rest, top)  # at most 2 too large
         have, need = (rest - guess * top).shift_left(32) | digit, guess * bottom
         guess -= have.is_below(need).select(divisor.is_below(need - have).select(2, 1), 0)
         rest = (rest.shift_left(32) | digit) - guess * divisor
