@@ -102,7 +102,7 @@ class _Construction:
         last_newline, edge = self.class_from[:2]
         wide = self.bounds.index(DIRECT)
         direct = np.repeat(self.class_from[2:wide], np.diff(self.bounds[2 : wide + 1]))
-        tables = [direct, self.bounds[wide:], self.class_from[wide:], starts, steps]
+        tables: list[Any] = [direct, self.bounds[wide:], self.class_from[wide:], starts, steps]
         _, *places = accumulate(map(len, tables), initial=CLASSES)
         words = np.concatenate([[edge, last_newline, threads, *places], *tables, np.ravel(origins)])
         return Automaton(words.astype(np.int64), groups, self.graph.certain, is_search)

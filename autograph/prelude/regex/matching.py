@@ -63,7 +63,8 @@ def _part(text: str, spans: Buffer, number: int) -> str:
 
 def find_all(automaton: Automaton, text: str) -> list[Any]:
     trail, spans = reserve(len(text) + 1), reserve(2 * automaton.groups + 2)
-    found, end, was_empty = [], 0, False
+    found: list[Any] = []
+    end, was_empty = 0, False
     while _next_match(automaton, text, end, was_empty, trail, spans):
         if automaton.groups <= 1:
             found.append(_part(text, spans, automaton.groups))

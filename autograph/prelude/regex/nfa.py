@@ -40,7 +40,7 @@ class Read(NamedTuple):
 class Mark(NamedTuple):
     """Note the position: 2k is where group k starts, and 2k + 1 where it ends."""
 
-    index: int
+    place: int
     then: "Node"
 
 

@@ -169,7 +169,7 @@ def _function(name: str) -> Overload:
 
     def overload(pattern: Any, *args: Any, flags: Any = 0, **kwargs: Any) -> Any:
         if len(args) == 2 and name not in ("split", "sub", "subn") and flags == 0:
-            args, flags = args[:1], args[1]
+            flags, args = args[1], args[:1]
         if len(args) > required or not is_static((pattern, flags)):  # which 3.13 warns of
             return NotImplemented
         compiled = pure_call(re.compile, (pattern, flags))

@@ -66,7 +66,7 @@ def invoke(function: object, name: str, body: subgraphs.Body, arguments: Any) ->
 
 def _signature(value: Any, inputs: list[Symbol]) -> Hashable:
     """What is static about a value. Its symbols are added to `inputs`."""
-    cls = type(value)
+    cls: Any = type(value)
     if cls is Symbol:
         inputs.append(value)
         return Symbol, value.type
