@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+from collections.abc import Sequence
 from functools import partial
 from types import MethodType
 from typing import Any
@@ -46,17 +47,21 @@ class Differentiated:
     def title(self) -> str:
         return str(getattr(self, "__qualname__", self.function))
 
-    def bind(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> inspect.BoundArguments:
+    def bind(self, args: Sequence[Any], kwargs: dict[str, Any]) -> inspect.BoundArguments:
         """The arguments by name. Those to differentiate by are there even if they are defaults."""
         bound = self.signature.bind(*args, **kwargs)
         if not bound.arguments.keys() >= {*self.names}:
             bound.apply_defaults()
         return bound
 
-    def require_floats(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+    def require_floats(
+        self, args: Sequence[Any], kwargs: dict[str, Any], is_element: bool = False
+    ) -> None:
+        """One element of a column of lists may hold none, though the others do."""
         arguments = self.bind(args, kwargs).arguments
         for name in self.names:
-            if not _may_hold_float(value := arguments[name]):
+            value = arguments[name]
+            if not (_may_hold_float(value) or is_element and type(value) is list):
                 found = getattr(value, "dtype", type(value).__name__)
                 raise TypeError(
                     f"{self.title} has no derivative by {name!r}, which holds no float ({found})"
@@ -64,7 +69,7 @@ class Differentiated:
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         """Only an element that is replayed gets here."""
-        self.require_floats(args, kwargs)
+        self.require_floats(args, kwargs, is_element=True)
         original = self.function
         while type(original) is Differentiated:
             original = original.function

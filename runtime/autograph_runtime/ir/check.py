@@ -98,8 +98,8 @@ class _Checker:
         if op.type is not opcodes.Cond:
             blocks = int(op.type.steers and "target" not in op.type.attributes)
             self.require(len(op.blocks) == blocks, op, "it has the wrong number of blocks")
-        for key, item in op.attrs.items():
-            self.require(isinstance(item, op.type.attributes.get(key, ())), op, f"bad {key!r}")
+        for name, given in op.attrs.items():
+            self.require(isinstance(given, op.type.attributes.get(name, ())), op, f"bad {name!r}")
         match op.type:
             case opcodes.Placeholder | opcodes.External:
                 pass

@@ -364,7 +364,7 @@ Log1p = _libm(np.log1p, math.log1p, lambda d, r, a: d / (a + 1.0), check=c.LOG1P
 Cbrt = _libm(np.cbrt, math.cbrt, lambda d, r, a: d / (3.0 * r * r))
 Hypot = _libm(np.hypot, math.hypot, lambda d, r, a, b: d * (a / r), lambda d, r, a, b: d * (b / r))
 Sin = _libm(np.sin, math.sin, lambda d, r, a: d * Cos(a), check=c.INFINITE, bounds=_UNIT)
-Cos = _libm(np.cos, math.cos, lambda d, r, a: -d * Sin(a), check=c.INFINITE, bounds=_UNIT)
+Cos: Opcode = _libm(np.cos, math.cos, lambda d, r, a: -d * Sin(a), check=c.INFINITE, bounds=_UNIT)
 Tan = _libm(np.tan, math.tan, lambda d, r, a: d * (1.0 + r * r), check=c.INFINITE)
 Asin = _libm(
     np.arcsin, math.asin, lambda d, r, a: d / Sqrt((1.0 - a) * (1.0 + a)), check=c.BEYOND_ONE
@@ -383,7 +383,7 @@ Atan2 = _libm(
     bounds=ranges.between(-4.0, 4.0),
 )
 Sinh = _libm(np.sinh, math.sinh, lambda d, r, a: d * Cosh(a), check=c.RANGE)
-Cosh = _libm(np.cosh, math.cosh, lambda d, r, a: d * Sinh(a), check=c.RANGE)
+Cosh: Opcode = _libm(np.cosh, math.cosh, lambda d, r, a: d * Sinh(a), check=c.RANGE)
 Tanh = _libm(np.tanh, math.tanh, lambda d, r, a: d * _sech_squared(a))
 Asinh = _libm(np.arcsinh, math.asinh, lambda d, r, a: d / Hypot(a, 1.0))
 Acosh = _libm(

@@ -32,7 +32,7 @@ class Activity:
 
         self.directions: dict[Any, list[int]] = defaultdict(list)  # of each value's tangents
         self.partial: set[tuple[Value, int]] = set()  # tangents that some lanes do not have
-        starts = defaultdict(list)
+        starts: Edges = defaultdict(list)
         for seed in seeds:
             if "direction" in seed.attrs:
                 starts[seed.attrs["direction"]] += seed.outputs
