@@ -31,6 +31,8 @@ def join(parts: Sequence[Part], size: int) -> Column | None:
     alike = [_like(model, column) for column in columns] if model is not None else [None]
     if any(column is None for column in alike) or (whole := _concatenate(alike)) is None:
         return None
+    if len(whole) == size and _follow_on(parts):
+        return whole
     order, start = np.full(size, -1), 0
     for (where, column), own in zip(parts, alike, strict=True):
         repeats = type(column) is Same
@@ -40,6 +42,16 @@ def join(parts: Sequence[Part], size: int) -> Column | None:
         if np.array_equal(order[present], np.arange(len(whole))):  # nothing has to move
             return _with_offsets(whole, whole.offsets[offsets_of(present)])
     return whole.take(np.maximum(order, 0)) if size else whole
+
+
+def _follow_on(parts: Sequence[Part]) -> bool:
+    """Whether each starts where the last ended, and holds all its elements."""
+    end = 0
+    for where, column in parts:
+        if not isinstance(where, slice) or where.start != end or type(column) is Same:
+            return False
+        end = where.stop
+    return True
 
 
 def _like(model: Column, column: Column) -> Any:
@@ -72,7 +84,10 @@ def _concatenate(columns: Sequence[Any]) -> Any:
         return Records(first.form, joined, sum(map(len, columns))) if whole else None
     if type(first) not in (Text, Lists):
         return None
-    offsets = offsets_of(np.concatenate([np.diff(column.offsets) for column in columns]))
+    offsets, end = np.zeros(sum(map(len, columns)) + 1, np.int64), 0
+    for own in (column.offsets for column in columns):
+        np.add(own[1:], offsets[end] - own[0], out=offsets[end + 1 : end + len(own)])
+        end += len(own) - 1
     if type(first) is Text:
         return Text(offsets, np.concatenate([column.data for column in columns]))
     values = _concatenate([column.values for column in columns])
