@@ -34,8 +34,6 @@ class NumpyProgram:
         self._run = np.errstate(all="ignore")(run)
         if opcodes.External in types:
             most_lanes = min(most_lanes, _LANES_WITH_CALLS)
-        if self._uses_memory:
-            most_lanes = min(most_lanes, _LANES_WITH_MEMORY)
         self._most = max(64, most_lanes)
         self._loops = opcodes.While in types
 
@@ -43,6 +41,9 @@ class NumpyProgram:
         useful = min(elements // _THREAD_LANES, int(elements * self._cost / _THREAD_WORK))
         threads = max(1, min(threads, useful))
         lanes = min(self._most, _LANES_SHARED_LOOP if self._loops and threads > 1 else _LANES)
+        if self._uses_memory:  # rounding up would leave tiles too short to be worth their threads
+            tiles = max(1, elements // (_LANES_WITH_MEMORY * threads)) * threads
+            lanes = min(lanes, max(1, -(-elements // tiles)))
         tiles = -(-elements // (lanes * threads)) * threads  # the same number for each
         return -(-elements // tiles) if tiles else 1
 
