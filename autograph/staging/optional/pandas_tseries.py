@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from autograph_runtime.ir import opcodes
-from autograph_runtime.trace import arithmetic, tables
-from autograph_runtime.trace.branches import bail_where, split
+from autograph_runtime.trace import arithmetic, logic, tables
+from autograph_runtime.trace.branches import bail_where, cond, split
+from autograph_runtime.trace.mapped import pure_call
 from autograph_runtime.trace.operators import BINARY, function_of
 from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.tracer import current
@@ -28,6 +29,7 @@ from autograph.staging.types.times.durations import MICROSECONDS, SECONDS, ticks
 from autograph.staging.types.times.forms import Clock, Form, is_a, rescaled, shaped, staged
 
 _NANOSECONDS = Clock("ns")
+_DIVIDES_EXACTLY = (pd.Timedelta(2**60 + 2) / 2).value == 2**59 + 1
 _ISO = parsing.ISO_DATES | parsing.ISO_DATETIMES
 _HAS_DATE = re.compile(r"\d{4}-\d\d-\d\d")  # other text may be completed from today's date
 
@@ -337,10 +339,19 @@ class Timedeltas(_WithMethods, durations.Durations):
     ) | {divmod: durations.Durations.methods[divmod]}
 
     def scaled(self, symbol: str, value: Compound, number: Any) -> Any:
-        """pandas goes by way of a float, and drops the fraction."""
+        """pandas drops the fraction. Its versions differ on which numbers go by way of a float."""
         bail_where(number == 0 if symbol == "/" else number != number, "a duration has no value")
-        ticks = BINARY[symbol](value.parts[0], number)
-        return durations.duration(value, durations.truncated(ticks))
+        [ticks] = value.parts
+        if type_of(number) is int and _DIVIDES_EXACTLY:
+            is_rounded_down = (ticks % number != 0) & ((ticks < 0) != (number < 0))
+            return durations.duration(value, ticks // number + is_rounded_down)
+        rough = BINARY[symbol](logic.to_float(ticks), number)
+        is_small = logic.both(abs(ticks) < 2**53, abs(rough) < 2.0**53)
+        return cond(
+            logic.either(is_small, number % 1 > 0),
+            lambda: durations.duration(value, durations.truncated(rough)),
+            lambda: forms.as_operand(pure_call(function_of(symbol, 2), (value, number))),
+        )
 
     def pack(self, value: Any, memory: Memory) -> Packed | None:
         return Packed((int(value.asm8.view(np.int64)),), Clock(value.unit))

@@ -75,7 +75,7 @@ P.total_seconds(), Q.total_seconds(), R.total_seconds()
 P + Q, R - P, P + s, s - R, P * n, R * n, P < Q, R == P, s >= R
 P / Q, R // P, P % R, P // n, P / pd.Timedelta(hours=1)
 pd.Timedelta(days=n, hours=m), pd.Timedelta(n, "h"), pd.Timedelta(n), pd.Timedelta(s)
-P / n, P * max(-9.0, x), Q / max(0.1, x), R * 0.5, T + (S - T) / 2
+P / n, Q / -7, P * max(-9.5, x), Q / max(0.3, x - 0.1), R * 0.5, T + (S - T) / 2
 P / np.timedelta64(1, "D"), T + np.timedelta64(90, "m"), P > np.timedelta64(5, "s"), divmod(P, Q)[1]
 divmod(P, s)[0], divmod(s, P)[1], T.timetuple().tm_yday
 N in MIXED, S in MIXED, t in MIXED, t in INDEX, S in INDEX
@@ -88,7 +88,7 @@ T + YearEnd(n % 5 - 2, month=3), T - YearBegin(n % 5 - 2)
 THROUGH_PYTHON = """
 Z == z, Z < z, z >= Y, T == d, t + P, d + P
 N.as_unit("s"), Z.tzname(), P.to_pytimedelta()
-T + BDay(1, normalize=True), T + pd.DateOffset(hours=n)
+Q * 3.0, Q / 7.0, P * -9.0, Q / (n + 0.0), T + BDay(1, normalize=True), T + pd.DateOffset(hours=n)
 Z in {pd.Timestamp(2000, 2, 29, tz="UTC")}
 """
 
