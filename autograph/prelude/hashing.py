@@ -38,7 +38,7 @@ def clear(index: Buffer) -> None:
 
 def find(index: Buffer, keys: List, key: Any, code: int) -> int:
     """The entry for `key`, or NONE."""
-    slots, codes, mask = _buffer(index, SLOTS), _buffer(index, CODES), get(index, MASK)
+    slots, codes, mask = buffer_at(index, SLOTS), buffer_at(index, CODES), get(index, MASK)
     slot = code & mask
     while (entry := get(slots, slot)) != NONE:
         if get(codes, entry) == code and same(at(keys, entry), key):
@@ -52,7 +52,7 @@ def add(index: Buffer, code: int) -> None:
     entry = get(index, ENTRIES)
     if 2 * entry >= get(index, MASK):
         _grow(index)
-    put(_buffer(index, CODES), entry, code)
+    put(buffer_at(index, CODES), entry, code)
     put(index, ENTRIES, entry + 1)
     _count(index, 1)
     _enter(index, entry)
@@ -60,7 +60,7 @@ def add(index: Buffer, code: int) -> None:
 
 def delete(index: Buffer, entry: int) -> None:
     """The entry keeps its slot, so that searches go on past it."""
-    put(_buffer(index, CODES), entry, NONE)
+    put(buffer_at(index, CODES), entry, NONE)
     put(index, IS_SHUFFLED, 1)
     _count(index, -1)
 
@@ -68,7 +68,7 @@ def delete(index: Buffer, entry: int) -> None:
 def compact(index: Buffer, keys: List, values: List) -> None:
     """Drop deleted entries, so that `keys` and `values` are those that iteration gives."""
     if get(index, SIZE) < get(index, ENTRIES):
-        codes, kept = _buffer(index, CODES), 0
+        codes, kept = buffer_at(index, CODES), 0
         for entry in range(get(index, ENTRIES)):
             if (code := get(codes, entry)) != NONE:
                 move(keys, kept, keys, entry, 1)
@@ -81,8 +81,9 @@ def compact(index: Buffer, keys: List, values: List) -> None:
         _enter_all(index)
 
 
-def _buffer(index: Buffer, word: int) -> Any:
-    return get(index, word)
+def buffer_at(index: Buffer, word: int) -> Any:
+    """Traced, it is one load: of an address."""
+    return index[word]
 
 
 def _count(index: Buffer, change: int) -> None:
@@ -92,7 +93,7 @@ def _count(index: Buffer, change: int) -> None:
 
 def _grow(index: Buffer) -> None:
     size = max(4 * get(index, MASK) + 4, _FIRST_SLOTS)
-    old = _buffer(index, CODES)
+    old = buffer_at(index, CODES)
     codes: Any = reserve(size >> 1)
     slots: Any = reserve(size)
     for entry in range(get(index, ENTRIES)):
@@ -104,15 +105,15 @@ def _grow(index: Buffer) -> None:
 
 
 def _enter_all(index: Buffer) -> None:
-    fill(_buffer(index, SLOTS), 0, get(index, MASK) + 1, NONE)
+    fill(buffer_at(index, SLOTS), 0, get(index, MASK) + 1, NONE)
     for entry in range(get(index, ENTRIES)):
-        if get(_buffer(index, CODES), entry) != NONE:
+        if get(buffer_at(index, CODES), entry) != NONE:
             _enter(index, entry)
 
 
 def _enter(index: Buffer, entry: int) -> None:
-    slots, mask = _buffer(index, SLOTS), get(index, MASK)
-    slot = get(_buffer(index, CODES), entry) & mask
+    slots, mask = buffer_at(index, SLOTS), get(index, MASK)
+    slot = get(buffer_at(index, CODES), entry) & mask
     while get(slots, slot) != NONE:
         slot = (slot + 1) & mask
     put(slots, slot, entry)

@@ -9,6 +9,8 @@ from typing import Any
 
 List = list[Any]
 
+_FEW = 16  # items that go from the start to the end, where the others then need not move
+
 
 def at(items: List, index: int) -> Any:
     assert index >= 0
@@ -31,8 +33,10 @@ def truncate(items: List, length: int) -> None:
     del items[length:]
 
 
-def fill(items: List, item: Any) -> None:
-    items[:] = [item] * len(items)
+def drop(items: List, count: int) -> None:
+    """Forget the first items, at constant cost."""
+    assert 0 <= count <= len(items)
+    del items[:count]
 
 
 def move(target: List, to: int, source: List, start: int, count: int) -> None:
@@ -128,6 +132,11 @@ def rotate(items: List, steps: int) -> None:
     size = len(items)
     if size > 0:
         steps %= size
-        make_room(items, 0, 0, steps)
-        move(items, 0, items, size, steps)
-        truncate(items, size)
+        if (rest := size - steps) <= min(steps, _FEW):
+            resize(items, size + rest)
+            move(items, size, items, 0, rest)
+            drop(items, rest)
+        else:
+            make_room(items, 0, 0, steps)
+            move(items, 0, items, size, steps)
+            truncate(items, size)

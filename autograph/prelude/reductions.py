@@ -1,6 +1,6 @@
-"""NumPy's reductions over a list of numbers, in the order that gives NumPy's rounding."""
+"""Sums of a list of floats: rounded as NumPy's are, or exactly."""
 
-from autograph.prelude.lists import List, at
+from autograph.prelude.lists import List, at, put, truncate
 
 _BLOCK, _TOTALS = 128, 8
 
@@ -16,6 +16,35 @@ def mean(items: List) -> float:
 def variance(items: List) -> float:
     centre = mean(items)
     return mean([(item - centre) * (item - centre) for item in items])
+
+
+def exact_sum(items: List) -> float:
+    """`math.fsum`, by Shewchuk's expansions. Where that overflows, this is not finite."""
+    parts: List = []  # they add up to the exact sum, do not overlap, and grow in size
+    for item in items:
+        kept = 0
+        for index in range(len(parts)):
+            item, error = _two_sum(item, at(parts, index))
+            if error:
+                put(parts, kept, error)
+                kept += 1
+        if item - item != 0.0:
+            return float(item)
+        truncate(parts, kept)
+        parts.append(item)
+    total, error, left = 0.0, 0.0, len(parts)
+    while left > 0 and not error:
+        left -= 1
+        total, error = _two_sum(total, at(parts, left))
+    # An error of exactly half a unit was a tie only if nothing smaller leans the same way.
+    leans = left > 0 and (error < 0.0) == (at(parts, left - 1) < 0.0)
+    return total + 2 * error if leans and (total + 2 * error) - total == 2 * error else total
+
+
+def _two_sum(a: float, b: float) -> tuple[float, float]:
+    """The rounded sum, and what rounding lost."""
+    large, small = (a, b) if abs(a) >= abs(b) else (b, a)
+    return (total := large + small), small - (total - large)
 
 
 def _pairwise(items: List, start: int, count: int) -> float:

@@ -4,7 +4,7 @@ A `seq` is a list of ints, `reals` one of floats, and `words` one of strings. Co
 may add to a sequence, but never doubles it.
 """
 
-FEATURES = ["seqs", "text", "wide"]
+FEATURES = ["seqs", "collections", "text", "wide"]
 
 NAMES = {
     "seq": ("xs", "ys"),
@@ -13,9 +13,13 @@ NAMES = {
     "seen": ("ss",),
     "counts": ("cs",),
     "words": ("ws",),
+    "tally": ("ts",),
+    "queue": ("qs",),
+    "matrix": ("ms",),
+    "cells": ("os",),
 }
 
-STARTS = {"seqs": "=>seq = [$int] * $length"}
+STARTS = {"seqs": "=>seq = [$int] * $length", "collections": "=>seq = [$int, *range($length)]"}
 
 LEAVES = {
     "seq": """
@@ -31,6 +35,7 @@ LEAVES = {
 }
 
 WORDS = {
+    "set_operator": "| & - ^",
     "piece": "'a' '' 'b' ',' 'ab' '1' '-' 'é' '\\x20' 'ß'",
     "separator": "',' 'a' '\\x20' 'ab' '-'",
     "plain_method": "upper lower title capitalize swapcase casefold strip lstrip rstrip",
@@ -79,6 +84,23 @@ RULES = {
         2 <text> [ord(e) for e in $str]
         1 <text> list($str.encode())
         2 <grid> @grid[$int % 2]
+        2 <collections> [$int, *$seq]
+        2 <collections> list(set($seq))
+        1 <collections> list(dict.fromkeys($seq))
+        1 <collections> list(itertools.accumulate($seq, max))
+        1 <collections> list(map(run_length, itertools.groupby($seq)))
+        2 <collections> sorted(set($seq) $set_operator set($seq))
+        3 <queue> list(@queue)
+        3 <tally> list(@tally.values())
+        2 <matrix> @matrix[$int % 2, $int % 2 :].tolist()
+        """,
+    "key": """
+        6 $int
+        2 $int % 4
+        2 ($int % 3, $int % 2)
+        1 $int % 3 / 2
+        1 str($int % 5)
+        1 None
         """,
     "words": """
         3 $str.split($separator)
@@ -119,6 +141,12 @@ RULES = {
         5 <seen> len(@seen)
         6 <counts> @counts.get($int, $int)
         2 <counts> sum(@counts.values())
+        8 <tally> @tally[$key]
+        3 <tally> len(@tally)
+        6 <queue> @queue[$int % 3 - 1]
+        8 <matrix> int(@matrix[$int % 2, $int % 3 - 1])
+        3 <matrix> int(@matrix.$extreme())
+        8 <cells> @cells[$int % 2].value
         6 <text> len($str)
         6 <text> $str.$find_method($piece)
         2 <text> $str.$find_method($str, $bound, $bound)
@@ -147,6 +175,9 @@ RULES = {
         4 <seqs> $seq
         3 <seqs> $seq $order $seq
         8 <seen> $int in @seen
+        3 <seen> @seen $order set($seq)
+        6 <tally> $key in @tally
+        4 <cells> @cells[$int % 2] is #1[-1]
         8 <text> $str.$is_method()
         4 <text> $str.startswith($piece)
         2 <text> $str.endswith(($piece, $str))
@@ -212,8 +243,31 @@ RULES = {
         4 <seqs> =>seen = set($seq)
         8 <seen> @seen.add($int)
         3 <seen> @seen.discard($int)
-        4 <seqs> =>counts = {e: 1 for e in $seq}
+        4 <seqs> =>counts = dict.fromkeys($seq, 1)
         10 <counts> @counts[@int] = #1.get(#2, 0) + 1
+        3 <counts> @counts.pop($int, None)
+        2 <seen> @seen $set_operator= {$int, $int}
+        2 <seen> @seen.update($seq)
+        8 <collections> =>tally = collections.Counter($seq)
+        6 <collections> =>tally = collections.defaultdict(int)
+        20 <tally> @tally[$key] += $small
+        5 <tally> @tally.pop($key, None)
+        1 <tally> @tally.clear()
+        8 <collections> =>queue = collections.deque($seq)
+        5 <collections> =>queue = collections.deque($seq, $int % 5)
+        10 <queue> @queue.append($int)
+        6 <queue> @queue.appendleft($int)
+        6 <queue> =>int = @queue.popleft() if #2 else 0
+        6 <queue> @queue.rotate($int)
+        6 <collections> =>matrix = np.zeros(($int % 3 + 2, $length + 2), int)
+        6 <collections> =>matrix = np.full((3, 4), $int % 9)
+        14 <matrix> @matrix[$int % 2, $int % 4 - 2] += $int % 99
+        5 <matrix> @matrix[$int % 2] = #1[-1] + $small
+        4 <matrix> @matrix[:, $int % 2] = $small
+        10 <collections> =>cells = list(map(Cell, [$int, $int, *$seq]))
+        16 <cells> @cells[$int % 2].value = $int
+        6 <cells> @cells.append(#1[$int % 2])
+        6 <cells> @cells.insert($int, Cell($int))
         24 <text> =>str = $str
         6 <text own_str> @own_str += $str[:2]
         6 <text> =>words = $words
@@ -230,6 +284,10 @@ RULES = {
 
 PRELUDE = {
     "re": "import re",
+    "collections": "import collections",
+    "itertools": "import itertools",
+    "run_length": "def run_length(pair):; |return len(list(pair[1]))",
+    "Cell": "class Cell:; |def __init__(self, value):; ||self.value = value",
     "heapq": "import heapq",
     "grow": "def grow(items, left):; |if left > 0:; ||items.append(left); ||grow(items, left - 1)",
 }
@@ -242,6 +300,10 @@ SHOWN = {
     "seen": "sum(e % 99 for e in sorted({0}))",
     "counts": "sum(e % 99 * k for k, e in enumerate({0}, 1)), sum({0}.values())",
     "words": "'|'.join({0})",
+    "tally": "sum(e * k for k, e in enumerate({0}.values(), 1))",
+    "queue": "sum(e % 99 * k for k, e in enumerate({0}, 1))",
+    "matrix": "int({0}.sum()), int({0}[1, 1])",
+    "cells": "sum(e.value % 99 * k for k, e in enumerate({0}, 1))",
 }
 
 STRINGS = (

@@ -112,6 +112,7 @@ def test_combinations(n):
         fingerprint(a * 2 + b - c for a, b, c in itertools.combinations(items, 3)),
         fingerprint(a * 2 + b for a, b in itertools.permutations(items, 2)),
         fingerprint(a * 2 + b for a, b in itertools.product(items, range(n % 3))),
+        fingerprint(itertools.starmap(max, itertools.zip_longest(items, (5, 6, 7), fillvalue=0))),
     )
 
 

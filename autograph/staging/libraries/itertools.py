@@ -17,7 +17,7 @@ from autograph_runtime.trace.tracer import current
 from autograph_runtime.trace.values import ITEMS, Choice, Mutable, is_tuple, type_of
 
 from autograph.converter.analysis.syntax import AG, ST
-from autograph.staging import calls, cursors, items, iteration, operators, registry
+from autograph.staging import calls, containers, cursors, items, iteration, operators, registry
 from autograph.staging.iteration import Iterator
 from autograph.staging.protocol import Overloads, by_cases
 
@@ -107,6 +107,37 @@ def _repeat(item: Any, times: Any = UNSET, /) -> Any:
     return Iterator(itertools.repeat, cursors.Computed(size, lambda _: item))
 
 
+def _star_map(function: Any, iterable: Any, /) -> Any:
+    source = iteration.iterate(iterable)
+
+    def produce(emit: Emit) -> None:
+        def apply(row: Any) -> None:
+            emit(calls.call(function, *containers.spread(row)))
+
+        iteration.for_each(source, apply, roll=True)
+
+    return Iterator(itertools.starmap, produce)
+
+
+def _zip_longest(*iterables: Any, fillvalue: Any = None) -> Any:
+    """Of sequences, since one iterator may be given twice."""
+    if not iterables or any(type_of(x) not in (str, tuple, list, range) for x in iterables):
+        return NotImplemented
+    sources, checks = [*map(iteration.cursor, iterables)], [*map(_watch, iterables)]
+
+    def row(index: Any) -> tuple[Any, ...]:
+        return tuple(cond(s.has(index), partial(s.at, index), lambda: fillvalue) for s in sources)
+
+    def require_fixed() -> None:
+        if not all(is_fixed() for is_fixed in checks):
+            raise Unstageable("a list is changed while it is zipped with longer ones")
+
+    longest = calls.call(max, 0, *(source.length() for source in sources))
+    return Iterator(
+        itertools.zip_longest, cursors.Checked(cursors.Computed(longest, row), require_fixed)
+    )
+
+
 def _take_while(predicate: Any, iterable: Any, /) -> Any:
     source = iteration.iterate(iterable)
 
@@ -189,6 +220,8 @@ OVERLOADS: Overloads = {
     itertools.permutations: _permutations,
     vars(itertools.chain)["from_iterable"]: _chain,
     itertools.repeat: by_cases(_repeat),
+    itertools.starmap: _star_map,
+    itertools.zip_longest: by_cases(_zip_longest),
     itertools.takewhile: _take_while,
     itertools.groupby: by_cases(_group_by),
 }

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from autograph_runtime.trace import exceptions, logic, tables
+from autograph_runtime.trace import exceptions, logic, memory, tables
 from autograph_runtime.trace.active import UNBOUND
 from autograph_runtime.trace.branches import cond, ladder, split, usable
 from autograph_runtime.trace.forcing import forced
@@ -25,6 +25,7 @@ from autograph_runtime.trace.values import (
     type_of,
 )
 
+from autograph.prelude import hashing
 from autograph.prelude import sets as prelude
 from autograph.staging import (
     attributes,
@@ -390,5 +391,6 @@ OVERLOADS: Overloads = {
     dict: _dict,
     defaultdict: by_cases(_defaultdict, 1),
     Counter: _counter,
+    hashing.buffer_at: lambda index, word: memory.load(index, word, int, "text"),
     vars(dict)["fromkeys"]: _from_keys,
 }

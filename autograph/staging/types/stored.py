@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial, wraps
 from typing import Any
 
-from autograph_runtime.trace import exceptions
+from autograph_runtime.trace import exceptions, logic
 from autograph_runtime.trace.branches import bail_where, split
 from autograph_runtime.trace.mapped import pure_call
 from autograph_runtime.trace.operators import COMPARISONS
@@ -14,6 +14,7 @@ from autograph_runtime.trace.stored import READ_ONLY, Stored
 from autograph_runtime.trace.values import type_of
 
 from autograph.prelude import lists as prelude
+from autograph.prelude import reductions
 from autograph.staging import calls, cursors, iteration, operators, sequences
 from autograph.staging.protocol import Overloads, StagedType, by_cases
 from autograph.staging.types import lists, tuples
@@ -64,6 +65,14 @@ def _add(owner: Stored, iterable: Any, /) -> Stored:
     return owner
 
 
+def _exact_sum(owner: Stored, /) -> Any:
+    if not owner.holds_just(float):
+        return pure_call(math.fsum, [owner])
+    total = calls.call(reductions.exact_sum, owner)
+    bail_where(logic.negate(abs(total) < math.inf), "fsum meets a number that is not finite")
+    return total
+
+
 def compare(symbol: str, left: Any, right: Any) -> Any:
     decide = calls.define(lambda a, b: operators.binary(symbol, a, b))
     operands = sequences.stored(left, "left"), sequences.stored(right, "right")
@@ -88,7 +97,7 @@ class StoredSequences(StagedType):
         **{getattr(list, name): changing(method) for name, method in CHANGES.items()},
         **{cls.index: index for cls in (list, tuple)},
         **{cls.count: count for cls in (list, tuple)},
-        math.fsum: lambda owner, /: pure_call(math.fsum, [owner]),
+        math.fsum: _exact_sum,
         list.copy: lambda owner, /: sequences.copied(owner, list),
     }
 
@@ -159,7 +168,7 @@ OVERLOADS: Overloads = {
     prelude.put: by_cases(Stored.put, 2),
     prelude.resize: by_cases(Stored.resize),
     prelude.truncate: by_cases(Stored.truncate),
-    prelude.fill: by_cases(lambda owner, item: owner.fill(0, owner.length(), item), 1),
+    prelude.drop: by_cases(Stored.drop),
     prelude.move: by_cases(_move),
     prelude.same: operators.matches,
 }

@@ -40,7 +40,8 @@ READ_ONLY = "read-only"  # the label of a list that stands for one of the caller
 
 _LENGTH, _ROOM, _ADDRESS = range(3)
 _REGIONS = ("length", "room", "address")
-_SPARE = 4  # items of room beyond the doubling, so that a short list grows once
+_SPARE = 10  # items of room beyond the doubling, so that a short list grows once
+_FEW = 4  # items that are stored one by one
 _MOST_EXAMPLES = 24
 _MOST_SPELLED_OUT = 16
 
@@ -240,9 +241,9 @@ class Stored(InMemory):
             self.expect(item)
         if items:
             self.resize(len(items), len(items))
-        if len(items) > _SPARE and all(item is items[0] for item in items):
+        if len(items) > _FEW and all(item is items[0] for item in items):
             self.fill(0, len(items), items[0])
-        elif len(items) > _SPARE and (cls := _constant_class(items)) and self.holds_just(cls):
+        elif len(items) > _FEW and (cls := _constant_class(items)) and self.holds_just(cls):
             memory.copy(self.address(), memory.data(np.array(items, cls)), len(items), "items")
         else:
             for index, item in enumerate(items):
