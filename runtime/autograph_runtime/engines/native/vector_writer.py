@@ -19,7 +19,8 @@ from autograph_runtime.ir.analysis.uses import operations
 _MOST = 0.75  # of a group: so many lanes take a loop or an arm without a detour
 _COLUMN_WORK, _DISORDER_WORK = 16, 60  # what a queue costs a vector, and the first one besides
 # In the instructions of `costs`: past these sizes, fewer vectors are in flight.
-_SHORT_LOOP, _LONG_LOOP, _LARGE_STAGE, _LARGE_GRAPH = 25, 150, 300, 3000
+_SHORT_LOOP, _LONG_LOOP = 25, 150
+_SHORT_GRAPH, _LARGE_STAGE, _LARGE_GRAPH = 450, 600, 3000
 _CACHED_LANES = 1 << 18  # in a tile. The results of more would leave the cache before their use
 _MAKE_REQUESTS = (o.While, o.Call, o.Invoke)
 
@@ -33,6 +34,9 @@ def _vectors_in_flight(host: Host, stage: Stage) -> int:
     loops = [op for op in ops if op.type is o.While]
     if host.stages.size > _LARGE_GRAPH or (code > _LARGE_STAGE and not (loops or stage.turn_work)):
         return 1
+    if not loops and host.stages.size <= _SHORT_GRAPH and host.target.registers >= 32:
+        functions = sum(bool(op.primitive and op.primitive.inexact) for op in ops)
+        return 4 if functions > 1 else 2  # each may wait for the one before
     if not loops or code > _LONG_LOOP or any(op.type is o.Invoke for op in ops):
         return 2
     held = 2 + max(len(stage.columns), *(len(loop.inputs) for loop in loops))
