@@ -54,8 +54,9 @@ class WarmCall:
             elif type(reader) is tuple:
                 if value.dtype is not reader[0] or value.shape != (shape := shape or value.shape):
                     return None
+                if (size := value.size) > sweep.SMALL:  # before any of it is converted
+                    return None
                 inputs.append(contiguous(value if len(shape) == 1 else value.ravel(), reader[1]))
-                size = value.size
             elif not reader(value, inputs):
                 return None
         program = self._plan.program

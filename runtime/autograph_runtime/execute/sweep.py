@@ -20,7 +20,7 @@ from autograph_runtime.execute.threads import usable_cores, with_callers_setting
 from autograph_runtime.execute.tile import POLL_INTERVAL, Bails, CallSite
 
 _LARGEST_TILE = 1 << 18  # bounds the memory for converted inputs, whatever an engine asks for
-_SMALL = 1024
+SMALL = 1024
 _forced_tile_size: int | None = None  # for tests
 
 
@@ -218,7 +218,7 @@ class Sweep:
 
 def is_small(elements: int, program: Program) -> bool:
     """Whether so few elements are one tile, since threads would not pay."""
-    if _forced_tile_size or not 0 < elements <= _SMALL:
+    if _forced_tile_size or not 0 < elements <= SMALL:
         return False
     step = program.tile_size(elements, 2)
     return step >= elements or step >= program.tile_size(elements, 1)
