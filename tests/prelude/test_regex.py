@@ -11,6 +11,7 @@ from autograph.prelude.text.characters import every_character
 
 ATOMS = [*"aab. ", r"\d", r"\w", r"\S", "[a-c]", "[^a]", r"\n", "K", "é"]
 ANCHORS = ["^", "$", r"\b", r"\B", r"\A", r"\Z", "(?=a)", r"(?!\d)", "(?<=b)", r"(?<!\w)", ""]
+ANCHORS += ["(?<!^)", "(?=$)", "(?!$)", r"(?!\b)", r"(?<=\B)", r"(?!\B)"]
 REPEATS = ["*", "+", "?", "*?", "+?", "??", "{2}", "{1,3}", "{0,2}?", "{2,}"]
 FLAGS = [0, 0, re.I, re.M, re.S, re.A, re.A | re.I]
 LETTERS = "aaabbc 1٣\nkK\N{KELVIN SIGN}éÉ"

@@ -27,7 +27,7 @@ DIRECT = 256
     BOUNDS,  # the first code point of each range from `DIRECT` on
     RANGE_CLASSES,
     STARTS,  # by 2 * the class before the start + whether an empty match is barred
-    STEPS,  # by edge: 2 * the next state + whether a match ends here
+    STEPS,  # by edge: 4 * the next state + 2 * whether it is notable + whether a match ends here
     # By edge * threads + a thread of the next state, the last being the match that ends here:
     ORIGINS,  # the marks passed << THREAD_BITS | the thread that it came from
     CLASSES,
@@ -39,6 +39,8 @@ _MOST_ENTRIES = 100_000
 
 class Automaton(NamedTuple):
     """An *edge* is a state plus a class of symbols. State 0 is the one that has no thread.
+
+    An edge is *notable* if it ends a match, passes a mark or reorders the threads.
 
     The tables are data in `words`, so that one traced matcher serves many patterns. A header says
     where each starts, and the classes of the first `DIRECT` code points follow it.
@@ -93,7 +95,9 @@ class _Construction:
             for holder in self.classes:
                 following, accepted = self._step(state, holder)
                 after = _State(tuple(following), holder & self.graph.behind)
-                steps.append(2 * self._number(after) + (accepted is not None))
+                accepts = accepted is not None
+                is_notable = accepts or [*following.values()] != [*range(len(following))]
+                steps.append(4 * self._number(after) + 2 * is_notable + accepts)
                 rows.append((list(following.values()), accepted or 0))
                 threads = max(threads, len(following) + 1)
             if len(rows) * threads > _MOST_ENTRIES:

@@ -23,6 +23,8 @@ from autograph.prelude.text.building import appended
 
 T = TypeVar("T")
 
+_EDGE_BITS = 24  # of a word in the trail, whose others are the position in the text
+
 
 class Listed(NamedTuple):
     """In place of an automaton: the `listing` of all the matches that `re` found."""
@@ -122,22 +124,25 @@ def _next_match(
     trail: Buffer,
     spans: Buffer,
 ) -> bool:
-    """Run forwards to the end of the best match, and leave the edges taken in `trail`."""
+    """Run forwards to the end of the best match, and leave the notable edges in `trail`."""
     if isinstance(automaton, Listed):
         return _next_listed(automaton, start == 0 and not must_advance, trail, spans)
     words = automaton.words
     before = _class_of(words, code(text, start - 1)) if start else get(words, EDGE_CLASS)
-    state, i, end = get(words, get(words, STARTS) + 2 * before + must_advance), start, -1
-    steps = get(words, STEPS)
+    state, i = get(words, get(words, STARTS) + 2 * before + must_advance), start
+    steps, walks_back = get(words, STEPS), automaton.groups > 0 or automaton.is_search
+    noted, end = 0, -1  # the end is a place in the trail, if there is one, and else in the text
     while state:
         edge = state + _class_at(words, text, i)
-        if automaton.groups or automaton.is_search:
-            put(trail, i, edge)
         step = get(words, steps + edge)
-        state, i, end = step >> 1, i + 1, i if step & 1 else end
+        end = (noted if walks_back else i) if step & 1 else end
+        if walks_back:
+            put(trail, noted, (i & 0xFFFFFFFF) << _EDGE_BITS | edge)
+            noted += step >> 1 & 1
+        state, i = step >> 2, i + 1
     fill(spans, 0, 2 * automaton.groups + 2, -1)
     if end >= 0:
-        if automaton.groups or automaton.is_search:
+        if walks_back:
             _walk_back(automaton, end, trail, spans)
         else:
             put(spans, 0, start)
@@ -176,15 +181,16 @@ def _class_of(words: Buffer, point: int) -> int:
     return get(words, classes + low - first)
 
 
-def _walk_back(automaton: Automaton, i: int, trail: Buffer, spans: Buffer) -> None:
+def _walk_back(automaton: Automaton, at: int, trail: Buffer, spans: Buffer) -> None:
     """Follow the thread that matched to its start. A group keeps its last turn, met first here."""
     origins, threads = get(automaton.words, ORIGINS), get(automaton.words, THREADS)
     thread, wanted = threads - 1, -1
     while wanted & 1:
-        origin = get(automaton.words, origins + get(trail, i) * threads + thread)
+        i, edge = get(trail, at) >> _EDGE_BITS, get(trail, at) & (1 << _EDGE_BITS) - 1
+        origin = get(automaton.words, origins + edge * threads + thread)
         marks = origin >> THREAD_BITS & wanted
-        if marks:
-            for index in range(2 * automaton.groups + 2):
-                if marks >> index & 1:
-                    put(spans, index, i)
-        thread, wanted, i = origin & (1 << THREAD_BITS) - 1, wanted & ~marks, i - 1
+        wanted &= ~marks
+        while marks:
+            put(spans, (marks & -marks).bit_length() - 1, i)
+            marks &= marks - 1
+        thread, at = origin & (1 << THREAD_BITS) - 1, at - 1

@@ -102,6 +102,9 @@ class Nfa:
             case "AT", place:
                 return self._anchor(place.name, flags, then)
             case "ASSERT" | "ASSERT_NOT" as name, (direction, body) if len(body) == 1:
+                if body[0][0].name == "AT":
+                    anchor = self._anchor(body[0][1].name, flags, then)
+                    return anchor if name == "ASSERT" else _negated(anchor, then)
                 symbols, wanted = _members(body[0], flags), name == "ASSERT"
                 sides = (symbols, _NOTHING) if direction < 0 else (_NOTHING, symbols)
                 return self._test(*sides, lambda behind, ahead: (behind or ahead) == wanted, then)
@@ -150,6 +153,12 @@ class Nfa:
         self.classes |= {behind, ahead}
         self.behind.add(behind)
         return Test(behind, ahead, holds, then)
+
+
+def _negated(test: Node, then: Node) -> Node:
+    if not isinstance(test, Test) or test.then is not then:
+        raise Unsupported
+    return test._replace(holds=lambda behind, ahead: not test.holds(behind, ahead))
 
 
 def _certain_groups(items: Any) -> Iterator[int]:

@@ -37,6 +37,9 @@ def join(sep: str, parts: Sequence[str], /) -> str:
 def repeat(text: str, times: int, /) -> str:
     size = len(text) * max(times, 0)
     out, length = reserve(size), 0
+    if len(text) == 1:
+        fill(out, 0, size, code(text, 0))
+        return finish(out, size)
     while length < size:
         put_text(out, length, text)
         length += len(text)
@@ -62,6 +65,8 @@ def character(point: int, /) -> str:
 
 
 def replace(text: str, old: str, new: str, count: int = -1, /) -> str:
+    if len(old) == 1 and len(new) <= 1 and count < 0:
+        return _swapped(text, code(old, 0), new)
     growth = len(new) - len(old)
     out = reserve(len(text) + (growth * searching.count(text, old) if growth > 0 else 0))
     i, length = 0, 0
@@ -77,6 +82,16 @@ def replace(text: str, old: str, new: str, count: int = -1, /) -> str:
                 put(out, length, code(text, i))
                 length += 1
             i += 1
+    return finish(out, length)
+
+
+def _swapped(text: str, old: int, new: str) -> str:
+    """One character for another or for none, with no branch that depends on the text."""
+    out, length, other = reserve(len(text)), 0, code(new, 0) if len(new) > 0 else 0
+    for i in range(len(text)):
+        point = code(text, i)
+        put(out, length, other if point == old else point)
+        length += 1 if len(new) > 0 else point != old
     return finish(out, length)
 
 
