@@ -72,6 +72,8 @@ def test_a_common_pattern_is_compiled(function, engine):
         lambda s: re.sub(r"(.)\1", r"\1", s),
         lambda s: re.sub(r"(.)\1|(?=aa)|(x)", lambda m: f"<{m[1]}{m.end()}>", s, count=3),
         lambda s: sum(m.start() + 1 for m in re.finditer(r"(a*)*", s)),
+        lambda s: (m := re.search(f"({re.escape(s[-1:])})[ :]", s)) and m.group(1),
+        lambda s: (m := re.match(rb"\w+", s.encode())) and m[0].decode(),
         lambda s: bool(re.search(r"a(?=ab)", s)),
         lambda s: (m := re.search(r"(\w)\1", s)) and m.group(1),
         lambda s: (m := PAIR.search(s)) and m.expand(r"\3:\1"),

@@ -21,6 +21,9 @@ from autograph.staging import calls, text
 from autograph.staging.protocol import Overload, Overloads, StagedType, by_cases
 from autograph.staging.types import matches
 
+_FINDERS = ("match", "fullmatch", "search")
+_SAMPLES = {str: re.match("(1?)" * 9, "1"), bytes: re.match(b"(1?)" * 9, b"1")}
+
 
 def _applies(pattern: Any, string: Any) -> bool:
     """Not where `string` is one of a few constants, for which `re` is asked now."""
@@ -49,7 +52,7 @@ def _in_memory(string: Any) -> Any:
 
 def _first(method: str, pattern: Any, /, string: Any, *args: Any, **kwargs: Any) -> Any:
     if not _applies(pattern, string):
-        return NotImplemented
+        return _in_python(getattr(re.Pattern, method), pattern, string, *args, **kwargs)
     string, window = _in_memory(string), ()
     certain: tuple[int, ...] = (0,)
     if not (args or kwargs) and (automaton := _automaton(pattern, string, method)):
@@ -63,6 +66,22 @@ def _first(method: str, pattern: Any, /, string: Any, *args: Any, **kwargs: Any)
             memory.store(spans, index, bound, "text")
     make = partial(matches.make, matches.Origin(pattern, method, certain), string, spans, *window)
     return cond(memory.load(spans, 0, int, "text") >= 0, make)
+
+
+def _in_python(
+    find: Callable[..., Any], pattern: Any, string: Any, *args: Any, **kwargs: Any
+) -> Any:
+    """For bytes, or a pattern that varies: one call asks if there is a match, and one gets it."""
+
+    def ask(string: Any) -> Any:
+        given = pattern, string, *args
+        if is_static((*given, *kwargs.values())) or type_of(string) not in _SAMPLES:
+            return pure_call(find, given, kwargs)
+        finds = wraps(find)(lambda *args, **kwargs: find(*args, **kwargs) is not None)
+        get = partial(mapped, find, given, kwargs, example=_SAMPLES[type_of(string)])
+        return cond(mapped(finds, given, kwargs, example=True), get)
+
+    return split(ask, string)
 
 
 def _numbers_of(pattern: re.Pattern[str], method: str, *args: Any, **kwargs: Any) -> Any:
@@ -154,7 +173,7 @@ def _sub(pattern: Any, /, repl: Any, string: Any, count: Any = 0) -> Any:
 
 
 _METHODS: dict[str, Overload] = {
-    **{method: partial(_first, method) for method in ("match", "fullmatch", "search")},
+    **{method: partial(_first, method) for method in _FINDERS},
     "findall": _findall,
     "finditer": _finditer,
     "split": _split,
@@ -170,6 +189,8 @@ def _function(name: str) -> Overload:
     def overload(pattern: Any, *args: Any, flags: Any = 0, **kwargs: Any) -> Any:
         if len(args) == 2 and name not in ("split", "sub", "subn") and flags == 0:
             flags, args = args[1], args[:1]
+        if name in _FINDERS and len(args) == 1 and not is_static((pattern, flags)):
+            return _in_python(getattr(re, name), pattern, *args, flags, **kwargs)
         if len(args) > required or not is_static((pattern, flags)):  # which 3.13 warns of
             return NotImplemented
         compiled = pure_call(re.compile, (pattern, flags))
