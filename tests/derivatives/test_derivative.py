@@ -332,6 +332,8 @@ class TestFailures:
         [
             lambda x: float(repr(x)),
             lambda x: float.fromhex(x.hex()),
+            lambda x: np.ptp([x * i for i in range(int(x) + 20)]),
+            lambda x: [float(repr(x * i)) for i in range(int(x) + 20)][-1],
             lambda x: x.as_integer_ratio()[0] / x.as_integer_ratio()[1],
         ],
     )

@@ -52,7 +52,7 @@ class Activity:
         # Operations through which the result depends on the parameter in a way that has no rule.
         self.opaque = {op for op in ops if _hides_floats(op) and dependent.intersection(op.inputs)}
         if self.opaque:
-            needed = reachable(asked, _edges(ops, (Kind.INT, Kind.FLOAT, Kind.OBJECT)))
+            needed = reachable(asked, _data_edges(ops))
             self.opaque = {
                 op
                 for op in self.opaque
@@ -97,6 +97,20 @@ def _edges(ops: list[Operation], kinds: Iterable[Kind]) -> Edges:
         for value, sources in edges.items()
         if value is MEMORY or value.kind in kinds
     }
+
+
+def _data_edges(ops: list[Operation]) -> Edges:
+    """`_edges` for all but flags. A load that names a region gets only what may be stored there."""
+    edges, stored = _edges(ops, (Kind.INT, Kind.FLOAT, Kind.OBJECT)), defaultdict(list)
+    for op in ops:
+        region = op.attrs.get("region")
+        if op.type in (*_STORES, opcodes.Encode):
+            stored[MEMORY, region].append(op.inputs[-1])
+        elif op.type is opcodes.Copy and not region:
+            stored[MEMORY, None].append(MEMORY)
+        elif op.type is opcodes.Load and region:
+            edges[op.outputs[0]] = [(MEMORY, region), (MEMORY, None)]
+    return {**edges, **stored}
 
 
 def _float_edges(ops: list[Operation]) -> Edges:
