@@ -1,6 +1,6 @@
 """Sums of a list of floats: rounded as NumPy's are, or exactly."""
 
-from autograph.prelude.lists import List, at, put, truncate
+from autograph.prelude.lists import List, at
 
 _BLOCK, _TOTALS = 128, 8
 
@@ -24,20 +24,20 @@ def exact_sum(items: List) -> float:
     for item in items:
         kept = 0
         for index in range(len(parts)):
-            item, error = _two_sum(item, at(parts, index))
+            item, error = _two_sum(item, parts[index])
             if error:
-                put(parts, kept, error)
+                parts[kept] = error
                 kept += 1
         if item - item != 0.0:
             return float(item)
-        truncate(parts, kept)
+        del parts[kept:]
         parts.append(item)
     total, error, left = 0.0, 0.0, len(parts)
     while left > 0 and not error:
         left -= 1
-        total, error = _two_sum(total, at(parts, left))
+        total, error = _two_sum(total, parts[left])
     # An error of exactly half a unit was a tie only if nothing smaller leans the same way.
-    leans = left > 0 and (error < 0.0) == (at(parts, left - 1) < 0.0)
+    leans = left > 0 and (error < 0.0) == (parts[left - 1] < 0.0)
     return total + 2 * error if leans and (total + 2 * error) - total == 2 * error else total
 
 

@@ -152,6 +152,10 @@ class TestControlFlow:
         with pytest.raises(FallbackError, match="by a list whose length varies"):
             d(f, "items")(lists, 2.0)
 
+    def test_an_exact_sum_of_any_length(self, d):
+        both = d(lambda x, n: math.fsum([x * x * i for i in range(n)]), with_value=True)
+        assert_array_equal(both(1.5, np.array([0, 2, 41])), [[0, 2.25, 1845], [0, 3, 2460]])
+
     def test_dicts_and_deques_in_memory(self, d):
         def f(x, n):
             totals, recent = {}, deque(maxlen=3)
@@ -332,7 +336,7 @@ class TestFailures:
         [
             lambda x: float(repr(x)),
             lambda x: float.fromhex(x.hex()),
-            lambda x: np.ptp([x * i for i in range(int(x) + 20)]),
+            lambda x: np.median([x * i for i in range(int(x) + 20)], axis=0, keepdims=False),
             lambda x: [float(repr(x * i)) for i in range(int(x) + 20)][-1],
             lambda x: x.as_integer_ratio()[0] / x.as_integer_ratio()[1],
         ],
