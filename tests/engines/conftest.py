@@ -16,3 +16,14 @@ def strategy(request, monkeypatch):
     if request.param == "large tiles":
         monkeypatch.setattr(arrays, "_SMALL", 2)
         monkeypatch.setattr(loop, "_PACK_ARRAY", 0)
+
+
+def pytest_collection_modifyitems(items):
+    """Strategies are the NumPy engine's, so one run of a test is enough for any other."""
+
+    def repeats(item):
+        given = item.callspec.params if hasattr(item, "callspec") else {}
+        is_other = given.get("engine", "numpy") != "numpy"
+        return is_other and given.get("strategy") in ("stragglers", "large tiles")
+
+    items[:] = [item for item in items if not repeats(item)]
