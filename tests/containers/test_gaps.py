@@ -129,3 +129,21 @@ def test_an_annotation_types_what_the_trace_cannot():
     assert query(autograph(digits, fallback="allow"), text=texts).to_list() == [[1, 2], [3, 4]]
     with pytest.raises(ValueError, match="return annotation"):
         query(autograph(bare, fallback="allow"), text=texts)
+
+
+def test_an_annotation_types_lazy_times():
+    def on_the_wall(instant, zone) -> dt.datetime:
+        return instant.astimezone(ZoneInfo(zone)).replace(tzinfo=None)
+
+    instants = [dt.datetime(2023, month, 1, tzinfo=dt.UTC) for month in (1, 5, 9)]
+    zones = ["Europe/Oslo", "America/Lima", "Asia/Kolkata"]
+    got = query(autograph(on_the_wall, fallback="allow"), instant=instants, zone=zones)
+    assert (got.dtype, got.to_list()) == (pl.Datetime("us"), [*map(on_the_wall, instants, zones)])
+
+
+def test_filtered_tokens_of_a_text_column():
+    def opened(visits):
+        return [token.split(":")[0] for token in visits.split() if token.endswith(":y")]
+
+    visits = ["", "p1:y p2:n", "p3:y p4:y"]
+    assert autograph(opened)(pd.Series(visits)).tolist() == [*map(opened, visits)]
