@@ -4,7 +4,7 @@ import functools
 import inspect
 from collections.abc import Callable, Iterable
 from types import MethodType
-from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar, Unpack, overload
+from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar, Unpack, cast, overload
 
 from autograph_runtime.execute.options import Options, Settings
 from autograph_runtime.trace.active import active
@@ -92,7 +92,8 @@ class Vectorized(Decorated, Generic[P, R]):
                 return result
         call = self._call(args, kwargs, level)
         if type(call.function) is Differentiated:
-            call.function.require_floats(*call.plain_arguments())
+            values, keywords = call.plain_arguments()
+            call.function.require_floats(tuple(values), keywords)
             if not (call.positions or call.out):
                 return derivatives.on_scalars(call)
         if call.positions or call.out:
@@ -140,7 +141,7 @@ class Vectorized(Decorated, Generic[P, R]):
 
     def graph(self, /, *args: Any, **kwargs: Any) -> Graph:
         """The graph that is traced for arguments like these, before optimisation."""
-        return self._call(args, kwargs, innermost()).preview().executable.graph
+        return cast(Graph, self._call(args, kwargs, innermost()).preview().executable.graph)
 
     def _call(self, args: tuple[Any, ...], kwargs: dict[str, Any], level: Level) -> Call:
         return Call(self, args, kwargs, level)

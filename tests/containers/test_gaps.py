@@ -2,6 +2,7 @@
 
 import datetime as dt
 import functools
+import gc
 import warnings
 from decimal import Decimal
 from zoneinfo import ZoneInfo
@@ -147,3 +148,11 @@ def test_filtered_tokens_of_a_text_column():
 
     visits = ["", "p1:y p2:n", "p3:y p4:y"]
     assert autograph(opened)(pd.Series(visits)).tolist() == [*map(opened, visits)]
+
+
+@pytest.mark.parametrize("dtype", ["Int64", "M8[s]", "datetime64[s, Europe/Oslo]", "category"])
+def test_a_trace_with_gaps_outlives_a_garbage_collection(dtype):
+    kinds, series = autograph(gap_kind, missing="pass"), pd.Series([5, None], dtype=dtype)
+    traces = kinds.explain(series).traces
+    gc.collect()
+    assert kinds.explain(series).traces == traces

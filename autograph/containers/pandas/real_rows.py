@@ -27,6 +27,7 @@ def real_rows(frame: pd.DataFrame) -> Iterator[pd.Series]:
 
 class _Holder:
     _row: Any = None
+    _store: Any = None  # pandas' holder of its values
 
     def __init__(self, columns: pd.Index) -> None:
         self._columns, self._references = columns, 0

@@ -99,7 +99,7 @@ def as_numbers(items: Sequence[Any]) -> np.ndarray | None:
         return None
     code, record = _MARSHALLED[cls]
     try:
-        data = marshal.dumps(items, 2)
+        data = marshal.dumps(items, 2)  # type: ignore[arg-type]
     except ValueError:
         return None
     if len(data) != _HEADER + len(items) * record.itemsize:

@@ -59,8 +59,16 @@ def _identities(key: Hashable) -> Iterator[Any]:
             yield from _identities(part)
 
 
+def is_gap(value: Any) -> bool:
+    """Whether it is None, `pd.NA` or `pd.NaT`."""
+    cls = type(value)
+    return value is None or (cls.__name__ in ("NAType", "NaTType") and "pandas" in cls.__module__)
+
+
 def is_permanent(value: Any) -> bool:
     """Whether it lasts as long as its module does."""
+    if is_gap(value) or value is np.ma.masked:
+        return True
     if type(value) is dict:
         name = value.get("__name__")
         return type(name) is str and getattr(sys.modules.get(name), "__dict__", None) is value

@@ -13,6 +13,7 @@ from autograph_runtime.execute.columns.objects import Objects
 from autograph_runtime.execute.columns.text import as_text
 from autograph_runtime.execute.elements import as_numbers
 from autograph_runtime.execute.forms import Form, form_of, is_container
+from autograph_runtime.execute.keys import is_gap
 from autograph_runtime.execute.layout import (
     Either,
     Encoded,
@@ -113,7 +114,7 @@ class Results:
         if countOf(map(type, values), cls := type(values[0])) < len(values):
             mixed = _take_numbers(values, slot, span)
             return mixed or self._take_grouped(type, values, slot, span)
-        if self.typed and _is_gap(values[0]):
+        if self.typed and is_gap(values[0]):
             return self._read_fixed(values[0], slot, span)
         if self.typed and cls is str and (text := as_text(values)) is not None:
             return self._put(text, slot, span)
@@ -145,7 +146,7 @@ class Results:
         """Give a result with no elements the structure and dtype that is to be expected."""
         nothing = Span(0, 0)
         if isinstance(layout, Either):
-            gaps = [a for a in layout.alternatives if isinstance(a, Fixed) and _is_gap(a.value)]
+            gaps = [a for a in layout.alternatives if isinstance(a, Fixed) and is_gap(a.value)]
             for alternative in dict.fromkeys([*_likely(layout), *(gaps if self.typed else ())]):
                 self.declare(alternative, slot)
         elif isinstance(layout, Fixed):
@@ -193,7 +194,7 @@ class Results:
 
     def _column(self, slot: Slot) -> Column | None:
         """The values as a column that says more than an array would, if there is one."""
-        gaps = [p for p in slot.pieces if isinstance(p.column, Same) and _is_gap(p.column.value)]
+        gaps = [p for p in slot.pieces if isinstance(p.column, Same) and is_gap(p.column.value)]
         others = [piece for piece in slot.pieces if not any(piece.column is g.column for g in gaps)]
         if gaps and others and len({type(gap.values()[0]) for gap in gaps}) == 1:
             missing = np.zeros(slot.size, bool)
@@ -235,19 +236,19 @@ class Results:
 
     def _split_lists(self, slot: Slot) -> None:
         """Lists that all have one length come back as a tuple does."""
-        whole = [piece for piece in slot.pieces if isinstance(piece.column, Lists)]
+        whole = [(p, p.column) for p in slot.pieces if isinstance(p.column, Lists)]
         split = [piece for piece in slot.pieces if isinstance(piece.form, Form)]
         if not whole or len(whole) + len(split) < len(slot.pieces):
             return
         lengths = {len(piece.form.keys) for piece in split}
-        for piece in whole:
-            own = np.diff(piece.column.offsets)
+        for _, lists in whole:
+            own = np.diff(lists.offsets)
             lengths |= {int(own.min()), int(own.max())} if len(own) else {-1, -2}
         if len(lengths) > 1:
             return
         slot.pieces, form = split, Form(list, range(lengths.pop()))
-        for piece in whole:
-            lists, span = piece.column, piece.span()
+        for piece, lists in whole:
+            span = piece.span()
             self.keep([slot.piece(form, span, object)])
             for at, inner in enumerate(slot.parts(form)):
                 self.keep(self.take(list(lists.values.items(lists.offsets[:-1] + at)), inner, span))
@@ -294,11 +295,6 @@ class _Blank:
         return np.zeros(0, np.int64)
 
     write = NO_MEMORY.write
-
-
-def _is_gap(value: Any) -> bool:
-    cls = type(value)
-    return value is None or (cls.__name__ in ("NAType", "NaTType") and "pandas" in cls.__module__)
 
 
 def _stored_as(cls: type) -> type:

@@ -28,7 +28,7 @@ def join(parts: Sequence[Part], size: int) -> Column | None:
             codes[where] = categories.index(column.shown(0))
         return Coded(codes, categories)
     model = next((column for column in columns if type(column) in (Text, Compounds, Lists)), None)
-    alike = [_like(model, column) for column in columns] if model is not None else [None]
+    alike: list[Any] = [_like(model, column) for column in columns] if model is not None else [None]
     if any(column is None for column in alike) or (whole := _concatenate(alike)) is None:
         return None
     if len(whole) == size and _follow_on(parts):
