@@ -92,8 +92,7 @@ class Vectorized(Decorated, Generic[P, R]):
                 return result
         call = self._call(args, kwargs, level)
         if type(call.function) is Differentiated:
-            values, keywords = call.plain_arguments()
-            call.function.require_floats(tuple(values), keywords)
+            call.function.require_floats(*call.plain_arguments())
             if not (call.positions or call.out):
                 return derivatives.on_scalars(call)
         if call.positions or call.out:
