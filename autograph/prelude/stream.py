@@ -170,15 +170,13 @@ class Stream(random.Random):
         return first >> 32 - count if count <= 32 else first << count - 32 | second >> 64 - count
 
     def _randbelow(self, n: int) -> int:
-        """Lemire's method, which scales a word and seldom has to draw another."""
+        """A small `n` scales 64 bits, which needs no loop and is fair to one part in 2**33."""
         if n >> 31:
             while (drawn := self.getrandbits(n.bit_length())) >= n:
                 pass
             return drawn
-        while True:
-            spread = (self._pair()[0] & _WORD) * n
-            if spread & _WORD >= n or spread & _WORD >= (_WORD + 1) % n:
-                return spread >> 32
+        first, second = self._pair()
+        return (first & _WORD) * n + ((second & _WORD) * n >> 32) >> 32
 
     # Distributions
 

@@ -22,10 +22,10 @@ def _call(curve: Any, x: Any, *args: Any, **kwargs: Any) -> Any:
     models.watch(curve)
     example = batches.strictly(partial(curve, _inner_point(curve), *args, **kwargs))
     slope = partial(_spline_slope if type(curve) in _SPLINES else _other_slope, curve)
+    call = partial(elementwise.call, type(curve).__name__, curve)
 
     def at(point: Any) -> Any:
-        name, rules = type(curve).__name__, {"derivative": (slope,), "continuous": True}
-        return elementwise.call(name, curve, (point, *args), kwargs, example=example, **rules)
+        return call((point, *args), kwargs, derivative=(slope,), continuous=True, example=example)
 
     if example.ndim > 1 or (example.ndim and getattr(curve, "axis", 0)):
         return NotImplemented  # the lanes would not be along the first axis
@@ -70,8 +70,8 @@ def _other_slope(curve: Any, x: Any) -> Any:
 def _splev(x: Any, tck: Any, der: Any = 0, ext: Any = 0) -> Any:
     if not is_number(unboxed(x)) or type(tck) not in (tuple, list) or np.ndim(tck[1]) != 1:
         return NotImplemented
-    rules = {"derivative": (_splev_slope,), "continuous": True, "example": np.array(0.0)}
-    return elementwise.call("splev", interpolate.splev, (x, tuple(tck), der, ext), **rules)
+    call = partial(elementwise.call, "splev", interpolate.splev, (x, tuple(tck), der, ext))
+    return call(derivative=(_splev_slope,), continuous=True, example=np.array(0.0))
 
 
 def _splev_slope(x: Any, tck: Any, der: int, ext: int) -> Any:

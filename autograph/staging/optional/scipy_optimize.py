@@ -117,13 +117,17 @@ class Reports(StagedType):
         return NotImplemented
 
 
+def _optimize_result(**entries: Any) -> Mutable:
+    return Mutable(optimize.OptimizeResult, {name: entries[name] for name in entries})
+
+
 def _root_results(*args: Any, **kwargs: Any) -> Mutable:
     report = Mutable(optimize.RootResults, {})
     calls.call(optimize.RootResults.__init__, report, *args, **kwargs)
     return report
 
 
-_PRIVATE = {
+_PRIVATE: dict[tuple[Any, str], Any] = {
     (_zeros, "_brentq"): partial(_bracketed, roots.brent),
     (_zeros, "_bisect"): partial(_bracketed, roots.bisection),
     (_zeros_py, "_wrap_nan_raise"): lambda f: f,  # the prelude looks for NaN itself
@@ -135,6 +139,6 @@ OVERLOADS: Overloads = {
     optimize.newton: _newton,
     optimize.root_scalar: by_cases(_root_scalar),
     optimize.minimize_scalar: _minimize_scalar,
-    optimize.OptimizeResult: lambda **entries: Mutable(optimize.OptimizeResult, entries),
+    optimize.OptimizeResult: _optimize_result,
     optimize.RootResults: _root_results,
 }
