@@ -59,12 +59,13 @@ def _spelt(seed: int | float | str) -> str:
 
 
 def _series(terms: tuple[float, ...], x: float) -> float:
-    total = terms[0]
-    for term in terms[1:6]:
-        total = total * x + term
-    for term in terms[6:]:
-        total = total * x + term
-    return total
+    """Of an odd number of terms, as two sums that a processor can work on at once."""
+    even, odd, square = terms[0], terms[1], x * x
+    for term in terms[2::2]:
+        even = even * square + term
+    for term in terms[3::2]:
+        odd = odd * square + term
+    return even + odd * x
 
 
 def exponent_of(x: float) -> int:
