@@ -15,6 +15,7 @@ from autograph_runtime.trace.branches import split
 from autograph_runtime.trace.mapped import mapped
 from autograph_runtime.trace.plain import real
 from autograph_runtime.trace.signals import Unstageable
+from autograph_runtime.trace.tracer import current
 from autograph_runtime.trace.values import (
     MODELS,
     Compound,
@@ -40,6 +41,7 @@ _SAMPLES: dict[Kind, tuple[Any, ...]] = {
     Kind.FLOAT: (0.5, 1.5, 0.0, 10.0, -1.0, 100.0, 300.0, 1e3, 2e3, 1e4, 1e5, 1e6, 0.1, 1e-3, 3.0),
 }
 _MOST_TRIES = 256
+_CALL_STEPS = 30  # what one is to compile, so that loops around it are not unrolled
 
 
 def elementwise(
@@ -180,6 +182,7 @@ def call(
             for rule, parts in zip(rules, spread, strict=False)
             for _ in parts
         )
+        current().budget.spent += _CALL_STEPS
         # With nothing that varies it is still called at run time, since what it reads may change.
         outputs = batches.on_lanes(
             label,

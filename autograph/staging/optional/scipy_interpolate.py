@@ -4,10 +4,11 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from autograph_runtime.trace.plain import real
 from autograph_runtime.trace.values import is_number, type_of, unboxed
 from scipy import interpolate
 
-from autograph.staging import arrays
+from autograph.staging import arrays, containers
 from autograph.staging.libraries import elementwise, models
 from autograph.staging.libraries.numpy import batches
 from autograph.staging.protocol import Overloads, by_cases
@@ -68,9 +69,11 @@ def _other_slope(curve: Any, x: Any) -> Any:
 
 
 def _splev(x: Any, tck: Any, der: Any = 0, ext: Any = 0) -> Any:
-    if not is_number(unboxed(x)) or type(tck) not in (tuple, list) or np.ndim(tck[1]) != 1:
+    if not is_number(unboxed(x)) or not containers.is_sequence(tck):
         return NotImplemented
-    call = partial(elementwise.call, "splev", interpolate.splev, (x, tuple(tck), der, ext))
+    if not arrays.is_static(tck := containers.spread(tck), der, ext) or np.ndim(real(tck[1])) != 1:
+        return NotImplemented
+    call = partial(elementwise.call, "splev", interpolate.splev, (x, tck, der, ext))
     return call(derivative=(_splev_slope,), continuous=True, example=np.array(0.0))
 
 

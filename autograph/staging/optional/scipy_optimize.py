@@ -8,7 +8,7 @@ import numpy as np
 from autograph_runtime.trace import exceptions, logic
 from autograph_runtime.trace.branches import bail_where, split
 from autograph_runtime.trace.signals import Unstageable
-from autograph_runtime.trace.values import Mutable, type_of
+from autograph_runtime.trace.values import Mutable, Struct, type_of
 from scipy import optimize
 from scipy.optimize import _zeros, _zeros_py
 
@@ -31,10 +31,16 @@ def _implicit(root: Any, function: Any, args: Any) -> Any:
     return split(lambda one: chains.implicit(one, slope_of), root)
 
 
-def _bracketed(method: roots.Method, function: Any, /, *given: Any) -> Any:
+class _Checked(Struct):
+    """A function that SciPy has wrapped to raise at NaN. Only the prelude's solvers can call it."""
+
+
+def _bracketed(method: roots.Method, checked: Any, /, *given: Any) -> Any:
+    if type(checked) is not _Checked:
+        return NotImplemented
     *numbers, most, args, full_output, _ = given
-    bail_where(most >= 2**31, "maxiter is too large for SciPy")
-    f = Callback(function, args)
+    bail_where(logic.either(most < 0, most >= 2**31), "maxiter is out of SciPy's range")
+    f = Callback(function := checked.parts[0], args)
 
     def finish(found: Any) -> Any:
         if found is None:
@@ -130,7 +136,7 @@ def _root_results(*args: Any, **kwargs: Any) -> Mutable:
 _PRIVATE: dict[tuple[Any, str], Any] = {
     (_zeros, "_brentq"): partial(_bracketed, roots.brent),
     (_zeros, "_bisect"): partial(_bracketed, roots.bisection),
-    (_zeros_py, "_wrap_nan_raise"): lambda f: f,  # the prelude looks for NaN itself
+    (_zeros_py, "_wrap_nan_raise"): partial(_Checked, _Checked),
 }
 
 TYPES = [Reports(optimize.OptimizeResult, optimize.RootResults)]

@@ -80,7 +80,9 @@ def _freeze(family: Any, /, *args: Any, **kwargs: Any) -> Mutable:
     _parameters(family, args, kwargs)
     (cls,) = (frozen for base, frozen in _FROZEN.items() if isinstance(family, base))
     end = Poison("the ends of a frozen distribution are read")
-    return Mutable(cls, {"dist": family, "args": args, "kwds": own_keywords(kwargs), "a": end, "b": end})
+    return Mutable(
+        cls, {"dist": family, "args": args, "kwds": own_keywords(kwargs), "a": end, "b": end}
+    )
 
 
 # Derivatives. `given` is the shapes, the location and the scale.

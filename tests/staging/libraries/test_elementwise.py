@@ -94,6 +94,27 @@ def test_what_it_reads_is_never_stale(engine):
     assert f(FLOATS).tolist() == (FLOATS * 5 + 5).tolist()
 
 
+def test_derivatives_by_each_argument(engine):
+    product = elementwise(np.multiply, derivative=lambda x, y: (y, x))
+    power = elementwise(lambda k, x: x**k, derivative=lambda k, x: k * x ** (k - 1))
+    f = autograph(lambda x, y: product(x, y) + power(3, x), engine=engine)
+    by_x, by_y = f.derivative(("x", "y"))(FLOATS, 2.0)
+    assert np.array_equal(by_x, 2 + 3 * FLOATS**2) and np.array_equal(by_y, FLOATS)
+
+
+def test_a_second_derivative_traces_the_rule():
+    wave = elementwise(np.sin, derivative=np.cos)
+    second = autograph(lambda x: wave(2 * x), engine="numpy").derivative("x").derivative("x")
+    assert np.allclose(second(FLOATS), -4 * np.sin(2 * FLOATS))
+
+
+@pytest.mark.parametrize("rule", [None, lambda x, y: y, [lambda x, y: y]])
+def test_a_missing_derivative_is_an_error(rule):
+    product = elementwise(np.multiply, derivative=rule)
+    with pytest.raises(FallbackError, match="multiply"):
+        autograph(lambda x, y: product(x, y), engine="numpy").derivative("y")(FLOATS, FLOATS)
+
+
 def test_outside_a_trace_it_is_the_function():
     assert softened(3.0) == 6.0 and softened.__name__ == "softened" and softened.__doc__
     assert pickle.loads(pickle.dumps(softened)) is softened

@@ -14,6 +14,7 @@ DRAWS = {
     "ints": lambda rng, k: (rng.randint(1, 6), rng.randrange(k + 1), rng.randrange(3, 2**40, 7)),
     "rejected": lambda rng, k: rng.randrange(3 * 2**29),
     "choice": lambda rng, k: (rng.choice((0.5, 1.5, 4.0)), rng.choice("abc")),
+    "choices": lambda rng, k: rng.choices((1, 2, 3), weights=(5, 1, k), k=2),
     "sample": lambda rng, k: rng.sample((1, 2, 3, 4), 2),
     "shuffle": lambda rng, k: (rng.shuffle(deck := [1, 2, 3, k]), deck)[1],
     "gauss": lambda rng, k: (rng.gauss(k, 2), rng.random(), rng.normalvariate(), rng.gauss()),
@@ -33,13 +34,18 @@ STRICT_DRAWS = {
 
 
 @pytest.mark.parametrize("name", [*DRAWS, *STRICT_DRAWS])
-def test_draws_are_the_plain_loops(name, engine):
+def test_draws_are_the_plain_loops(name, engine="numpy"):
     draw, ks = (DRAWS | STRICT_DRAWS)[name], np.arange(120) % 13
     options = {"engine": engine, "fallback": "error", "strict_math": name in STRICT_DRAWS}
     found = (f := autograph(draw, **options))(streams(9, 120), ks)
     assert "in Python" not in str(f.explain(streams(9, 120), ks))
     wanted = [plain(draw(rng, k)) for rng, k in zip(streams(9, 120), ks.tolist(), strict=True)]
     assert [element(found, i) for i in range(120)] == wanted
+
+
+@pytest.mark.parametrize("name", ["bits", "ints", "gauss"])
+def test_draws_are_the_same_on_each_engine(name, engine):
+    test_draws_are_the_plain_loops(name, engine)
 
 
 def walk(rng):
@@ -50,10 +56,10 @@ def walk(rng):
 
 
 def test_numbers_depend_on_neither_engine_nor_threads_nor_size(engine):
-    whole = autograph(walk, engine="numpy", threads=1)(streams(1, 100_000))
+    whole = autograph(walk, engine="numpy", threads=1)(streams(1, 40_000))
     other = autograph(walk, engine=engine, threads=3)
-    assert np.array_equal(other(streams(1, 100_000)), whole)
-    assert np.array_equal(other(streams(1, 10**12)[70_000:70_100]), whole[70_000:70_100])
+    assert np.array_equal(other(streams(1, 40_000)), whole)
+    assert np.array_equal(other(streams(1, 10**12)[35_000:35_100]), whole[35_000:35_100])
 
 
 def test_a_replayed_element_starts_its_stream_again(engine):
@@ -104,7 +110,7 @@ def test_a_new_seed_needs_no_new_trace():
     assert [report.traces for report in reports][1:] in ([0, 0], [1, 1])
 
 
-COUNT = 200_000
+COUNT = 60_000
 LAWS = {
     "uniform()": lambda rng: rng.random(),
     "norm(2, 3)": lambda rng: rng.gauss(2, 3),

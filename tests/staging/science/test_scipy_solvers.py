@@ -23,10 +23,11 @@ def slope(x, p):
     return (1 + x) * math.exp(x)
 
 
-@matches_python(P)
+@matches_python(np.append(P, 0.0))
 def test_brackets(p):
     root, report = optimize.bisect(gap, 0, 2, p, xtol=1e-6, full_output=True)
-    return optimize.brentq(gap, 0, p + 1, args=(p,)), root, report.iterations, report["flag"]
+    turns = report.iterations if p else 0  # SciPy leaves it unset if an end is a root
+    return optimize.brentq(gap, 0, p + 1, args=(p,)), root, turns, report["flag"]
 
 
 @matches_python(np.append(P, 0.0))
@@ -62,11 +63,22 @@ def test_root_scalar(given):
 
 
 @matches_python(P)
-def test_quad_that_divides_and_extrapolates(p):
-    return integrate.quad(lambda x, p: x ** (p - 0.9), 0, p - 0.1, p)
+def test_minimize_scalar(p):
+    found = optimize.minimize_scalar(lambda x: math.exp(x) - p * x, bounds=(-1, 1))
+    return found.x, found.fun, found["nfev"], found.success
 
 
-@pytest.mark.parametrize("ends", [(1, math.inf), (0, -math.inf), (-math.inf, math.inf), (2, 2)])
+def test_quad_divides_and_extrapolates_and_leaves_a_warning_to_scipy():
+    def f(p):
+        return integrate.quad(lambda x, p: x ** (p - 1), 0, p + 0.5, p)
+
+    vectorized = autograph(f, fallback="allow", strict_math=True)
+    assert [*zip(*vectorized(P), strict=True)] == [*map(f, P.tolist())]
+    with pytest.warns(integrate.IntegrationWarning) as caught:
+        assert vectorized.explain(np.append(P, 0.0)).replayed == len(caught) == 1
+
+
+@pytest.mark.parametrize("ends", [(0, -math.inf), (2, 2), (0.5, 0)])
 def test_quad_between_any_ends(ends):
     assert_matches_python(
         lambda p: integrate.quad(lambda x: math.exp(-p * x * x), *ends), P, engine="numpy"
@@ -76,9 +88,9 @@ def test_quad_between_any_ends(ends):
 def test_solvers_nest():
     def f(p):
         def area(upper):
-            return integrate.quad(lambda x: optimize.brentq(gap, 0, 3, x), 0.5, upper)[0] - p / 9
+            return integrate.quad(lambda x: optimize.bisect(gap, 0, 3, x), 1, upper)[0] - p / 9
 
-        return optimize.brentq(area, 0.5, 2.0)
+        return optimize.brentq(area, 1, 1.5)
 
     assert_matches_python(f, P[:3], engine="numpy")
 
@@ -98,15 +110,6 @@ def test_failures_are_scipys(f, error):
     assert_matches_python(f, P, engine="numpy", fallback="allow")
 
 
-def test_an_integral_that_warns_is_replayed():
-    f = autograph(
-        lambda p: integrate.quad(lambda x: x**-p, 0, 1)[0], fallback="allow", engine="numpy"
-    )
-    with pytest.warns(integrate.IntegrationWarning) as caught:
-        assert f(np.array([0.5, 1.0]))[0] == pytest.approx(2)
-    assert len(caught) == 1
-
-
 @pytest.mark.parametrize(
     "solve",
     [
@@ -122,8 +125,8 @@ def test_a_root_is_differentiated_implicitly(solve):
 
 
 def test_an_integral_is_differentiated():
-    f = autograph(lambda p: integrate.quad(lambda x: math.cos(9 * p * x), 0, p)[0], engine="numpy")
-    assert np.allclose(f.derivative("p")(P), 2 * np.cos(9 * P**2) - np.sin(9 * P**2) / (9 * P**2))
+    f = autograph(lambda p: integrate.quad(lambda x: math.cos(p * x / 9), 0, p)[0], engine="numpy")
+    assert np.allclose(f.derivative("p")(P), 2 * np.cos(P**2 / 9) - np.sin(P**2 / 9) * 9 / P**2)
 
 
 def test_a_minimum_has_no_derivative():

@@ -121,18 +121,6 @@ def _like(fill: int, a: Any) -> Any:
     return arrays.new(arrays.grid(like.flat, like.shape), like)
 
 
-def _concatenate(parts: Any, /) -> Any:
-    parts = parts.get(ITEMS) if type(parts) is Mutable and parts.type is list else parts
-    if type(parts) is not tuple or not parts or arrays.is_static(parts):
-        return NotImplemented
-    grids = [found for found in map(arrays.grid_of, parts) if found is not None and found.ndim == 1]
-    return (
-        _array(tuple(x for one in grids for x in one))
-        if len(grids) == len(parts)
-        else NotImplemented
-    )
-
-
 def _rearranged(name: str) -> Callable[..., Any]:
     def overload(a: Any, /, *args: Any) -> Any:
         if type(a) not in (Mutable, arrays.Window) or type_of(a) is not np.ndarray:
@@ -271,7 +259,6 @@ OVERLOADS: Overloads = {
             np.full: _full,
             np.zeros_like: partial(_like, 0),
             np.ones_like: partial(_like, 1),
-            np.concatenate: _concatenate,
             np.where: _where,
             np.clip: _clip,
             np.round: _round,

@@ -122,6 +122,7 @@ OVERLOADS: Overloads = overloads(
         np.linalg.norm: _norm,
         np.linalg.solve: _solve,
         np.linalg.det: lambda a: _stacked(np.linalg.det, np.linalg.det, a),
+        np.linalg.eigvalsh: lambda a: _stacked(np.linalg.eigvalsh, np.linalg.eigvalsh, a),
         np.linalg.inv: lambda a: _stacked(np.linalg.inv, np.linalg.inv, a),
     }
 )
