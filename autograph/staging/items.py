@@ -67,6 +67,8 @@ def _get_item(container: Any, key: Any) -> Any:
     if issubclass(type(container), type) and special(container, "__getitem__") is None:
         return registry.type_for(container, type).get_item(container, key)
     if (item := staged_type(container, "__getitem__").get_item(container, key)) is NotImplemented:
+        if type(key) is tuple and not key and type_of(container) in arithmetic.NUMPY_TYPES.values():
+            return container
         if is_atom_type(type_of(container)):
             return pure_call(getitem, (container, key))
         return _by_method(container, "__getitem__", "is read", key)
