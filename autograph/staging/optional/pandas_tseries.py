@@ -378,6 +378,13 @@ def _new_timedelta(like: Any, value: Any = None, unit: Any = None, **amounts: An
     return durations.duration(like, value * ticks_in(like.label, one))
 
 
+def _to_timedelta(*args: Any, **kwargs: Any) -> Any:
+    """Of a number. Of a sequence it is an index."""
+    if not args or type_of(args[0]) not in (int, float):
+        return NotImplemented
+    return staged(pd.to_timedelta, _new_timedelta)(*args, **kwargs)
+
+
 TYPES = [
     Timestamps(pd.Timestamp, printing.methods(pd.Timestamp)),
     Timedeltas(pd.Timedelta),
@@ -386,6 +393,7 @@ TYPES = [
 OVERLOADS: Overloads = {
     pd.Timestamp: _or_from_text(pd.Timestamp, staged(pd.Timestamp, _new_timestamp, _is_certain)),
     pd.Timedelta: staged(pd.Timedelta, _new_timedelta),
+    pd.to_timedelta: by_cases(_to_timedelta),
     pd.to_datetime: _or_from_text(
         pd.to_datetime,
         staged(pd.to_datetime, None, lambda arg: type(arg) is str and _is_certain(arg)),

@@ -101,11 +101,11 @@ def described(value):
     return repr(value), getattr(value, "unit", None)
 
 
-def each_of(lines):
+def each_of(lines, name="expression"):
     """Every line on NumPy's engine, and every third on the native one, which is slow to compile."""
     lines = lines.strip().splitlines()
     cases = [(line, "numpy") for line in lines] + [(line, "native") for line in lines[::3]]
-    return pytest.mark.parametrize(("expression", "engine"), cases, indirect=["engine"])
+    return pytest.mark.parametrize((name, "engine"), cases, indirect=["engine"])
 
 
 def check(expression, engine, tmp_path, columns=COLUMNS, names=None, allowed=()):

@@ -77,7 +77,7 @@ P / Q, R // P, P % R, P // n, P / pd.Timedelta(hours=1)
 pd.Timedelta(days=n, hours=m), pd.Timedelta(n, "h"), pd.Timedelta(n), pd.Timedelta(s)
 P / n, Q / -7, P * max(-9.5, x), Q / max(0.3, x - 0.1), R * 0.5, T + (S - T) / 2
 P / np.timedelta64(1, "D"), T + np.timedelta64(90, "m"), P > np.timedelta64(5, "s"), divmod(P, Q)[1]
-divmod(P, s)[0], divmod(s, P)[1], T.timetuple().tm_yday
+divmod(P, s)[0], divmod(s, P)[1], T.timetuple().tm_yday, T + pd.to_timedelta(n, unit="D")
 N in MIXED, S in MIXED, t in MIXED, t in INDEX, S in INDEX
 T + pd.DateOffset(months=n), N - pd.DateOffset(years=1, days=m), t + n * pd.DateOffset(weeks=2)
 S + BDay(n - 9), N - BDay(), I + BDay() * m
@@ -145,6 +145,18 @@ def test_the_ends_of_the_range(engine, tmp_path):
             earlier(np.array(ends))
     else:
         assert repr(earlier(np.array(ends))[0]) == wanted
+
+
+def test_a_remainder_overflows_as_in_pandas(engine):
+    def rest(span):
+        try:
+            return span % pd.Timedelta(days=1000)
+        except (OverflowError, ValueError):
+            return None
+
+    spans = [pd.Timedelta.min, pd.Timedelta.max, pd.Timedelta(-1)]
+    got = autograph(rest, engine=engine, fallback="allow")(np.array(spans))
+    assert got.tolist() == [*map(rest, spans)]
 
 
 def test_the_clock_is_read_by_each_call():

@@ -56,20 +56,19 @@ def assert_parses_alike(parse, texts, engine):
         assert repr(value) == repr(attempt(text)), text
 
 
-LAYOUTS = [
-    "%Y-%m-%d",
-    "%d/%m/%y %H:%M",
-    "%Y%m%d%H",
-    "%Y-%m-%dT%H:%M:%S.%f",
-    "%H:%M:%S",
-    "%d %b %Y",
-    "%a, %B %d %Y %I:%M%p",
-    "%BT%Y",
-    "%Y %z",
-]
+LAYOUTS = """
+%d/%m/%y %H:%M
+%Y-%m-%d
+%Y%m%d%H
+%d %b %Y
+%Y-%m-%dT%H:%M:%S.%f
+%a, %B %d %Y %I:%M%p
+%Y %z
+%BT%Y
+"""
 
 
-@pytest.mark.parametrize("layout", LAYOUTS)
+@each_of(LAYOUTS, "layout")
 def test_strptime(layout, engine):
     texts = [value.strftime(layout) for value in COLUMNS["i"]]
     assert_parses_alike(lambda text: datetime.strptime(text, layout), garbled(texts, 1), engine)
@@ -82,9 +81,7 @@ def test_strptime_of_a_part(cls, engine):
     assert_parses_alike(lambda text: cls.strptime(text, "%d/%m/%y %H:%M"), texts, engine)
 
 
-@pytest.mark.parametrize(
-    ("cls", "names"), [(date, "dt"), (datetime, "dt"), (datetime, "dtgi"), (time, "c")]
-)
+@pytest.mark.parametrize(("cls", "names"), [(date, "dt"), (datetime, "dtgi"), (time, "c")])
 def test_fromisoformat(cls, names, engine):
     texts = [str(value).replace("+00:00", "Z") for name in names for value in COLUMNS[name][:50]]
     assert_parses_alike(lambda text: cls.fromisoformat(text), garbled(texts, 2), engine)

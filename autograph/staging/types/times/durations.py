@@ -134,6 +134,8 @@ def _with_duration(symbol: str, like: Any, left: Compound, right: Compound) -> A
     a, b = ticks_in(clock, left), ticks_in(clock, right)
     if symbol in ("/", "//", "%") and not is_python:
         bail_where(b == 0, "a duration is divided by zero")
+        if symbol == "%":  # pandas subtracts a multiple, which has to fit
+            bail_where(abs(a) > INT_MAX - abs(b), "a duration does not fit in 64 bits")
         a, b = map(logic.to_float, (a, b)) if symbol == "/" else (a, b)
     result = BINARY[symbol](a, b)
     return duration(like, result) if is_a(like, timedelta) else result

@@ -31,7 +31,7 @@ def join(parts: Sequence[Part], size: int) -> Column | None:
     alike: list[Any] = [_like(model, column) for column in columns] if model is not None else [None]
     if any(column is None for column in alike) or (whole := _concatenate(alike)) is None:
         return None
-    if len(whole) == size and _follow_on(parts):
+    if _follow_on(parts, size):
         return whole
     order, start = np.full(size, -1), 0
     for (where, column), own in zip(parts, alike, strict=True):
@@ -44,14 +44,14 @@ def join(parts: Sequence[Part], size: int) -> Column | None:
     return whole.take(np.maximum(order, 0)) if size else whole
 
 
-def _follow_on(parts: Sequence[Part]) -> bool:
-    """Whether each starts where the last ended, and holds all its elements."""
+def _follow_on(parts: Sequence[Part], size: int) -> bool:
+    """Whether they hold all the elements, each starting where the last ended."""
     end = 0
     for where, column in parts:
         if not isinstance(where, slice) or where.start != end or type(column) is Same:
             return False
         end = where.stop
-    return True
+    return end == size
 
 
 def _like(model: Column, column: Column) -> Any:
