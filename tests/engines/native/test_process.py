@@ -16,6 +16,7 @@ from autograph_runtime.engines.llvm.target import Target
 from autograph_runtime.engines.native import jit
 from autograph_runtime.engines.native.host import Host
 from autograph_runtime.engines.native.kernel import write_kernel
+from autograph_runtime.execute.tile import Tile
 from autograph_runtime.transforms.optimize import optimize
 from engines.native.test_functions import (
     collatz,
@@ -50,6 +51,16 @@ def test_ctrl_c(function, endless, threads):
         timer.start()
         vectorized(np.full(100_000, endless))
     timer.join()
+
+
+def test_lanes_that_fill_memory_without_a_loop_poll(monkeypatch):
+    def interrupt(tile):
+        raise KeyboardInterrupt
+
+    vectorized = native(lambda n: ([1] * n)[n // 2], threads=1)
+    monkeypatch.setattr(Tile, "due", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        vectorized(np.full(2000, 100_000))
 
 
 def test_ctrl_c_between_the_parts_of_a_module(monkeypatch):

@@ -10,7 +10,6 @@ from autograph_runtime.engines.llvm import arrays
 from autograph_runtime.engines.llvm.assembly import Function, Ref, word
 from autograph_runtime.engines.llvm.branches import BranchEmitter, Meeting
 from autograph_runtime.engines.llvm.vectors import Variable, Vector, kinds_of
-from autograph_runtime.engines.native import requests
 from autograph_runtime.engines.native.host import Host
 from autograph_runtime.engines.native.stage_writer import StageWriter
 from autograph_runtime.engines.native.stages import Stage
@@ -59,8 +58,7 @@ class LaneWriter(StageWriter):
             self._list_given_up()
             free = self._needed.get().apply("smax", self._field(Field.SCRATCH_START))
             state.set(Field.SCRATCH, free.parts[0])
-            with f.when(requests.has_raised(f), rarely=True):
-                f.leave()
+            self._host.spend(group, 1)  # a lane may copy and fill much without a loop
         f.leave()
 
     def _take_lane(self, stage: Stage, start: Ref) -> None:
