@@ -126,6 +126,14 @@ RULES = {
         1 (($int + $wide_edge) % 2**64 * (($int - $wide_edge) % 2**64))
         1 (-($int + $wide_edge))
         1 abs($int - $wide_edge)
+        2 (($int ^ $wide_edge) << $int % 70)
+        2 (($int * $wide_edge) >> $int % 140)
+        2 (($int * $wide_edge) // ($int or 1))
+        2 (($int * $int + $wide_edge) % ($int or 1))
+        1 (($int * $wide_edge) % (($int + $wide_edge) or 1))
+        1 $extreme($int + $wide_edge, $int * $int)
+        1 (~($int & $wide_edge))
+        1 (($int % 9 - 4) ** ($int % 50))
         """,
     "int": """
         12 <seq> len($seq)
@@ -161,7 +169,11 @@ RULES = {
         8 <wide> ($big >> $shift >> 64)
         5 <wide> ($big // $modulus % 1000)
         4 <wide> pow($big % 2**63, $int % 99, 2**61 - 1)
+        3 <wide> pow($big, $int % 99, $int or 1)
         3 <wide> $big.bit_length()
+        2 <wide> $big.bit_count()
+        2 <wide> len(hex($big) + str($big))
+        2 <wide> sum(($big % 2**72).to_bytes(9, 'little'))
         """,
     "num": """
         8 <reals> sum(@reals)
@@ -169,6 +181,8 @@ RULES = {
         3 <text> float($str)
         6 <wide> float($big)
         3 <wide> ($big / 2**64)
+        3 <wide> ($big / $modulus)
+        2 <wide> ($big / ($int or 1))
         """,
     "test": """
         6 <seqs> $int in $seq
@@ -274,6 +288,8 @@ RULES = {
         5 <words> @words.append($str)
         2 <text> =>str, =>str = $str.split($separator, 1)
         8 <wide> =>int = ($int * 6364136223846793005 + $wide_edge) % 2**64 >> 1
+        8 <wide> =>int = $big % $modulus
+        4 <wide> =>int ^= $big >> 64
         """,
     "compound": """
         10 <seq shallow> $(int @seq) for %0 in %1[:6]:; $body$else
