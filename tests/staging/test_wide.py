@@ -133,10 +133,21 @@ def test_in_containers(seed, count):
     return sum(found), len(set(found)), 0 in found, found[-1] if found else -1
 
 
+def test_as_keys_beside_machine_ints():
+    def counted(seed, count):
+        counts = {}
+        for i in range(count):
+            key = seed * (i % 3 - 1) if i % 2 else i % 3
+            counts[key] = counts.get(key, 0) + 1
+        return len(counts), counts.get(0, -1), seed * 2 // 2 in counts
+
+    assert_matches_python(counted, WORDS, WORDS % 40, engine="numpy")
+
+
 @matches_python(WORDS)
 def test_as_an_index(n):
     small = n * 2**70 // 2**70 - n + 1
-    return (3, 4)[small], sum(range(small + 2)), {1: 5, 2**64: 6}.get(small, 7)
+    return (3, 4)[small], sum(range(min(small, 5) + 2)), {1: 5, 2**64: 6}.get(small, 7)
 
 
 @pytest.mark.parametrize(("moduli", "engine"), [(WORDS[::3], "auto"), (UNSIGNED[::5], "numpy")])

@@ -12,6 +12,8 @@ from autograph_runtime.trace.plain import is_atom_type
 from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.values import Symbol, type_of, unboxed
 from autograph_runtime.trace.wide import operators as wide
+from autograph_runtime.trace.wide.division import divide
+from autograph_runtime.trace.wide.words import is_int, is_wide
 
 from autograph.staging import attributes, calls, operators
 from autograph.staging.protocol import (
@@ -83,6 +85,8 @@ def _round_int(number: Symbol, ndigits: int) -> Any:
 
 
 def _divmod(a: Any, b: Any, /) -> Any:
+    if is_int(a) and is_int(b) and (is_wide(a) or is_wide(b)):
+        return divide(a, b)
     if not python_numbers(a, b):
         return by_method("__divmod__", a, b)
     return operators.binary("//", a, b), a % b

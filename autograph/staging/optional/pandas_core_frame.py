@@ -65,9 +65,10 @@ def _among_ints(labels: np.ndarray, label: Any) -> Any:
     if type(label) is not Symbol:
         return int(next(iter((labels == label).nonzero()[0]), -1))
     order = labels.argsort()
+    ordered: Any = labels[order]
     # Leaving out the last label keeps the position in range.
-    nearest = tables.search(labels[order[:-1]], label, Kind.INT, "left") if len(order) > 1 else 0
-    is_found = _pick(labels[order], nearest, int) == label
+    nearest = tables.search(ordered[:-1], label, Kind.INT, "left") if len(order) > 1 else 0
+    is_found = _pick(ordered, nearest, int) == label
     return logic.select(is_found, _pick(order, nearest, int), -1)
 
 

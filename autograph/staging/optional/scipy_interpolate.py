@@ -1,4 +1,4 @@
-"""SciPy's interpolators of one variable, which are called once for many lanes."""
+"""SciPy's interpolators, which are called once for many lanes."""
 
 from functools import partial
 from typing import Any
@@ -11,7 +11,7 @@ from scipy import interpolate
 from autograph.staging import arrays, containers
 from autograph.staging.libraries import elementwise, models
 from autograph.staging.libraries.numpy import batches
-from autograph.staging.protocol import Overloads, by_cases
+from autograph.staging.protocol import Overloads, by_cases, symbolic_numbers
 
 _SPLINES = models.named(interpolate, "splines")
 _KNOWN = _SPLINES + models.named(interpolate, "other interpolators")
@@ -81,7 +81,24 @@ def _splev_slope(x: Any, tck: Any, der: int, ext: int) -> Any:
     return interpolate.splev(x, tck, der + 1, 1 if ext == 3 else ext)
 
 
+def _bisplev(x: Any, y: Any, tck: Any, dx: Any = 0, dy: Any = 0) -> Any:
+    if not symbolic_numbers(unboxed(x), unboxed(y)) or not containers.is_sequence(tck):
+        return NotImplemented
+    if not arrays.is_static(tck := containers.spread(tck), dx, dy) or (dx, dy) != (0, 0):
+        return NotImplemented
+    example = batches.strictly(interpolate.bisplev, 0.0, 0.0, real(tck))
+    return elementwise.call("bisplev", _at_pairs, (x, y, tck), example=example, continuous=True)
+
+
+def _at_pairs(x: Any, y: Any, tck: Any) -> Any:
+    """`bisplev` itself would make a grid of two arrays."""
+    surface = object.__new__(interpolate.BivariateSpline)
+    surface.tck, surface.degrees = [*map(np.asarray, tck[:3])], tck[3:]
+    return surface.ev(x, y)
+
+
 OVERLOADS: Overloads = {
     **{cls.__call__: by_cases(_call) for cls in _KNOWN},
     interpolate.splev: by_cases(_splev),
+    interpolate.bisplev: by_cases(_bisplev),
 }

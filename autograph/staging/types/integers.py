@@ -12,14 +12,12 @@ from autograph_runtime.trace.arithmetic import convert
 from autograph_runtime.trace.value_types import Compound, Memory, Packed, ValueType
 from autograph_runtime.trace.values import Symbol, is_number, type_of
 from autograph_runtime.trace.wide import arithmetic, floats, operators
-from autograph_runtime.trace.wide.division import divide
 from autograph_runtime.trace.wide.words import (
     KEPT_BITS,
     Bounds,
     is_int,
     is_wide,
     joined,
-    narrowed,
     words_of,
 )
 
@@ -46,21 +44,6 @@ def _of_wide(function: Callable[[Any], Any]) -> Overload:
 
 def _of_size(function: Callable[[Any], Any]) -> Overload:
     return lambda n, /: function(arithmetic.absolute(n)) if _varies(n) else NotImplemented
-
-
-def _on_machine_ints(function: Any) -> Overload:
-    """For a function that has no use for an int that does not fit in a word."""
-
-    def overload(*args: Any) -> Any:
-        is_mine = any(map(is_wide, args))
-        return calls.call(function, *map(narrowed, args)) if is_mine else NotImplemented
-
-    return overload
-
-
-def _divmod(a: Any, b: Any, /) -> Any:
-    ints = None if is_number(a) and is_number(b) else _ints(a, b)
-    return divide(*ints) if ints else NotImplemented
 
 
 def _modular_power(base: Any, exp: Any, mod: Any) -> Any:
@@ -165,8 +148,5 @@ class Integers(StagedType, ValueType):
 TYPES = [Integers(int)]
 OVERLOADS: Overloads = {
     vars(int)["from_bytes"]: by_cases(_from_bytes),
-    divmod: _divmod,
     pow: or_pure(pow, _modular_power),
-    range: _on_machine_ints(range),
-    chr: _on_machine_ints(chr),
 }

@@ -5,7 +5,9 @@ from typing import Any
 import numpy as np
 from autograph_runtime.ir import Kind
 from autograph_runtime.trace import arithmetic, exceptions
-from autograph_runtime.trace.values import Struct, type_of
+from autograph_runtime.trace.signals import Unstageable
+from autograph_runtime.trace.values import Struct, Symbol, is_number, type_of
+from autograph_runtime.trace.wide.words import narrowed
 
 from autograph.staging import cursors
 from autograph.staging.protocol import Overloads, StagedType, or_pure, symbolic_numbers
@@ -14,6 +16,9 @@ _INTEGERS = (bool, int, np.int64)
 
 
 def _range(*bounds: Any) -> Any:
+    bounds = tuple(map(narrowed, bounds))
+    if Symbol in map(type, bounds) and any(type(x) is int and not is_number(x) for x in bounds):
+        raise Unstageable("a range that varies has a bound that does not fit in 64 bits")
     if not symbolic_numbers(*bounds) or len(bounds) > 3:
         return NotImplemented
     if any(type_of(bound) not in _INTEGERS for bound in bounds):

@@ -47,6 +47,16 @@ def test_values_and_slopes(curve):
     assert np.allclose([element(found, i) for i in range(len(X))], wanted)
 
 
+def test_a_surface(engine):
+    fitted = interpolate.RectBivariateSpline(KNOTS, KNOTS, np.outer(HEIGHTS, KNOTS), ky=2)
+    tck = [*fitted.tck, *fitted.degrees]
+
+    def f(x):
+        return interpolate.bisplev(x, 6 - x, tck), interpolate.bisplev(2, int(x), tck)
+
+    assert_matches_python(f, X, engine=engine)
+
+
 def test_other_ways_to_call(engine):
     def f(x):
         return float(CUBIC(x, 1)), CUBIC(int(x), nu=2) + 0, CUBIC([x, 2.0]), CUBIC(3.0).item()
