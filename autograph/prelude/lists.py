@@ -4,7 +4,7 @@ Traced, each of the first few functions is a few operations on memory, with no c
 Their bodies give the same meaning to real lists, and check what the operations take on trust.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 List = list[Any]
@@ -125,6 +125,14 @@ def delete_strided(items: List, first: int, step: int, count: int) -> None:
             kept = step - 1 if index + 1 < count else size - gone - 1
             move(items, gone - index, items, gone + 1, kept)
         truncate(items, size - count)
+
+
+def transposed(rows: List) -> Iterator[tuple[Any, ...]]:
+    """`zip(*rows)`, of sequences."""
+    index = 0
+    while rows and all(index < len(row) for row in rows):
+        yield tuple([row[index] for row in rows])
+        index += 1
 
 
 def rotate(items: List, steps: int) -> None:

@@ -11,6 +11,7 @@ from autograph.staging.errors import reraise, try_
 from autograph.staging.items import del_item, get_item, length, make_slice, set_item
 from autograph.staging.iteration import generator, iterate
 from autograph.staging.libraries.formatting import format_value
+from autograph.staging.libraries.itertools import call_on_items
 from autograph.staging.operators import binary, compare, inplace, unary
 from autograph.staging.patterns import (
     is_mapping,
@@ -42,6 +43,7 @@ from autograph.staging.types.tuples import collect_tuple
 __all__ = [
     "binary",
     "call",
+    "call_on_items",
     "collect_dict",
     "collect_list",
     "collect_set",

@@ -55,6 +55,7 @@ class Hashed(InMemory):
 
     def store(self, key: Any, value: Any) -> None:
         def add() -> None:
+            current().path.heap.note_store(self._keys.parts[0])
             self._keys.append(key)
             self._values.append(value)
             calls.call(hashing.add, self.parts[0], self._code(key))
@@ -74,6 +75,7 @@ class Hashed(InMemory):
         return keys.at(last := keys.length() - 1), self._delete(last)
 
     def clear(self) -> None:
+        current().path.heap.note_store(self._keys.parts[0])
         calls.call(hashing.clear, self.parts[0])
         self._keys.truncate(0)
         self._values.truncate(0)

@@ -93,12 +93,19 @@ def _run_ahead(iterator: Iterator) -> Cursor:
     with exceptions.barred():
         items = gather(iterator, ("ahead", iterator.site))
 
-    def require_unchanged() -> None:
-        written = (one for one in heap.written_since(start) if type(one) is not Iterator)
-        if next(written, None) or heap.stored_since(start):
+    families = [family.root() for family in heap.placement.families.values()]
+    read = [(family, family.writes) for family in families if family.read_at > start]
+
+    def require_unchanged(any_list: bool = False) -> None:
+        """Once it has run, a list in memory may change that is nothing like those that it read."""
+        written = [one for one in heap.written_since(start) if type(one) is not Iterator]
+        for one in written:
+            sites.move(one if one.type is list and not any_list else None, needed=False)
+        is_stale = any(family.root().writes != writes for family, writes in read)
+        if written or is_stale or heap.stored_since(start, counted=any_list):
             raise Unstageable("something is changed while a generator is zipped with other items")
 
-    require_unchanged()
+    require_unchanged(any_list=True)
     return Checked(sites.cursor(items), require_unchanged)
 
 

@@ -8,9 +8,10 @@ from autograph_runtime.trace.active import UNBOUND
 from autograph_runtime.trace.branches import cond, only, split, where
 from autograph_runtime.trace.plain import is_static
 from autograph_runtime.trace.signals import Unstageable
+from autograph_runtime.trace.stored import Stored
 from autograph_runtime.trace.values import type_of
 
-from autograph.staging import attributes, calls, containers, items
+from autograph.staging import attributes, calls, containers, items, sequences
 from autograph.staging.types import dicts, lists
 
 # Classes whose one positional pattern matches the subject itself.
@@ -74,4 +75,6 @@ def star_items(subject: Any, start: int, after: int) -> Any:
     def middle(found: tuple[Any, ...]) -> Any:
         return found[start : len(found) - after]
 
+    if type(subject) is Stored:
+        return sequences.sliced(subject, slice(start, -after or None), list)
     return lists.collect_list(containers.with_items(middle, subject))

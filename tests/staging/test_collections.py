@@ -113,7 +113,8 @@ def test_dicts_from_dicts(n):
     first = dict.fromkeys(scattered(n % 9), 1)
     second = first.copy()
     second.update(dict.fromkeys(range(n % 3), 1))
-    return fingerprint(second), first == second
+    second |= [(n % 2, 1)]
+    return fingerprint(second), first == second, first.keys() < second.keys()
 
 
 @matches_python(N)

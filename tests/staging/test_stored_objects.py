@@ -64,6 +64,51 @@ def test_a_list_of_any_length_is_one_call_of_python(n):
     return math.fsum([x / 7 for x in scattered(n)]), np.median(scattered(n)), str(scattered(n))
 
 
+@matches_python(N + 1)
+def test_ints_among_floats(n):
+    items = [0] * (n + 1)
+    for i in range(n):
+        items[i + 1] = items[i] + i / 3
+    return np.mean(items), math.fsum(items), str([*items, True])
+
+
+@matches_python(N * 3)
+def test_islice_takes_as_many_as_cpythons(n):
+    source = iter(scattered(12))
+    taken = fingerprint(itertools.islice(source, n % 4, n % 7, n % 5 + 1))
+    return taken, next(source), fingerprint(itertools.islice(scattered(n), 2, None))
+
+
+@matches_python(N)
+def test_ufuncs(n):
+    steps = np.arange(n)
+    return np.sum(np.sqrt(steps) * np.abs(steps - 5) ** 2)
+
+
+@matches_python(N)
+def test_zip_of_a_varying_number_of_rows(n):
+    rows = [scattered(i % 3 + 2) for i in range(n)]
+    return fingerprint(fingerprint(column) for column in zip(*rows))  # noqa: B905
+
+
+@matches_python(N)
+def test_a_list_grows_beside_a_zipped_generator(n):
+    found = []
+    for a, b in zip(map(abs, scattered(n)), range(9), strict=False):
+        found.append(a * b)
+    return fingerprint(found)
+
+
+def test_a_zipped_generator_sees_its_list_change():
+    def function(n):
+        items = scattered(n + 1)
+        for a, i in zip((x * 2 for x in items), range(9), strict=False):
+            items[-1] = a + i
+        return items[-1]
+
+    assert autograph(function, fallback="allow")(N).tolist() == [*map(function, N.tolist())]
+
+
 @dataclasses.dataclass
 class Body:
     x: float

@@ -26,6 +26,8 @@ class RouteOperations(Pass):
     def visit_Call(self, node: gast.Call) -> gast.expr:
         if assigned_cell(node):  # one read from a dump is an assignment all the same
             return call("ag.assign", node.args[0], self.visit(node.args[1]))
+        if not (is_generated(node) or node.keywords) and [*map(_is_starred, node.args)] == [True]:
+            return call("st.call_on_items", self.visit(node.func), self.visit(node.args[0].value))
         self.generic_visit(node)
         if is_generated(node):
             return node

@@ -4,11 +4,12 @@ import itertools
 from functools import partial
 from typing import Any
 
+from autograph_runtime.ir.kinds import INT_MAX
 from autograph_runtime.trace import exceptions, logic
 from autograph_runtime.trace.active import UNBOUND, UNSET
 from autograph_runtime.trace.branches import bail_where, cond, split
 from autograph_runtime.trace.signals import Unstageable
-from autograph_runtime.trace.values import type_of
+from autograph_runtime.trace.values import is_number, type_of
 
 from autograph.staging import attributes, calls, cursors, items, iteration, operators
 from autograph.staging.iteration import Iterator
@@ -132,19 +133,26 @@ def _pairwise(iterable: Any, /) -> Any:
     )
 
 
-def _islice(iterable: Any, stop: Any, /) -> Any:
-    if type_of(stop) is not int:
+def _islice(iterable: Any, /, *bounds: Any) -> Any:
+    start, stop, step = (0, *bounds, 1)[:3] if len(bounds) == 1 else (*bounds, None, None, None)[:3]
+    start, step = 0 if start is None else start, 1 if step is None else step
+    given = [x for x in (start, stop, step) if x is not None]
+    if not 0 < len(bounds) <= 3 or not all(type_of(x) is int and is_number(x) for x in given):
         return NotImplemented
     source = iteration.iterate(iterable)
-    exceptions.throw_where(stop < 0, ValueError)
+    exceptions.throw_where(logic.either(step == 0, *(x < 0 for x in given)), ValueError)
+    end = INT_MAX if stop is None else logic.select(start > stop, start, stop)
 
     def body(emit: Any, item: Any, state: Any) -> Any:
-        emit(item)
-        return (state[0] + 1,)
+        (taken,) = state
+        is_past = (type(start) is int and not start) or taken >= start
+        is_due = (type(step) is int and step == 1) or (taken - start) % step == 0
+        cond(logic.both(is_past, is_due), partial(emit, item))
+        return (taken + 1,)
 
     def produce(emit: Any) -> None:
-        take = partial(iteration.fold, source, partial(body, emit), (0,), lambda n: n[0] >= stop)
-        cond(stop > 0, take, lambda: (0,))
+        take = partial(iteration.fold, source, partial(body, emit), (0,), lambda n: n[0] >= end)
+        cond(end > 0, take, lambda: (0,))
 
     return Iterator(itertools.islice, produce)
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from autograph_runtime.trace import exceptions, logic, loops
 from autograph_runtime.trace.active import UNSET
-from autograph_runtime.trace.branches import cond, split
+from autograph_runtime.trace.branches import bail_where, cond, split
 from autograph_runtime.trace.plain import is_atom_type
 from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.stored import Stored
@@ -17,14 +17,34 @@ from autograph_runtime.trace.tracer import current
 from autograph_runtime.trace.values import ITEMS, Choice, Mutable, is_tuple, type_of
 
 from autograph.converter.analysis.syntax import AG, ST
+from autograph.prelude import lists as prelude
 from autograph.staging import calls, containers, cursors, items, iteration, operators, registry
 from autograph.staging.iteration import Iterator
 from autograph.staging.protocol import Overloads, by_cases
+from autograph.staging.types import lists
 
 Emit = Callable[[Any], Any]
 Indexes = tuple[Any, ...]
 
 _MOST_NESTED = 8  # loops, one for each item of a tuple
+
+
+def call_on_items(function: Any, iterable: Any) -> Any:
+    """`function(*iterable)`. Some functions can do without knowing how many items there are."""
+    if function is zip or function is itertools.chain:
+        iterable = lists.collect_list(iterable)
+    if type(iterable) is not Stored or not (function is zip or function is itertools.chain):
+        return calls.call(function, *containers.spread(iterable))
+    if function is itertools.chain:
+        return _chain(function, iterable)
+    sequences = (tuple, list, str)
+    iterable.each(
+        lambda _, row: bail_where(
+            logic.negate(calls.is_instance(row, sequences)),
+            "zip is given a varying number of iterators",
+        )
+    )
+    return calls.call(prelude.transposed, iterable)
 
 
 def _accumulate(iterable: Any, func: Any = None, *, initial: Any = None) -> Any:

@@ -1,6 +1,7 @@
 """Built-ins about objects and their classes, and `operator`."""
 
 import copy
+import functools
 import operator
 import typing
 from typing import Any
@@ -75,8 +76,10 @@ def _copy(value: Any, /) -> Any:
 
 
 def _getter(get: Any) -> Any:
-    def make(key: Any, /) -> Any:
-        return calls.define(lambda value: get(value, key))
+    def make(key: Any, /, *more: Any) -> Any:
+        if not more:
+            return calls.define(lambda value: get(value, key))
+        return calls.define(lambda value: tuple(get(value, one) for one in (key, *more)))
 
     return make
 
@@ -84,6 +87,15 @@ def _getter(get: Any) -> Any:
 def _method_caller(name: Any, /, *args: Any, **kwargs: Any) -> Any:
     name = _name(name)
     return calls.define(lambda value: calls.call(attributes.get_attr(value, name), *args, **kwargs))
+
+
+def _dotted(value: Any, name: Any) -> Any:
+    return functools.reduce(attributes.get_attr, name.split("."), value)
+
+
+def _attribute_getter(*names: Any) -> Any:
+    is_known = names and all(type(name) is str for name in names)
+    return _getter(_dotted)(*names) if is_known else NotImplemented
 
 
 def _binary(symbol: str) -> Any:
@@ -115,5 +127,6 @@ OVERLOADS: Overloads = {
     **{row.function: _unary(symbol) for symbol, row in UNARY.items() if symbol != "abs"},
     operator.getitem: lambda container, key, /: items.get_item(container, key),
     operator.methodcaller: _method_caller,
+    operator.attrgetter: _attribute_getter,
     operator.itemgetter: _getter(items.get_item),
 }

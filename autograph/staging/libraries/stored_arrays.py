@@ -19,9 +19,10 @@ from autograph_runtime.trace.values import Mutable, Symbol, is_number, type_of
 
 from autograph.prelude import reductions
 from autograph.staging import arrays, calls, iteration, sites
+from autograph.staging.libraries import purity
 from autograph.staging.libraries.numpy import functions
 from autograph.staging.protocol import Overload, Overloads, by_cases
-from autograph.staging.types.stored_arrays import StoredArray, copied
+from autograph.staging.types.stored_arrays import StoredArray, copied, reader
 
 _BUFFER = 8192  # items that NumPy converts at a time, and so sums apart
 
@@ -79,13 +80,44 @@ def _array(items: Any, /) -> Any:
     items.pin()
     if cls is not float:
         bail_where(items.length() == 0, "an empty list is made an array, which is of floats")
+    elif not items.holds_just(float):
+        has_float = iteration.search(items, partial(calls.is_instance, classes=float))
+        bail_where(logic.negate(has_float), "a list is made an array whose dtype varies")
     array = StoredArray.new(NUMPY_TYPES[Kind.of(cls)], (items.length(),), None)
     array.sites = frozenset(items.sites)
     return array.fill(lambda at: items.at(*at))
 
 
 def _class_of(items: Stored) -> type | None:
-    return next(filter(items.holds_just, NUMBER_KINDS), None)
+    mixed = float if items.holds_only(bool, int, float, np.float64) else None
+    return next(filter(items.holds_just, NUMBER_KINDS), mixed)
+
+
+def _arange(stop: Any, /) -> Any:
+    if type(stop) is not Symbol or type_of(stop) is not int:
+        return NotImplemented
+    placement, site = current().path.heap.placement, sites.here("array")
+    placement.note_hints([site], static_hints(stop))
+    placement.claim(site)
+    length = logic.select(stop < 0, 0, stop)
+    return StoredArray.new(np.int64, (length,), site).fill(lambda at: at[0])
+
+
+def _ufunc(ufunc: np.ufunc, /, *operands: Any) -> Any:
+    """Item by item, where the ufunc's result is of a class that an array in memory can hold."""
+    if len(operands) != ufunc.nin or ufunc.nout != 1 or StoredArray not in map(type, operands):
+        return NotImplemented
+    model = next(one for one in operands if type(one) is StoredArray)
+    model.pin()
+    readers = [reader(one, model) for one in operands]
+    given = (one.label.type if type(one) is StoredArray else type_of(one) for one in operands)
+    try:
+        cls = ufunc.resolve_dtypes((*map(np.dtype, given), None))[-1].type
+    except TypeError:
+        return NotImplemented
+    if cls not in NUMBER_KINDS:
+        return NotImplemented
+    return model.like(cls).fill(lambda at: calls.call(ufunc, *(read(at) for read in readers)))
 
 
 def _to_list(array: Any, /) -> Any:
@@ -160,6 +192,8 @@ OVERLOADS: Overloads = {
     ),
     np.zeros_like: by_cases(partial(_like, 0)),
     np.ones_like: by_cases(partial(_like, 1)),
+    np.arange: by_cases(_arange),
+    **{ufunc: partial(_ufunc, ufunc) for ufunc in purity.UFUNCS},
     np.array: by_cases(_array),
     np.asarray: by_cases(lambda a, /: a if type(a) is StoredArray else _array(a)),
     np.ndarray.tolist: by_cases(_to_list),

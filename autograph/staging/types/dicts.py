@@ -4,12 +4,14 @@ import collections
 from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
+from operator import or_
 from typing import Any
 
 from autograph_runtime.trace import exceptions, logic, memory, tables
 from autograph_runtime.trace.active import UNBOUND
 from autograph_runtime.trace.branches import cond, ladder, split, usable
 from autograph_runtime.trace.forcing import forced
+from autograph_runtime.trace.operators import COMPARISONS
 from autograph_runtime.trace.plain import is_atom_type, is_static
 from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.tracer import current
@@ -326,6 +328,14 @@ def _view(name: str, owner: Any, /) -> Any:
 
 
 class Views(StagedType):
+    def binary(self, symbol: str, left: Any, right: Any) -> Any:
+        """The keys are compared as a set is."""
+        is_keys = [type(x) is View and x.label[0] == "keys" for x in (left, right)]
+        is_set = [type_of(x) in (set, frozenset) for x in (left, right)]
+        if symbol not in COMPARISONS or not all(map(or_, is_keys, is_set)):
+            return NotImplemented
+        return operators.binary(symbol, calls.call(set, left), calls.call(set, right))
+
     def length(self, view: View) -> Any:
         return containers.size(view.parts[0])
 
@@ -366,6 +376,13 @@ class Dicts(StagedType):
         is_as_long = operators.binary("==", *map(containers.size, operands))
         equal = cond(is_as_long, partial(calls.call, prelude.has_items, right, left), lambda: False)
         return equal if symbol == "==" else logic.negate(equal)
+
+    def inplace(self, symbol: str, target: Any, operand: Any) -> Any:
+        if type_of(target) not in (dict, defaultdict):
+            return NotImplemented
+        require_own(target)
+        _update(target, operand)
+        return target
 
     def length(self, mapping: Any) -> Any:
         return containers.size(mapping)

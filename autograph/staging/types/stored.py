@@ -9,14 +9,15 @@ from autograph_runtime.trace import exceptions, logic
 from autograph_runtime.trace.branches import bail_where, split
 from autograph_runtime.trace.mapped import pure_call
 from autograph_runtime.trace.operators import COMPARISONS
+from autograph_runtime.trace.shapes import as_float
 from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.stored import READ_ONLY, Stored
 from autograph_runtime.trace.values import type_of
 
 from autograph.prelude import lists as prelude
 from autograph.prelude import reductions
-from autograph.staging import calls, cursors, iteration, operators, sequences
-from autograph.staging.protocol import Overloads, StagedType, by_cases
+from autograph.staging import calls, cursors, iteration, operators, sequences, sites
+from autograph.staging.protocol import Overload, Overloads, StagedType, by_cases
 from autograph.staging.types import lists, tuples
 
 
@@ -66,9 +67,11 @@ def _add(owner: Stored, iterable: Any, /) -> Stored:
 
 
 def _exact_sum(owner: Stored, /) -> Any:
-    if not owner.holds_just(float):
+    if not owner.holds_only(bool, int, float):
         return pure_call(math.fsum, [owner])
-    total = calls.call(reductions.exact_sum, owner)
+    floats = sites.in_memory(list, sites.here("floats"))
+    owner.each(lambda _, item: floats.append(as_float(item), owner.length()))
+    total = calls.call(reductions.exact_sum, floats)
     bail_where(logic.negate(abs(total) < math.inf), "fsum meets a number that is not finite")
     return total
 
@@ -157,6 +160,18 @@ def _del_item(owner: Stored, key: Any) -> None:
         sequences.pop(owner, sequences.as_int(key, "an index"))
 
 
+def _on_list(operation: Callable[..., Any], count: int | None = None) -> Overload:
+    """A primitive of the prelude's, whose first argument has to be in memory."""
+
+    def overload(owner: Any, *args: Any) -> Any:
+        sites.move(owner)
+        if not isinstance(owner, Stored):
+            raise Unstageable("a list cannot be kept in memory")
+        return operation(owner, *args)
+
+    return by_cases(overload, count)
+
+
 def _move(target: Stored, to: Any, source: Stored, start: Any, count: Any) -> None:
     target.meet(source)
     target.copy_in(to, source, start, count)
@@ -164,11 +179,11 @@ def _move(target: Stored, to: Any, source: Stored, start: Any, count: Any) -> No
 
 TYPES = [StoredSequences(Stored)]
 OVERLOADS: Overloads = {
-    prelude.at: by_cases(Stored.at),
-    prelude.put: by_cases(Stored.put, 2),
-    prelude.resize: by_cases(Stored.resize),
-    prelude.truncate: by_cases(Stored.truncate),
-    prelude.drop: by_cases(Stored.drop),
+    prelude.at: _on_list(Stored.at),
+    prelude.put: _on_list(Stored.put, 2),
+    prelude.resize: _on_list(Stored.resize),
+    prelude.truncate: _on_list(Stored.truncate),
+    prelude.drop: _on_list(Stored.drop),
     prelude.move: by_cases(_move),
     prelude.same: operators.matches,
 }

@@ -154,7 +154,7 @@ def _require_number(value: Any) -> Any:
     return value
 
 
-def _reader(operand: Any, model: StoredArray) -> Callable[[tuple[Any, ...]], Any]:
+def reader(operand: Any, model: StoredArray) -> Callable[[tuple[Any, ...]], Any]:
     """The item of a number, or of an array with the shape of `model`, at some indexes."""
     if type(operand) is not StoredArray:
         if type_of(operand) is np.ndarray or not is_number(operand):
@@ -173,7 +173,7 @@ def copied(array: StoredArray) -> StoredArray:
 
 def _assign(target: StoredArray, value: Any) -> None:
     """The two may overlap."""
-    target.fill(_reader(copied(value) if type(value) is StoredArray else value, target))
+    target.fill(reader(copied(value) if type(value) is StoredArray else value, target))
 
 
 class StoredArrays(StagedType):
@@ -184,8 +184,10 @@ class StoredArrays(StagedType):
     }
 
     def binary(self, symbol: str, left: Any, right: Any) -> Any:
+        if symbol == "**" and type(right) is int and right == 2:  # NumPy's own shortcut
+            symbol, right = "*", left
         model = left if type(left) is StoredArray else right
-        a, b = _reader(left, model), _reader(right, model)
+        a, b = reader(left, model), reader(right, model)
         classes = [x.label.type if type(x) is StoredArray else type_of(x) for x in (left, right)]
         if symbol not in _ELEMENTWISE or {*classes} <= {bool, np.bool_}:
             model.spelled_out()

@@ -39,7 +39,7 @@ class Heap:
         self._cells: dict[int, Cell] = {}
         self._made: dict[int, object] = {}
         self._last_writes: dict[Mutable, int] = {}
-        self._last_stores: dict[int, int] = {}
+        self._last_stores: dict[tuple[int, bool], int] = {}
         self.floor = 0  # objects older than this may not be written
 
     def adopt(self, thing: T) -> T:
@@ -54,14 +54,15 @@ class Heap:
         """The objects older than `serial` that any path has written since then."""
         return [h for h, when in self._last_writes.items() if h.serial < serial < when]
 
-    def note_store(self, address: Value) -> None:
-        """Note a write to the sequence in memory at `address`."""
+    def note_store(self, address: Value, is_counted: bool = False) -> None:
+        """Note a write to what is in memory at `address`, which its family may count too."""
         born = address.serial if address.op.type is opcodes.Allocate else 0
-        self._last_stores[born] = next(clock)
+        self._last_stores[born, is_counted] = next(clock)
 
-    def stored_since(self, serial: int) -> bool:
-        """Whether any path has since written a sequence in memory that may be older than that."""
-        return any(born < serial < when for born, when in self._last_stores.items())
+    def stored_since(self, serial: int, counted: bool = True) -> bool:
+        """Whether any path has since written something in memory that may be older than that."""
+        stores = self._last_stores.items()
+        return any(born < serial < when and (counted or not was) for (born, was), when in stores)
 
     def own(self, cell: CellType) -> None:
         self._cells[id(cell)] = Cell(cell)

@@ -94,7 +94,10 @@ class _Snapshots:
         if type(value) is Stored and value.type is list:
             return self._kept(value, depth)
         if type(value) is Stored and value.type is tuple:
-            return self.of(value.spelled_out(), depth)
+            if (found := value.as_object()) is None:
+                return self.of(value.spelled_out(), depth)
+            attrs = {"function": found[1], "label": "making a tuple"}
+            return current().builder.emit(opcodes.External, [found[0]], tuple, attrs=attrs)
         if is_tuple(value):
             return tuple.__new__(type(value), [self.of(item, depth + 1) for item in value])
         if type(value) is Mutable and value.type in (list, dict, np.ndarray):

@@ -81,6 +81,10 @@ class Shape:
         """Whether this covers the scalars of one class, and nothing else."""
         return False
 
+    def is_among(self, classes: Sequence[type]) -> bool:
+        """Whether all that this covers is scalars of these classes."""
+        return False
+
     def _flatten(self, value: Any) -> list[Any]:
         raise NotImplementedError
 
@@ -213,6 +217,9 @@ class Union(Shape):
 
     def is_just(self, cls: type) -> bool:
         return not self.flagged and type(self.variants.get(cls)) is Scalar
+
+    def is_among(self, classes: Sequence[type]) -> bool:
+        return all(form in classes for form in self.variants)
 
     def _group(self, alternatives: list[Any]) -> dict[Hashable, list[Any]]:
         groups: dict[Hashable, list[Any]] = {}

@@ -5,6 +5,7 @@ the number of words that it has room for, and their address. An item is the word
 shape. Nothing here checks an index.
 """
 
+import struct
 from collections.abc import Callable, Iterable
 from functools import partial
 from types import MethodType
@@ -13,10 +14,11 @@ from typing import Any
 import numpy as np
 
 from autograph_runtime.ir import Cause, Kind, opcodes
+from autograph_runtime.ir.nodes import clock
 from autograph_runtime.trace import loops, memory, value_types
 from autograph_runtime.trace.active import UNSET
-from autograph_runtime.trace.arithmetic import primitive
-from autograph_runtime.trace.branches import cond, ladder
+from autograph_runtime.trace.arithmetic import convert, primitive
+from autograph_runtime.trace.branches import cond, ladder, split
 from autograph_runtime.trace.memory import minus, plus, times
 from autograph_runtime.trace.merging import settle
 from autograph_runtime.trace.placement import Site
@@ -44,6 +46,8 @@ _SPARE = 10  # items of room beyond the doubling, so that a short list grows onc
 _FEW = 4  # items that are stored one by one
 _MOST_EXAMPLES = 24
 _MOST_SPELLED_OUT = 16
+_TAGS = (bool, int, float)
+_TAGGED = np.dtype([("tag", "u1"), ("word", "<i8")])
 
 
 class _Unstorable(Exception):
@@ -60,6 +64,7 @@ class Family:
     def __init__(self, site: Site) -> None:
         self.sites = {site}
         self.writes = 0  # that have been traced
+        self.read_at = 0  # by the clock of values
         self._parent = self
         self._examples: list[Any] = []
         self._shape: Shape | None = None
@@ -103,6 +108,7 @@ class Family:
             return
         other._parent = self
         self.sites |= other.sites
+        self.writes, self.read_at = self.writes + other.writes, max(self.read_at, other.read_at)
         stale = self._widen(other._examples)
         if stale or other._is_outdated_by((root := self.root())._shape):
             raise Retrace
@@ -175,6 +181,19 @@ def _in_words(value: Any) -> Any:
     if is_tuple(value):
         return tuple.__new__(type(value), [*map(_in_words, value)])
     return value_types.unboxed(value)
+
+
+def _tagged(number: Any) -> tuple[int, Any]:
+    cls = type_of(number)
+    word = primitive(opcodes.FloatBits, number) if cls is float else convert(number, Kind.INT)
+    return _TAGS.index(cls), word
+
+
+def _untagged(text: str) -> list[Any]:
+    data = text.encode("latin-1")
+    codes = data[:: _TAGGED.itemsize].translate(b"?qd".ljust(256)).decode()
+    layout = "".join("x?7x" if code == "?" else "x" + code for code in codes)
+    return list(struct.unpack("<" + layout, data))
 
 
 def _constant_class(items: tuple[Any, ...]) -> type | None:
@@ -296,6 +315,11 @@ class Stored(InMemory):
         shape = self.family.shape()
         return shape is not None and shape.is_just(cls)
 
+    def holds_only(self, *classes: type) -> bool:
+        """Whether each item is a number of one of these classes."""
+        shape = self.family.shape()
+        return shape is not None and shape.is_among(classes)
+
     def pin(self) -> None:
         """Trace again with this in variables, if memory was only a way to save code."""
         current().path.heap.placement.pin(self.sites)
@@ -303,7 +327,9 @@ class Stored(InMemory):
     def spelled_out(self) -> Any:
         """The items as a choice of tuples, for code that wants each in a variable."""
         self.pin()
-        length = self.length()
+        length, shape = self.length(), self.family.shape()
+        if shape is not None and bool in shape.types and not shape.is_just(bool):
+            raise Unstageable(f"a {self.type.__name__} of varying length and items is used whole")
 
         def items(count: int) -> tuple[Any, ...]:
             return tuple(map(self.at, range(count)))
@@ -315,24 +341,25 @@ class Stored(InMemory):
         return ladder([(partial(length.__eq__, n), partial(items, n)) for n in counts], too_long)
 
     def as_object(self) -> tuple[Symbol, Callable[[str], Any]] | None:
-        """A sequence of numbers goes to Python as one string: a character for each byte."""
+        """Numbers go to Python as one string: for each a tag, and a character for each byte."""
         self.pin()
-        cls = next(filter(self.holds_just, (int, float)), None)
-        if cls is None:
+        if not self.holds_only(*_TAGS):
             return None
-        points = memory.allocate(size := times(self.length(), 8))
+        points = memory.allocate(size := times(self.length(), _TAGGED.itemsize))
 
         def write(index: Any, item: Any) -> None:
-            word = primitive(opcodes.FloatBits, item) if cls is float else item
-            for at in range(8):
-                byte = primitive(opcodes.UnsignedShift, word, 8 * at) & 255
-                memory.store(points, plus(times(index, 8), at), byte, "text")
+            tag, word = split(_tagged, item)
+            bits = (primitive(opcodes.UnsignedShift, word, 8 * at) & 255 for at in range(8))
+            for at, point in enumerate([tag, *bits]):
+                memory.store(points, plus(times(index, _TAGGED.itemsize), at), point, "text")
 
         self.each(write)
-        string = current().builder.emit(opcodes.Decode, [points, size], str)
-        dtype, container = Kind.of(cls).dtype.newbyteorder("<"), self.type
-        string.sample = np.array([1, 2, 4], dtype).tobytes().decode("latin-1")
-        return string, lambda text: container(np.frombuffer(text.encode("latin-1"), dtype).tolist())
+        string, container = current().builder.emit(opcodes.Decode, [points, size], str), self.type
+        cls = next(filter(self.holds_just, _TAGS), float)
+        words = np.array([1, 2, 4], float if cls is float else np.int64).view(np.int64)
+        sample = np.array([(_TAGS.index(cls), word) for word in words], _TAGGED)
+        string.sample = sample.tobytes().decode("latin-1")
+        return string, lambda text: container(_untagged(text))
 
     def _words(self, item: Any) -> list[Any]:
         return self.family.words(item)
@@ -350,12 +377,13 @@ class Stored(InMemory):
 
     def _note_store(self) -> None:
         self.family.writes += 1
-        current().path.heap.note_store(self.parts[0])
+        current().path.heap.note_store(self.parts[0], is_counted=self.type is list)
 
     def _width(self) -> int:
         return 0 if (shape := self.family.shape()) is None else len(shape.types)
 
     def _get(self, field: int) -> Symbol:
+        self.family.read_at = next(clock)
         return memory.load(self.parts[0], field, int, _REGIONS[field])
 
     def _set(self, field: int, word: Any) -> None:
