@@ -51,18 +51,18 @@ def _bracketed(method: roots.Method, checked: Any, /, *given: Any) -> Any:
     return split(finish, calls.call(roots.bracketed, method, f, *map(to_double, numbers), most))
 
 
-def _newton(func: Any, /, *args: Any, **kwargs: Any) -> Any:
+def _newton(*args: Any, **kwargs: Any) -> Any:
     """Its iterations are traced as any loop is. Only a derivative needs more."""
     if not chains.order.get():
         return NotImplemented
-    bound = inspect.signature(optimize.newton).bind(func, *args, **kwargs)
+    bound = inspect.signature(optimize.newton).bind(*args, **kwargs)
     is_full, bound.arguments["full_output"] = bound.arguments.get("full_output"), True
 
     def finish(found: Any) -> Any:
         root, report = found
         has_failed = logic.negate(operators.truth(attributes.get_attr(report, "converged")))
         bail_where(has_failed, "newton does not converge")
-        root = _implicit(root, func, bound.arguments.get("args", ()))
+        root = _implicit(root, bound.arguments["func"], bound.arguments.get("args", ()))
         report = split(lambda one: Mutable(one.type, one.fields | {"root": root}), report)
         return (root, report) if is_full else root
 

@@ -115,7 +115,7 @@ def test_failures_are_scipys(f, error):
     [
         lambda p: optimize.brentq(gap, 0, 2, p),
         lambda p: optimize.bisect(gap, 0, 2, p),
-        lambda p: optimize.newton(gap, 1, args=(p,)),
+        lambda p: optimize.newton(func=gap, x0=1, args=(p,)),
         lambda p: optimize.root_scalar(gap, p, x0=1, fprime=slope).root,
     ],
 )

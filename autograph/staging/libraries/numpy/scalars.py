@@ -102,8 +102,8 @@ def power_of_items(a: Any, b: Any) -> Any:
     """`np.power` with an exponent that is an item of a longer array."""
     if kind_of(a) is Kind.INT:
         bail_where(plain(b) < 0, "NumPy refuses a negative power of an integer")
-    elif (is_pole := plain(b) == -math.inf) is not False:
-        bail_where(logic.both(is_pole, abs(plain(a)) <= 0.0), "NumPy may warn of a zero divisor")
+    else:
+        bail_where(abs(plain(b)) == math.inf, "some builds of NumPy warn of an infinite exponent")
     return operation(opcodes.Pow, a, b)
 
 
