@@ -89,7 +89,7 @@ def put(address: Any, index: Any, text: Any) -> None:
         for i in range(size):
             memory.store(address, memory.plus(index, i), code(text, i), "text")
     else:
-        memory.copy(memory.plus(address, index), *parts(text), "text")
+        memory.copy(memory.plus(address, index), parts(text)[0], size, "text")
 
 
 def concat(*pieces: Any) -> Any:

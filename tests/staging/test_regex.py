@@ -88,3 +88,20 @@ def test_the_rest_calls_re_for_that_operation(function, engine):
 def test_a_match_comes_back_as_the_real_one(engine):
     got = autograph(lambda s: PAIR.search(s), engine=engine, fallback="error")(LINES)
     assert repr(got.tolist()) == repr([*map(PAIR.search, LINES)])
+
+
+RULES = [(rf"(?i)({k}){ending}$", rf"\1-{k}") for k in range(6) for ending in ("", r"\d")]
+
+
+def first_rule(s):
+    for pattern, template in RULES:
+        if re.search(pattern, s):
+            return re.sub(pattern, template, s)
+    return s
+
+
+def test_many_patterns_share_one_matcher():
+    pytest.importorskip("llvmlite")
+    assert_matches_python(first_rule, LINES, engine="native")
+    operations = autograph(first_rule).graph(LINES).operations
+    assert sum(op.type == "Subgraph" for op in operations) == 2  # to search, and to substitute

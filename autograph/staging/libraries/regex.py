@@ -22,7 +22,7 @@ from autograph.staging.protocol import Overload, Overloads, StagedType, by_cases
 from autograph.staging.types import matches
 
 _FINDERS = ("match", "fullmatch", "search")
-_SAMPLES = {str: re.match("(1?)" * 9, "1"), bytes: re.match(b"(1?)" * 9, b"1")}
+_SAMPLES: dict[type, Any] = {str: re.match("(1?)" * 9, "1"), bytes: re.match(b"(1?)" * 9, b"1")}
 
 
 def _applies(pattern: Any, string: Any) -> bool:

@@ -28,7 +28,8 @@ from autograph.staging.types.records import generated_method
 PLACEHOLDER = getattr(functools, "Placeholder", object())  # new in 3.14
 _CMethodType = type(re.compile("").match)  # of C methods that are told which class defines them
 
-Args, Keywords = tuple[Any, ...], dict[str, Any]
+Args = tuple[Any, ...]
+Keywords = dict[str, Any]
 
 
 class Functions(StagedType):
