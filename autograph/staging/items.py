@@ -20,6 +20,7 @@ _SEQUENCES = (tuple, list, str, bytes, range, np.ndarray)
 
 
 def make_slice(*bounds: Any) -> Any:
+    bounds = tuple(map(narrowed, bounds))
     return slice(*bounds) if is_static(bounds) else Struct(slice, *bounds)
 
 

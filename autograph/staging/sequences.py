@@ -15,6 +15,7 @@ from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.stored import Stored
 from autograph_runtime.trace.tracer import current
 from autograph_runtime.trace.values import Struct, Symbol, is_number, type_of
+from autograph_runtime.trace.wide.words import narrowed
 
 from autograph.prelude import lists as prelude
 from autograph.staging import calls, containers, iteration, sites
@@ -48,7 +49,7 @@ def extend(owner: Stored, iterable: Any) -> None:
 
 def as_int(value: Any, use: str) -> Any:
     """An index or a count as a machine int. One that is too wide is as good as very far."""
-    cls = type_of(value)
+    cls = type_of(value := narrowed(value))
     if cls in (bool, int, np.int64) and is_number(value):
         return arithmetic.retype(arithmetic.convert(value, Kind.INT), int)
     if type(value) is cls and (cls is int or issubclass(cls, np.integer)):

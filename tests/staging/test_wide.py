@@ -147,7 +147,13 @@ def test_as_keys_beside_machine_ints():
 @matches_python(WORDS)
 def test_as_an_index(n):
     small = n * 2**70 // 2**70 - n + 1
-    return (3, 4)[small], sum(range(min(small, 5) + 2)), {1: 5, 2**64: 6}.get(small, 7)
+    return (
+        (3, 4)[small],
+        "abc"[small:],
+        len([n] * small),
+        sum(range(min(small, 5) + 2)),
+        {1: 5, 2**64: 6}.get(small, 7),
+    )
 
 
 @pytest.mark.parametrize(("moduli", "engine"), [(WORDS[::3], "auto"), (UNSIGNED[::5], "numpy")])
