@@ -152,7 +152,7 @@ def _record(form: Form, parts: list[Any]) -> Any:
         keywords = _as_dict(parts[2])
         return Struct(partial, *parts[:2], tuple(keywords.values()), label=tuple(keywords))
     pairs = tuple(zip(form.keys, parts, strict=True))
-    items = {ITEMS: pairs if form.type is dict else tuple(parts)}
+    items: dict[Any, Any] = {ITEMS: pairs if form.type is dict else tuple(parts)}
     copy = Mutable(form.type, dict(pairs) if form.has_attributes else items, frozen=True)
     copy.is_outside = True
     return copy

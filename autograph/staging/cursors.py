@@ -144,6 +144,9 @@ class Shifted(Cursor):
     def length(self) -> Any:
         return _difference(self._inner.length(), self._first)
 
+    def has(self, index: Any) -> Any:
+        return self._inner.has(_difference(index, -self._first))
+
     def at(self, index: Any) -> Any:
         return self._inner.at(_difference(index, -self._first))
 
@@ -159,10 +162,10 @@ class Checked(Shifted):
 
     def __init__(self, inner: Cursor, check: Callable[[], None]) -> None:
         super().__init__(inner, 0)
-        self._check = check
+        self.check = check
 
     def has(self, index: Any) -> Any:
-        self._check()
+        self.check()
         return self._inner.has(index)
 
 

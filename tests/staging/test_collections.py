@@ -125,6 +125,18 @@ def test_dicts_as_items_may_change(n):
     return sum(row["score"] for row in rows)
 
 
+@pytest.mark.parametrize("walk", [reversed, lambda items: zip(iter(items), range(9), strict=False)])
+def test_any_change_to_a_deque_stops_its_iterators(walk):
+    def function(n):
+        items = deque(range(n))
+        for _ in walk(items):
+            items.rotate()
+        return len(items)
+
+    with pytest.raises(RuntimeError):
+        autograph(function, fallback="allow")(N)
+
+
 @pytest.mark.parametrize("make", [dict.fromkeys, set, deque])
 def test_growing_what_is_iterated_over_raises(make):
     def function(n):

@@ -44,13 +44,20 @@ def test_a_fixed_shape_and_varying_indexes(n):
 
 
 @matches_python(N)
+def test_an_array_goes_back_to_variables_for_a_use_that_needs_them(n):
+    table = np.zeros((2, 3))
+    table[n % 2, n % 3] = n
+    return table[::-1][0, 1], (table + table[0]).sum()
+
+
+@matches_python(N)
 def test_arithmetic_on_slices_that_overlap(n):
     heat = np.ones(n + 3)
     heat[n // 2] = 9
     for _ in range(n % 4):
         heat[1:-1] += 0.1 * (heat[2:] - heat[1:-1] * 2 + heat[:-2])
         heat[1:] = heat[:-1]
-    return heat[::2].mean(), (heat > 1).sum()
+    return heat[::2].mean(), (heat.mean() < heat).sum()
 
 
 @matches_python(np.array([1, 7, 8, 9, 127, 128, 129, 300, 1000, 9000]))

@@ -86,7 +86,10 @@ def _reversed(sequence: Any, /) -> Any:
         bail_where(forward.length() != size, "a list changes its length while it is reversed")
         return forward.at(size - 1 - index)
 
-    return Iterator(reversed, cursors.Computed(size, at, forward.rolls()))
+    backward: cursors.Cursor = cursors.Computed(size, at, forward.rolls())
+    if isinstance(forward, cursors.Checked):
+        backward = cursors.Checked(backward, forward.check)
+    return Iterator(reversed, backward)
 
 
 def _next(iterator: Any, default: Any = UNBOUND, /) -> Any:

@@ -123,7 +123,7 @@ def _without(found: Items, index: Any) -> tuple[Items, Any]:
 
 
 def _edit(owner: Any, bounds: Any, edit: Callable[..., None], *rest: Any) -> None:
-    def change(found: Items) -> tuple[Items, None]:
+    def change(fixed: slice, found: Items) -> tuple[Items, None]:
         if fixed.step not in (None, 1) and rest and len(rest[0]) != len(found[fixed]):
             raise Unstageable("an extended slice is assigned the wrong number of items")
         edit(changed := list(found), fixed, *rest)
@@ -132,7 +132,7 @@ def _edit(owner: Any, bounds: Any, edit: Callable[..., None], *rest: Any) -> Non
     if (fixed := tuples.static_slice(bounds)) is None:
         sites.move(owner)
         raise forced("a list is changed at a slice that varies", bounds)
-    rewrite(owner, change)
+    rewrite(owner, partial(change, fixed))
 
 
 def _change(symbol: str, owner: Any, operand: Any, /) -> Any:

@@ -29,7 +29,7 @@ _TESTS = (prelude.issubset, prelude.issuperset, prelude.isdisjoint)
 
 def new_set(*members: Any) -> Any:
     """CPython fills a display of constants from a frozenset."""
-    return unordered_set(members) if is_static(members) else collect_set(members)
+    return (unordered_set if members[1:] and is_static(members) else collect_set)(members)
 
 
 def unordered_set(iterable: Any) -> Any:

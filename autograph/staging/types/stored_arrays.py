@@ -9,7 +9,7 @@ import numpy as np
 from autograph_runtime.ir import Kind
 from autograph_runtime.ir.memory import LANE_WORDS
 from autograph_runtime.trace import arithmetic, exceptions, logic, loops, memory
-from autograph_runtime.trace.branches import bail_where, split
+from autograph_runtime.trace.branches import bail_where, split, where
 from autograph_runtime.trace.memory import plus
 from autograph_runtime.trace.operators import COMPARISONS
 from autograph_runtime.trace.placement import Site
@@ -39,7 +39,7 @@ class StoredArray(InMemory):
     @staticmethod
     def new(cls: type, shape: tuple[Any, ...], site: Site) -> "StoredArray":
         """Its items are yet to be put."""
-        strides, size = [], 1
+        strides, size = list[Any](), 1
         for length in reversed(shape):
             exceptions.throw_where(length < 0, ValueError)
             bail_where(
@@ -68,6 +68,12 @@ class StoredArray(InMemory):
         self.pin()
         raise Unstageable("an array whose shape or indexes vary is used as a whole")
 
+    def refuse(self, flag: Any, reason: str) -> None:
+        """Bail, unless this is sure to happen and variables would do instead."""
+        if flag is True:
+            self.pin()
+        bail_where(flag, reason)
+
     def as_object(self) -> tuple[Symbol, Callable[[Any], Any]] | None:
         self.pin()
         is_vector = len(self.shape) == 1 and self.label.is_whole
@@ -83,7 +89,9 @@ class StoredArray(InMemory):
         kind = Kind.of(self.label.type)
         cast = operators.truth if kind is Kind.BOOL else partial(arrays.to_numpy, kind)
         current().path.heap.note_store(self.parts[0])
-        word = split(lambda one: cast(_require_number(one)), number)
+        is_other = where(number, lambda one: not is_number(one))
+        self.refuse(is_other, "something other than a number is stored in an array")
+        word = split(cast, number)
         memory.store(self.parts[0], self._offset(indexes), word, "array")
 
     def each(self, action: Callable[[tuple[Any, ...]], Any], *done: Any) -> None:
@@ -122,7 +130,7 @@ class StoredArray(InMemory):
         for one, length, stride in zip(keys, self.shape, self.parts[2], strict=False):
             if type_of(one) is slice:
                 first, step, count = sequences.with_window(length, one, lambda *window: window)
-                bail_where(step < 0, "an array whose shape or indexes vary is sliced backwards")
+                self.refuse(step < 0, "an array whose shape or indexes vary is sliced backwards")
                 shape.append(count)
                 strides.append(stride * step)
             elif type_of(one) in (int, np.int64):
@@ -148,12 +156,6 @@ class StoredArray(InMemory):
         return offset
 
 
-def _require_number(value: Any) -> Any:
-    if not is_number(value):
-        raise Unstageable(f"a {type_of(value).__name__} is stored in an array of numbers")
-    return value
-
-
 def reader(operand: Any, model: StoredArray) -> Callable[[tuple[Any, ...]], Any]:
     """The item of a number, or of an array with the shape of `model`, at some indexes."""
     if type(operand) is not StoredArray:
@@ -163,7 +165,7 @@ def reader(operand: Any, model: StoredArray) -> Callable[[tuple[Any, ...]], Any]
     if len(operand.shape) != len(model.shape):
         model.spelled_out()
     differ = (a != b for a, b in zip(operand.shape, model.shape, strict=True))
-    bail_where(logic.either(*differ), "arrays whose shapes vary are broadcast")
+    model.refuse(logic.either(*differ), "arrays whose shapes vary are broadcast")
     return operand.at
 
 
@@ -180,7 +182,7 @@ class StoredArrays(StagedType):
     methods = {
         np.ndarray.copy: copied,
         np.copy: copied,
-        np.ndarray.fill: lambda array, x, /: split(partial(_assign, array), _require_number(x)),
+        np.ndarray.fill: lambda array, x, /: array.each(partial(array.put, number=x)),
     }
 
     def binary(self, symbol: str, left: Any, right: Any) -> Any:

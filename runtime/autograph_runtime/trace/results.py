@@ -248,6 +248,6 @@ def _payload(number: Choice) -> Any:
     payload: Any = UNSET
     for flag, option in number.cases:
         is_float = type_of(option) is float
-        bits = primitive("FloatBits", option) if is_float else convert(option, Kind.INT)
+        bits = primitive(opcodes.FloatBits, option) if is_float else convert(option, Kind.INT)
         payload = logic.select(flag, bits, payload)
     return payload

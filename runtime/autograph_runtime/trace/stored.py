@@ -150,7 +150,7 @@ def _example(value: Any, family: Family) -> Any:
         return Choice(cases, None if value.as_float is None else any_of(float))
     if is_tuple(value):
         return tuple.__new__(cls, [*map(example, value)])
-    if isinstance(value, Struct):
+    if isinstance(value, Struct) and not heap.made(value.label):
         return value.with_parts(map(example, value.parts))
     if isinstance(value, Mutable):
         if _is_record(value):
@@ -163,7 +163,7 @@ def _example(value: Any, family: Family) -> Any:
         heap.placement.copied |= value.sites
         value.frozen, value.holders = True, value.holders | family.sites
         return value.with_fields(fields)
-    if cls in (Symbol, MethodType, slice) or heap.made(value):
+    if isinstance(value, Symbol | Struct | MethodType | slice) or heap.made(value):
         raise _Unstorable
     return next(iter(value_types.any_like(value)), value)
 
