@@ -280,4 +280,4 @@ def test_generated_source_holds_no_text_of_the_users():
 def test_tile_sizes(threads, engine):
     program = compiled(collatz(), engine)
     assert program.tile_size(1000, threads) == 1000
-    assert 1000 < program.tile_size(10**8, threads) <= 1 << 18
+    assert 1000 < program.tile_size(10**8, threads) <= 1 << (20 if engine == "native" else 18)

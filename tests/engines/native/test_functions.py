@@ -122,17 +122,29 @@ def test_vast_results_with_many_lanes_given_up(threads, given_up):
     assert len(given_up) >= 35_000
 
 
-def test_a_few_heavy_elements_are_shared_once_their_work_is_known(monkeypatch):
+@pytest.fixture
+def sizes(monkeypatch):
+    """Of the tiles that native code is given."""
+    found, run = [], NativeProgram.run
+    monkeypatch.setattr(
+        NativeProgram, "run", lambda *given: found.append(given[-1].size) or run(*given)
+    )
+    return found
+
+
+@pytest.mark.parametrize(("dtype", "longest"), [(np.float64, 1 << 20), (np.float32, 1 << 18)])
+def test_only_tiles_that_copy_nothing_are_vast(dtype, longest, sizes):
+    assert (native(lambda x: x + 1, threads=1)(np.ones(1 << 21, dtype)) == 2).all()
+    assert max(sizes) == longest
+
+
+def test_a_few_heavy_elements_are_shared_once_their_work_is_known(sizes):
     def halving(n):
         x = 0.0
         for i in range(n):
             x = x / 2 + i
         return x
 
-    sizes, run = [], NativeProgram.run
-    monkeypatch.setattr(
-        NativeProgram, "run", lambda *given: sizes.append(given[-1].size) or run(*given)
-    )
     vectorized, turns = native(halving, threads=2), np.full(64, 200_000)
     assert (vectorized(turns) == vectorized(turns)).all()
     assert sizes == [64, 32, 32]
