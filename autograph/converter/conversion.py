@@ -10,7 +10,7 @@ from types import CellType, CodeType, FunctionType, MethodType
 from typing import Any, Generic, TypeVar
 
 import gast
-from autograph_runtime.recursion import compiling
+from autograph_runtime.recursion import deep_recursion
 
 from autograph.converter import source
 from autograph.converter.analysis.syntax import AG, ST
@@ -83,7 +83,7 @@ def to_code(f: Callable[..., Any], *, full: bool = False, imports: bool = False)
     f = _undecorated(f)
     while isinstance(f, (MethodType, functools.partial)):
         f = _undecorated(f.__func__ if isinstance(f, MethodType) else f.func)
-    with compiling():
+    with deep_recursion():
         tree, unit = _rewritten(_python_function(f), STAGING if full else DUMP)
         tree = with_header(unit.function, tree)
         if isinstance(tree, gast.Lambda):
@@ -125,7 +125,7 @@ def _rewritten(f: FunctionType, pipeline: Pipeline) -> tuple[gast.AST, Unit]:
 
 def _compile(f: FunctionType, pipeline: Pipeline) -> CodeType:
     original = f.__code__
-    with compiling():
+    with deep_recursion():
         _, unit = _rewritten(f, pipeline)
         code = source.compile_in_place(gast.gast_to_ast(unit.function), original, _OPERATORS)
         code = _with_user_names(code, unit.renamed)

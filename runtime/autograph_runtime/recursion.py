@@ -1,7 +1,6 @@
-"""Room for compiling, which nests many frames and makes many objects."""
+"""Room for compiling, which nests many frames for each level of the user's code."""
 
 import ctypes
-import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -10,22 +9,6 @@ _DEPTH = 20_000
 _HEAD = ctypes.c_int * 24  # the start of a PyThreadState, which is longer in every version
 
 _thread_state = ctypes.PYFUNCTYPE(ctypes.c_void_p)(("PyThreadState_Get", ctypes.pythonapi))
-
-
-@contextmanager
-def compiling() -> Iterator[None]:
-    """Deep recursion, and no collections: each would walk a growing tree or graph, all of it alive.
-
-    It is for steps that run none of the user's code, and so end soon.
-    """
-    was_collecting = gc.isenabled()
-    try:
-        gc.disable()
-        with deep_recursion():
-            yield
-    finally:
-        if was_collecting:
-            gc.enable()
 
 
 @contextmanager

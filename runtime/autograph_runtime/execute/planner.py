@@ -10,7 +10,7 @@ import numpy as np
 from autograph_runtime.engines import Engine, Program, Tile, registry
 from autograph_runtime.engines.arena import Arena
 from autograph_runtime.ir import Cause, Graph, Operation, opcodes
-from autograph_runtime.recursion import compiling
+from autograph_runtime.recursion import deep_recursion
 from autograph_runtime.transforms.optimize import optimize
 
 
@@ -42,7 +42,7 @@ class Plan:
         has_subgraphs = any(op.type is opcodes.Subgraph for op in graph.root.operations)
         self._inlined = cache(inline) if inline and has_subgraphs else lambda: graph
         self._varies = [value.op.attrs["mode"] == "varying" for value in graph.inputs]
-        with compiling():
+        with deep_recursion():
             costs = {engine: engine.cost(graph) for engine in registry.installed()}
             automatic = (e for e in costs if e.automatic and costs[e] < math.inf)
             ranked = sorted(automatic, key=costs.__getitem__)
@@ -89,7 +89,7 @@ class Plan:
 
     @cached_property
     def _finisher(self) -> Program:
-        with compiling():
+        with deep_recursion():
             return self._complete.compile(self._graph_for(self._complete))
 
 

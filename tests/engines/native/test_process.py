@@ -77,7 +77,6 @@ def test_ctrl_c_between_the_parts_of_a_module(monkeypatch):
     monkeypatch.setattr(jit, "prepare", interrupted)
     with pytest.raises(KeyboardInterrupt):
         vectorized(np.arange(9))
-    assert gc.isenabled()
     assert vectorized(np.arange(9)).tolist() == [first_pair(n)[0] + 1 for n in range(9)]
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from autograph_runtime.ir import Graph
-from autograph_runtime.recursion import compiling
+from autograph_runtime.recursion import deep_recursion
 from autograph_runtime.transforms.differentiate import differentiate
 from autograph_runtime.transforms.optimize.carry_expressions import carry_expressions
 from autograph_runtime.transforms.optimize.copy_graph import copy_graph
@@ -50,7 +50,7 @@ def optimize(
     graph: Graph, strict_math: bool, passes: Sequence[Pass] = PIPELINE, keep_subgraphs: bool = False
 ) -> Graph:
     """A copy of `graph` that is ready for an engine, even with no `passes`."""
-    with compiling():
+    with deep_recursion():
         graph = copy_graph(graph, keep_subgraphs)
         mark_exact(graph, strict_math)
         differentiate(graph, strict_math)
