@@ -3,6 +3,7 @@
 import dataclasses
 import itertools
 import math
+import statistics
 
 import numpy as np
 from staging.compare import matches_python
@@ -68,7 +69,11 @@ def test_reductions_round_as_numpys(n):
 
 @matches_python(N * 5 + 1)
 def test_a_list_of_any_length_is_one_call_of_python(n):
-    return math.fsum([x / 7 for x in scattered(n)]), np.median(scattered(n)), str(scattered(n))
+    return (
+        statistics.pstdev([x / 7 for x in scattered(n)]),
+        np.median(scattered(n)),
+        str(scattered(n)),
+    )
 
 
 @matches_python(N + 1)

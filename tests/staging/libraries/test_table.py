@@ -150,6 +150,8 @@ def spelt(value):
     """Text that tells values apart by their bits. A column may have widened their class."""
     if isinstance(value, tuple | list):
         return [spelt(item) for item in value]
+    if isinstance(value, set | frozenset) and "nan" in repr(value):  # its address gives its place
+        return sorted(map(repr, value))
     if isinstance(value, np.ndarray | np.generic) and value.dtype.char not in "gG":
         return spelt(value.tolist())
     if isinstance(value, bool | int | float | complex) and abs(value.real) < 2**53:
