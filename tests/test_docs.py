@@ -9,6 +9,7 @@ import pytest
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 NEEDS = {
+    "README": ["pandas"],
     "science": ["scipy"],
     "containers": ["pandas", "polars", "xarray", "dask.array", "duckdb", "pyarrow"],
     "native": ["llvmlite"],

@@ -58,7 +58,7 @@ class Place:
 class Writer:
     def __init__(self, chooser, huge, features=()):
         self.chooser = chooser
-        self.features = {name for name in grammar.FEATURES if chooser.chance(11)}
+        self.features = {name for name in FEATURES if chooser.chance(11)}
         self.features.update(features)
         self.features |= {"loops"} if chooser.chance(45) else set()
         self.features |= {"raise"} if "try" in self.features and chooser.chance(60) else set()
