@@ -12,7 +12,7 @@ from autograph_runtime.trace.graph import Graph
 from autograph_runtime.trace.hints import ObjectResults
 
 from autograph import pickling
-from autograph.calls import derivatives
+from autograph.calls import derivatives, relatives
 from autograph.calls.call import Call
 from autograph.calls.pandas_engine import PandasEngine
 from autograph.calls.replay import hide_our_frames
@@ -46,6 +46,7 @@ class Vectorized(Decorated, Generic[P, R]):
         "_options",
         "_conventions",
         "_cache",
+        "_hidden",
         "_twin",
         "_derivatives",
         "__dict__",
@@ -65,7 +66,10 @@ class Vectorized(Decorated, Generic[P, R]):
         self._options = Options(fallback="error").over(options) if is_derivative else options
         self._derivatives: dict[Any, Vectorized[P, Any]] = {}
         self._conventions = conventions
-        self._cache = TraceCache(function)
+        settings = options, repr(vars(conventions))
+        shared = None if is_derivative else relatives.shared_cache(function, settings)
+        self._cache = shared or TraceCache(function)
+        self._hidden = (function,) if shared else ()  # goes after the arguments, to a shared cache
         if any(dtype.hasobject for dtype in conventions.otypes or ()):
             self._cache.learn(frozenset([ObjectResults()]))
 
@@ -84,7 +88,7 @@ class Vectorized(Decorated, Generic[P, R]):
             if level.context.status is Status.ENABLED and not self._conventions.signature:
                 if type(self._cache.function) is not Differentiated:
                     return self.__wrapped__(*args, **kwargs)  # the usual call from a replay
-        given = (*self._bound, *args, *kwargs.values())
+        given = (*self._bound, *args, *kwargs.values(), *self._hidden)
         classes = (*map(type, given), *kwargs, len(args))
         if (warm := self._cache.warm.get(classes)) and (run := warm()):
             if (result := run(given, level.context)) is not None:
@@ -193,6 +197,7 @@ class Method(Vectorized[..., R]):
         self.__func__, self.__self__ = function, method.__self__
         self._options, self._conventions = function._options, function._conventions
         self._cache, self._bound = function._cache, (method.__self__,)
+        self._hidden = function._hidden
 
     def _call(self, args: tuple[Any, ...], kwargs: dict[str, Any], level: Level) -> Call:
         return Call(self.__func__, (self.__self__, *args), kwargs, level, bound=True)

@@ -26,6 +26,7 @@ from autograph.containers import PLAIN, adapter_name, arrays, is_arrow, load_ada
 from autograph.containers.protocol import Label
 from autograph.conventions import Conventions, Dimensions, bind_sizes
 from autograph.staging import registry
+from autograph.staging.stage import CALLEE
 from autograph.status import Level, Status, enter_call, leave_call
 
 
@@ -35,6 +36,10 @@ class Callee(Protocol):
     _options: Options
     _conventions: Conventions
     _cache: TraceCache
+    _hidden: tuple[Any, ...]
+
+    @property
+    def __wrapped__(self) -> Callable[..., Any]: ...
 
 
 class Call:
@@ -89,7 +94,7 @@ class Call:
 
     @property
     def function(self) -> Callable[..., Any]:
-        return self.callee._cache.function
+        return self.callee.__wrapped__
 
     @property
     def name(self) -> str:
@@ -110,7 +115,7 @@ class Call:
         options, chooser = self.options, self._chooser
         if self.adapter or self.conventions.shapes_results or options.errors != "raise":
             return None
-        if options.progress or len(given) != len(self.values):  # the other is `out`
+        if options.progress or len(given) != len(self.values) + len(self.callee._hidden):  # `out`
             return None
         if not (chooser and chooser.warm):
             return None
@@ -247,7 +252,9 @@ class Call:
         except ValueError as error:
             raise ValueError(f"{error}{self._advice(columns)}") from None
         every = [columns[at] if at in columns else Same(v) for at, v in enumerate(self.values)]
-        return Arguments(every, self.keywords, shape, gaps), sizes
+        hidden = self.callee._hidden
+        keywords = self.keywords + (CALLEE,) * len(hidden)
+        return Arguments([*every, *map(Same, hidden)], keywords, shape, gaps), sizes
 
     def _advice(self, columns: dict[int, Column]) -> str:
         """The smallest array that fails to broadcast is usually a vector of parameters."""

@@ -75,6 +75,7 @@ class Chooser:
     def _run_from(self, start: int) -> int:
         evaluation = self._evaluation
         if evaluation.restarts > _MOST_RESTARTS:
+            self._cache.restlessness.gave_up()
             return self._loop(start, UNSETTLED)
         if self._may_loop and self._pace.loss and self._loss_stands(self._pace.loss):
             return self._loop_after_loss(start, self._pace.loss)
@@ -88,6 +89,7 @@ class Chooser:
         if (traced := traced or self._trace()) is None:
             return start
         if cause := self._hopeless(traced):
+            self._cache.restlessness.seconds = math.inf  # no such trace repays anything
             evaluation.retrace = evaluation.would_go_on(traced, cause)
             return start if evaluation.retrace else self._loop(start, cause)
         try:
@@ -115,7 +117,7 @@ class Chooser:
         restlessness, put_off = self._cache.restlessness, self._cache.postponement
         is_new_call, self._is_counted = not self._is_counted, True
         if is_new_call and (is_traced or not self._may_loop):
-            restlessness.streak = 0
+            restlessness.settled()
         elif is_new_call and restlessness.missed(
             self._cache.changing(self.arguments, self._masking)
         ):
@@ -148,7 +150,7 @@ class Chooser:
         evaluation.budget.patience = postponement.PATIENCE if may_put_off else math.inf
         evaluation.retrace = False
         try:
-            return cache.add(self.arguments, self._masking, evaluation.budget)
+            return cache.add(self.arguments, self._masking, evaluation.budget, self._may_loop)
         except OutOfPatience:
             cache.postponement = postponement.Postponement()
             return None

@@ -1,9 +1,11 @@
 """One call on arrays: programs run what they can, and what they leave is replayed or masked."""
 
 from collections.abc import Callable
+from functools import partial
 from time import perf_counter
 from typing import Any
 
+import numpy as np
 from autograph_runtime.execute.context import get_global_context
 from autograph_runtime.execute.executable import Job
 from autograph_runtime.execute.options import Options
@@ -14,10 +16,11 @@ from autograph_runtime.execute.tile import Bails
 from autograph_runtime.ir import Cause
 from autograph_runtime.trace.budget import Budget
 
+from autograph.calls import rehearsal
 from autograph.calls.arguments import MISSING, Arguments
 from autograph.calls.pace import Trial
 from autograph.calls.parameters import Opened, numbers_key
-from autograph.calls.replay import MASKABLE, Replayer
+from autograph.calls.replay import MASKABLE, Check, Replayer
 from autograph.calls.report import Report, name_of, warn_of_replay
 from autograph.calls.traced import Traced
 from autograph.calls.traces import TraceCache
@@ -113,7 +116,7 @@ class Evaluation:
         hinted = [int(at.min()) for at, cause in bails if self.would_go_on(self._traced, cause)]
         end = min(hinted, default=size)
         pending = [(at, cause) for at, cause in bails if not self._is_masked(cause)]
-        if pending and (stop := self.replayer.replay(pending, end, self._goes_on)) is not None:
+        if pending and (stop := self.replayer.replay(pending, end, self._check_for)) is not None:
             end = stop
             if trial and trial.has_seen_enough:
                 trial.stop = stop
@@ -137,13 +140,7 @@ class Evaluation:
 
     def trace_holds(self) -> bool:
         """Whether all is as the last sweep's trace assumed."""
-        guards, before = self._traced.guards, self._outside
-        if not guards.hold() or (before and numbers_key(guards.inputs()) != numbers_key(before)):
-            return False
-        for column in self._arguments.columns:
-            if type(column) is Opened and not column.is_unchanged():
-                return False
-        return True
+        return self._traced.guards.hold() and self._inputs_hold()
 
     def would_go_on(self, traced: Traced, cause: Cause) -> bool:
         """Whether a new trace would carry on where this one stopped, and can be afforded."""
@@ -151,6 +148,23 @@ class Evaluation:
             return False
         affordable = not self.may_loop or self.budget.spent < self.budget.limit / 2
         return affordable and self.cache.learn(cause.hints)
+
+    def _inputs_hold(self) -> bool:
+        before = self._outside
+        if before and numbers_key(self._traced.guards.inputs()) != numbers_key(before):
+            return False
+        return all(c.is_unchanged() for c in self._arguments.columns if type(c) is Opened)
+
+    def _check_for(self, positions: np.ndarray) -> Check | None:
+        """What tells whether the sweep goes on, after each replay of these elements."""
+        traced, arguments = self._traced, self._arguments
+        past_effects = partial(self.cache.past_effects, traced, arguments, self.masking)
+        if traced.guards.reads_elements or not self.may_loop:
+            return self._goes_on
+        if not rehearsal.are_harmless(positions, arguments, traced, past_effects):
+            return self._goes_on
+        has_inputs = self._outside or Opened in map(type, arguments.columns)
+        return self._inputs_hold if has_inputs else None  # they could hold what is written
 
     def _goes_on(self) -> bool:
         """Whether the sweep does, after a replay."""

@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import islice
 from time import perf_counter
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from autograph_runtime.errors import FallbackError
+from autograph_runtime.execute.columns import Same
 from autograph_runtime.execute.elements import Where, count
 from autograph_runtime.execute.notes import element_note
 from autograph_runtime.execute.results import Results
@@ -23,6 +24,7 @@ from autograph.calls.notes import assert_note
 from autograph.calls.report import describe
 from autograph.calls.traces import TraceCache
 from autograph.staging.derivatives.jacobians import NeedsReplay
+from autograph.staging.stage import CALLEE
 
 MASKABLE = (ArithmeticError, ValueError, LookupError, AssertionError)
 
@@ -31,6 +33,7 @@ _BATCH = 1 << 12  # elements that are turned into Python objects at a time
 _FETCHED = 1 << 9  # and that show what that costs
 
 Function = Callable[..., Any]
+Check = Callable[[], bool]
 Loop = Callable[[Function, Iterable[Any], list[Any]], None]
 
 
@@ -49,6 +52,11 @@ class Replayer:
     ) -> None:
         self._cache, self._arguments, self._results = cache, arguments, results
         self._masking, self._refuses = masking, refuses
+        self._function, self._columns = cache.function, arguments.columns[:]
+        keywords = arguments.keywords
+        if keywords[-1:] == (CALLEE,):
+            self._function, keywords = cast(Same, self._columns.pop()).value, keywords[:-1]
+        self._loop = _loop_for(len(self._columns), keywords)
         self.seconds = 0.0  # that a loop would have spent on the elements that were replayed
         # Kept aside until no engine can write over them.
         self._done: list[tuple[Where, list[Any]]] = []
@@ -65,8 +73,13 @@ class Replayer:
                 self._batch(where, lambda position: cause, None)
             yield run.stop, count(where)
 
-    def replay(self, bails: Bails, end: int, holds: Callable[[], bool]) -> int | None:
-        """Replay those before `end`. If one outdates the trace, return the position after it."""
+    def replay(
+        self, bails: Bails, end: int, check_for: Callable[[np.ndarray], Check | None]
+    ) -> int | None:
+        """Replay those before `end`. If one outdates the trace, return the position after it.
+
+        `check_for` gives what finds that out, for a batch of positions.
+        """
 
         def cause_at(position: int) -> Cause:
             return next(cause for at, cause in bails if position in at)
@@ -75,7 +88,8 @@ class Replayer:
         positions.sort(kind="stable")  # which is quick on runs that are in order already
         positions = positions[: positions.searchsorted(end)]
         for first in range(0, len(positions), _BATCH):
-            if not self._batch(positions[first : first + _BATCH], cause_at, holds):
+            batch = positions[first : first + _BATCH]
+            if not self._batch(batch, cause_at, check_for(batch)):
                 return int(self._done[-1][0][-1]) + 1  # type: ignore[index]
         return None
 
@@ -95,7 +109,7 @@ class Replayer:
     def time_each(self, positions: np.ndarray, patience: float) -> float:
         """What the loop spends on one element. A program must have finished these: so they have
         no effects."""
-        function, loop, rows = self._cache.function, self._loop(), list(self._rows(positions))
+        function, loop, rows = self._function, self._loop, list(self._rows(positions))
         calling = pace.time_each(lambda some: loop(function, some, []), rows, patience)
         first = int(positions[0])
         more = min(int(positions[-1]) - first, _FETCHED)
@@ -107,11 +121,9 @@ class Replayer:
         deque(self._rows(run), maxlen=0)
         return watch.seconds()
 
-    def _batch(
-        self, where: Where, cause_at: Callable[[int], Cause], holds: Callable[[], bool] | None
-    ) -> bool:
+    def _batch(self, where: Where, cause_at: Callable[[int], Cause], holds: Check | None) -> bool:
         """`holds` is asked after each run of consecutive elements whether to go on."""
-        function, values = self._cache.function, list[Any]()
+        function, values = self._function, list[Any]()
         if self._masking:
             function = _masking(function)
         if self._refuses:
@@ -139,30 +151,26 @@ class Replayer:
         rows: Iterator[Any],
         lengths: Sequence[int],
         values: list[Any],
-        holds: Callable[[], bool] | None,
+        holds: Check | None,
     ) -> bool:
-        loop = self._loop()
         for length in lengths:
             began = perf_counter()
-            loop(function, islice(rows, length) if len(lengths) > 1 else rows, values)
+            self._loop(function, islice(rows, length) if len(lengths) > 1 else rows, values)
             self.seconds += perf_counter() - began
             if holds and not holds():
                 return False
         return True
 
     def _rows(self, where: Where) -> Iterator[Any]:
-        columns = [column.items(where) for column in self._arguments.columns]
+        columns = [column.items(where) for column in self._columns]
         if len(columns) < 2:
             return iter(columns[0] if columns else [()] * count(where))
         return zip(*columns, strict=True)
 
-    def _loop(self) -> Loop:
-        return _loop_for(len(self._arguments.columns), self._arguments.keywords)
-
     def _note(self, error: Exception, position: int) -> str:
         arguments = self._arguments
-        values = [column.shown(position) for column in arguments.columns]
-        named = zip(self._cache.names(arguments), values, strict=True)
+        values = [column.shown(position) for column in self._columns]
+        named = zip(self._cache.names(arguments), values, strict=False)
         position += arguments.first
         label = self.label(position) if self.label else ""
         note = element_note(position, arguments.shape, named, label)

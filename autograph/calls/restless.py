@@ -1,5 +1,6 @@
 """Notices a function that is traced anew by call after call, and spaces its traces out."""
 
+import math
 from collections.abc import Iterable
 
 from autograph_runtime.ir import Cause
@@ -15,6 +16,17 @@ class Restlessness:
         self.streak = 0  # calls in a row that have found no trace
         self.changing: tuple[str, ...] = ()  # what differed in the last of them
         self.seconds = 0.0  # that the last trace and its program took to make
+        self.unsettled = 0  # calls in a row whose own replays have outdated trace after trace
+
+    def settled(self) -> None:
+        """Count a call that found a trace."""
+        self.streak = self.unsettled = 0
+
+    def gave_up(self) -> None:
+        """Count a call that no trace has outlasted. The first may only have filled a cache."""
+        self.unsettled += 1
+        if self.unsettled > 1:
+            self.streak, self.seconds = max(self.streak, _PATIENCE), math.inf
 
     def missed(self, changing: Iterable[str]) -> bool:
         """Count a call that found no trace. Return whether it should do without one if it can."""

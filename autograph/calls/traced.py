@@ -14,6 +14,8 @@ from autograph.staging.stage import Trace
 
 
 class Traced:
+    rehearsal: "Traced | None" = None  # the same past its effects, once that has been needed
+
     def __init__(self, trace: Trace, hints: frozenset[Hashable]) -> None:
         self.executable = Executable(trace.graph, trace.layout)
         self.guards = trace.guards
@@ -45,10 +47,18 @@ class Traced:
         """Whether some path replays, and large containers must be checked each time one has."""
         return self.guards.are_costly and any(not (c.hints or c.exception) for c in self.bails)
 
-    def flaws(self) -> tuple[int, int]:
-        """How many lines send lanes to replay for good, and how many call Python."""
-        calls = {op.source for op in self._operations if op.type is opcodes.External}
-        return len({cause.source for cause in self.bails if not cause.hints}), len(calls)
+    def flaws(self, may_replay: bool) -> tuple[int, int]:
+        """How many lines send lanes to replay for good, and how many do lesser harm.
+
+        Those call Python or, if lanes `may_replay`, only turn away unusual values.
+        """
+        grave, lesser = set(), set()
+        for op in self._operations:
+            if op.type is opcodes.External:
+                lesser.add(op.source)
+            elif op.type is opcodes.Bail and not op.attrs["cause"].hints:
+                (lesser if may_replay and op.inputs else grave).add(op.source)
+        return len(grave), len(lesser)
 
     def static_hints(self) -> frozenset[Hashable]:
         """The hints that running it would be sure to give, if any element returns."""

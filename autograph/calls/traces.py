@@ -3,17 +3,19 @@
 import gc
 import inspect
 import math
+import operator
 import weakref
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from functools import cached_property
-from typing import Any, NamedTuple
+from functools import cached_property, partial
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from autograph_runtime.execute.columns import Same
 from autograph_runtime.execute.keys import borrows, key_of
 from autograph_runtime.execute.layout import Fixed, Layout, Varying
 from autograph_runtime.trace.budget import Budget
+from autograph_runtime.trace.hints import PastEffects
 
 from autograph.calls.arguments import Arguments, split
 from autograph.calls.pace import Pace
@@ -21,6 +23,7 @@ from autograph.calls.parameters import Opened, Opening, open_argument
 from autograph.calls.postponement import Postponement
 from autograph.calls.restless import Restlessness
 from autograph.calls.traced import Traced
+from autograph.calls.variables import Variables
 from autograph.signatures import signature_of
 from autograph.staging import stage as staging
 from autograph.status import ControlStatusCtx, Status, control_status_ctx
@@ -31,6 +34,7 @@ _MOST_CHANGES = 1024
 _ATOMS = (type(None), bool, int, float, str, bytes, complex)
 
 Place = tuple[int, type]  # an argument's position and class
+T = TypeVar("T")
 
 
 class Key(NamedTuple):
@@ -52,7 +56,7 @@ class _Shelf:
         self.traces: dict[Key, tuple[Traced, ...]] = {}
         self.openings: dict[Place, Opening] = {}
         self.changes: Counter[Hashable] = Counter()  # how often each guard has failed
-        self.cycle: _Shelf | None = None
+        self.variables = Variables()
 
     def find(self, key: Key, uniforms: Sequence[Any]) -> Traced | None:
         for traced in self.traces.get(key, ()):
@@ -60,8 +64,10 @@ class _Shelf:
                 if traced.guards.hold():
                     return traced
                 if len(self.changes) > _MOST_CHANGES:
-                    self.changes = Counter()
-                self.changes.update(traced.guards.changed())
+                    self.changes, self.variables = Counter(), Variables()
+                self.changes.update(changed := traced.guards.changed())
+                for variable in changed & traced.guards.variables.keys():
+                    self.variables.note_change(variable, traced.guards.variables[variable])
         return None
 
     def add(self, key: Key, uniforms: Sequence[Any], traced: Traced) -> None:
@@ -96,13 +102,26 @@ class TraceCache:
         key = Key.of(arguments, mask)
         return self._shelf_for(key).find(key, arguments.uniforms)
 
-    def add(self, arguments: Arguments, mask: bool, budget: Budget | None = None) -> Traced:
+    def add(
+        self,
+        arguments: Arguments,
+        mask: bool,
+        budget: Budget | None = None,
+        may_replay: bool = False,
+    ) -> Traced:
         """Trace for these arguments, once they are opened. The work is added to `budget`."""
         before = [*arguments.columns]
         self._open_changed_arrays(arguments, mask)
-        traced = self._trace(arguments, self.hints, mask, budget)
-        if any(traced.flaws()) and (opened := _opened(arguments)):
-            traced = self._unless_better_closed(traced, opened, arguments, mask, budget)
+        trace = partial(self._trace, arguments, self.hints, mask, budget)
+        traced, variables = trace(), self._shelf_for(Key.of(arguments, mask)).variables
+        if traced.flaws(may_replay)[0] and (keys := variables.opened().keys()):
+            variables.sealed |= keys
+            if (closed := trace()).flaws(may_replay)[0] < traced.flaws(may_replay)[0]:
+                traced = closed
+            else:
+                variables.sealed -= keys
+        if any(traced.flaws(may_replay)) and _opened(arguments):
+            traced = self._unless_better_closed(traced, arguments, trace, may_replay)
         key = Key.of(arguments, mask)
         self._shelf_for(key).add(key, arguments.uniforms, traced)
         self._last = [hash(column.layout) for column in before]
@@ -122,6 +141,10 @@ class TraceCache:
             traced = self._trace(arguments, traced.hints | hints, mask)
         return traced
 
+    def past_effects(self, traced: Traced, arguments: Arguments, mask: bool) -> Traced:
+        """A trace like one that holds for these arguments, which leaves out the known effects."""
+        return self._trace(arguments, traced.hints | {PastEffects()}, mask)
+
     def learn(self, hints: frozenset[Hashable]) -> bool:
         """Use these hints in later traces, unless there are too many."""
         if len(known := self.hints | hints) > _MOST_HINTS:
@@ -139,11 +162,8 @@ class TraceCache:
             owners = [n for n, c in zip(names, arguments.columns, strict=True) for _ in c.uniforms]
             yield from (f"the argument {owners[at]}" for at in earlier[0].specialized)
         else:
-            guards = earlier[0].guards
-            name_of = getattr(
-                guards, "name_of", lambda key: key[1] if type(key[1]) is str else "a table"
-            )
-            yield from sorted(map(name_of, guards.changed()))
+            changed = (name for _, name in earlier[0].guards.changed() if type(name) is str)
+            yield from sorted(changed) or ["a table"]
 
     def pace(self, kind: Hashable) -> Pace:
         if len(self._paces) > MOST_TRACES:
@@ -191,12 +211,10 @@ class TraceCache:
         mask: bool,
         total: Budget | None = None,
     ) -> Traced:
-        key, budget = (
-            Key.of(arguments, mask),
-            Budget(patience=total.patience if total else math.inf),
-        )
+        key = Key.of(arguments, mask)
+        budget = Budget(patience=total.patience if total else math.inf)
         args, kwargs = split([*zip(self.names(arguments), key.layouts, strict=True)], key.keywords)
-        volatile = self._shelf_for(key).volatile()
+        shelf = self._shelf_for(key)
         with ControlStatusCtx(Status.ENABLED, control_status_ctx().options):
             trace = staging.stage(
                 self.function,
@@ -204,7 +222,8 @@ class TraceCache:
                 kwargs,
                 arguments.uniforms,
                 hints=hints,
-                volatile=volatile,
+                volatile=shelf.volatile(),
+                variables=shelf.variables.opened(),
                 mask=mask,
                 budget=budget,
             )
@@ -246,19 +265,15 @@ class TraceCache:
                 arguments.columns[at] = opening.column(value) or column
 
     def _unless_better_closed(
-        self,
-        traced: Traced,
-        opened: dict[int, Opened],
-        arguments: Arguments,
-        mask: bool,
-        budget: Budget | None,
+        self, traced: Traced, arguments: Arguments, trace: Callable[[], Traced], may_replay: bool
     ) -> Traced:
         """Go back to constants if inputs have made lanes replay, or call Python needlessly."""
+        opened = _opened(arguments)
         for at, column in opened.items():
             arguments.columns[at] = Same(column.value)
-        closed = self._trace(arguments, self.hints, mask, budget)
-        replays, calls = (a > b for a, b in zip(traced.flaws(), closed.flaws(), strict=True))
-        if not replays and not (calls and all(c.opening.is_first for c in opened.values())):
+        closed = trace()
+        replays, slower = map(operator.gt, traced.flaws(may_replay), closed.flaws(may_replay))
+        if not replays and not (slower and all(c.opening.is_first for c in opened.values())):
             for at, column in opened.items():
                 arguments.columns[at] = column
             return traced
@@ -287,18 +302,21 @@ class TraceCache:
         return self._loan_shelf() if borrowed else self._shelf
 
     def _loan_shelf(self) -> _Shelf:
-        """The shelf for traces that hold the caller's objects, which may take no weak reference.
-
-        It is garbage on purpose: a cycle in the oldest generation, which lasts until the next full
-        collection and then lets the objects go.
-        """
+        """The shelf for traces that hold the caller's objects, which may take no weak reference."""
         if (shelf := self._loans()) is None:
-            shelf = _Shelf()
-            shelf.cycle = shelf
-            self._loans = weakref.ref(shelf)
-            if gc.isenabled():
-                gc.collect(1)
+            self._loans = weakref.ref(shelf := keep_until_collected(_Shelf()))
         return shelf
+
+
+def keep_until_collected(holder: T) -> T:
+    """Make it garbage on purpose: a cycle in the oldest generation.
+
+    That lasts until the next full collection, and then lets go of the objects that it holds.
+    """
+    vars(holder)["cycle"] = holder
+    if gc.isenabled():
+        gc.collect(1)
+    return holder
 
 
 def _borrows(layouts: Sequence[Layout]) -> bool:

@@ -214,7 +214,7 @@ def _stored(descriptor: Any, instance: Any, missing: Thunk) -> Any:
     if cls is type(instance) and not is_atom_type(cls) or issubclass(cls, type):
         is_plain_data = type(descriptor) is MemberDescriptorType or name in _PLAIN_DATA
         if is_plain_data and not current().path.heap.made(instance):
-            value = current().assumptions.read(
+            value = current().assumptions.read_variable(
                 instance, name, partial(_stored_or_missing, descriptor, instance)
             )
             return missing() if value is MISSING else value

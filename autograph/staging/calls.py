@@ -21,7 +21,7 @@ from autograph_runtime.trace.values import Choice, Poison, Symbol, type_of
 
 from autograph import status
 from autograph.converter import conversion
-from autograph.staging import lookup, registry
+from autograph.staging import effects, lookup, registry
 from autograph.staging.lookup import special, staged_type
 from autograph.staging.protocol import DECLINED
 
@@ -36,6 +36,8 @@ def invoke(function: Any, args: Sequence[Any]) -> Any:
 def call(function: Any, /, *args: Any, **kwargs: Any) -> Any:
     if type(function) in (Choice, Poison):
         return split(lambda one: call(one, *args, **kwargs), function)
+    if effects.skips_call(function, args, kwargs):
+        return None
     registry.load_optional()
     base = None
     if type(function) in (MethodDescriptorType, WrapperDescriptorType) and args:

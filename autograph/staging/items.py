@@ -13,7 +13,7 @@ from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.values import Struct, is_number, type_of
 from autograph_runtime.trace.wide.words import narrowed
 
-from autograph.staging import attributes, calls, registry
+from autograph.staging import attributes, calls, effects, registry
 from autograph.staging.lookup import special, staged_type
 
 _SEQUENCES = (tuple, list, str, bytes, range, np.ndarray)
@@ -79,6 +79,8 @@ def _get_item(container: Any, key: Any) -> Any:
 def set_item(container: Any, key: Any, value: Any) -> None:
     def assign(container: Any, key: Any) -> None:
         key = _index(container, key)
+        if effects.skips_assignment(container, key):
+            return
         if staged_type(container, "__setitem__").set_item(container, key, value) is NotImplemented:
             _by_method(container, "__setitem__", "is assigned", key, value)
 

@@ -26,9 +26,11 @@ def read_entry(namespace: Any, name: Any, holder: Any = None) -> Any:
     if type(namespace) is dict and in_prelude(namespace):
         return namespace.get(name, MISSING)
     reader = partial(dict.get, namespace) if isinstance(namespace, dict) else namespace.get
-    value = current().assumptions.read(
-        namespace if holder is None else holder, name, partial(reader, name, MISSING)
-    )
+    assumptions, reader = current().assumptions, partial(reader, name, MISSING)
+    if holder is None:
+        value = assumptions.read_variable(namespace, name, reader)
+    else:  # a class, whose attribute may be a descriptor
+        value = assumptions.read(holder, name, reader)
     if type(value) is _LAZY_IMPORT:
         raise Unstageable(f"{name} is imported lazily, and importing has effects")
     return value if namespace is vars(math) else noted(value)

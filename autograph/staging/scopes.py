@@ -30,9 +30,8 @@ def load_global(name: str) -> Any:
 def load_cell(variable: FunctionType) -> Any:
     """The value of the free variable that `lambda: x` reads."""
     cell, name = cell_of(variable), variable.__code__.co_freevars[0]
-    return bound(
-        noted(current().assumptions.read(cell, name, partial(_contents, cell))), name, free=True
-    )
+    value = current().assumptions.read_variable(cell, name, partial(_contents, cell))
+    return bound(noted(value), name, free=True)
 
 
 def _contents(cell: CellType) -> Any:

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple, cast
 
+from autograph_runtime.execute.keys import key_of
 from autograph_runtime.execute.layout import Layout
 from autograph_runtime.ir import Source
 from autograph_runtime.recursion import deep_recursion
 from autograph_runtime.trace import results
 from autograph_runtime.trace.budget import Budget
 from autograph_runtime.trace.by_hand import control_dependencies, identity
-from autograph_runtime.trace.guards import Guards
+from autograph_runtime.trace.guards import Guards, Key, Reader
 from autograph_runtime.trace.placement import Placement
 from autograph_runtime.trace.signals import Retrace
 from autograph_runtime.trace.tracer import LEFT, Tracer, current
@@ -19,6 +20,19 @@ from autograph.staging.arguments import Inputs
 from autograph.staging.graph import Graph
 
 Argument = tuple[str, Layout]  # with a name for its inputs
+CALLEE = "<function>"  # the keyword of an argument that is called in the function's place
+
+
+class Variable(NamedTuple):
+    """An outside variable whose numbers are inputs. `fit` appends them, if it has the layout."""
+
+    read: Reader
+    layout: Layout
+    fit: Callable[[Any, list[Any]], bool]
+
+    def numbers(self) -> list[Any] | None:
+        found: list[Any] = []
+        return found if self.fit(self.read(), found) else None
 
 
 class Trace(NamedTuple):
@@ -36,21 +50,22 @@ def stage(
     *,
     hints: frozenset[Hashable] = frozenset(),
     volatile: frozenset[Hashable] = frozenset(),
+    variables: Mapping[Key, Variable] | None = None,
     mask: bool = False,
     budget: Budget | None = None,
 ) -> Trace:
     """Trace `function`. Whatever it does that cannot be staged becomes a bail, not an error.
 
     `uniforms` are the present numbers of the arguments' uniform inputs. `hints` come from the
-    causes of earlier bails, and `volatile` from guards that kept failing. With `mask`, exceptions
-    are traced far enough to know their class.
+    causes of earlier bails, and `volatile` and `variables` from guards that kept failing. With
+    `mask`, exceptions are traced far enough to know their class.
     """
     budget, placement = budget or Budget(), Placement()
     while True:
         options: dict[str, Any] = {"hints": hints, "volatile": volatile, "mask": mask}
         tracer = Tracer(Graph(), Graph.language, budget=budget, placement=placement, **options)
         try:
-            return _attempt(tracer, function, args, kwargs, Inputs(uniforms))
+            return _attempt(tracer, function, args, kwargs, Inputs(uniforms), variables or {})
         except Retrace:
             placement.attempt += 1
 
@@ -61,6 +76,7 @@ def _attempt(
     args: Sequence[Argument],
     kwargs: Mapping[str, Argument],
     inputs: Inputs,
+    variables: Mapping[Key, Variable],
 ) -> Trace:
     graph = cast(Graph, tracer.builder.graph)
     if (code := getattr(function, "__code__", None)) is not None:
@@ -69,12 +85,13 @@ def _attempt(
 
     def run() -> Layout:
         given = [inputs.value(layout, name) for name, layout in (*args, *kwargs.values())]
+        for key, variable in variables.items():
+            _open(key, variable)
         for symbol in graph.inputs:
             symbol.op.source = tracer.builder.origin
         keywords = dict(zip(kwargs, given[len(args) :], strict=True))
-        layout, graph.root.results = results.describe(
-            graph, call(function, *given[: len(args)], **keywords)
-        )
+        result = call(keywords.pop(CALLEE, function), *given[: len(args)], **keywords)
+        layout, graph.root.results = results.describe(graph, result)
         return layout
 
     tracer.push()
@@ -88,6 +105,19 @@ def _attempt(
     return Trace(
         graph, None if layout is LEFT else layout, tracer.assumptions.guards, inputs.specialized
     )
+
+
+def _open(key: Key, variable: Variable) -> None:
+    assumptions, inputs = current().assumptions, Inputs(variable.numbers() or ())
+    assumptions.opened[key] = inputs.value(variable.layout, str(key[1]))
+    assumptions.guards.variables[key] = variable.read
+    static = [(at, key_of(number)) for at, number in inputs.specialized.items()]
+
+    def fits() -> bool:
+        numbers = variable.numbers()
+        return numbers is not None and all(key_of(numbers[at]) == known for at, known in static)
+
+    assumptions.guards.add_inputs(key, lambda: variable.numbers() or (), fits)
 
 
 def call_in_graph(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:

@@ -1,5 +1,8 @@
 """The loop is taken where it wins. The clock is scripted, so that nothing here is timed."""
 
+import collections
+import io
+import logging
 import math
 import warnings
 
@@ -108,6 +111,105 @@ def test_a_large_table_is_not_checked_after_every_replay(monkeypatch):
     got = autograph(rate, fallback="allow")(X[:4000])
     assert got.tolist() == [*map(math.exp, table[:4000])] and seen == [*range(99, 4000, 100)]
     assert len(checks) < 10
+
+
+@pytest.fixture
+def checks(monkeypatch):
+    """A list that gains an item whenever guards are checked. The program always wins."""
+    made, hold = [], Guards.hold
+    monkeypatch.setattr(Guards, "hold", lambda self: made.append(None) or hold(self))
+    monkeypatch.setattr(pace.Pace, "is_in_doubt", lambda *arguments, **keywords: False)
+    monkeypatch.setattr(pace, "MOST_CHECKING", math.inf)
+    return made
+
+
+def test_replays_that_only_report_need_no_checks(checks):
+    table, listed, found, named = [n / 7 for n in range(8000)], [], set(), {}
+    text, log = io.StringIO(), logging.Logger("rates")
+    log.addHandler(logging.StreamHandler(text))
+    log.isEnabledFor(logging.WARNING)
+
+    def rate(n):
+        if n % 100 == 0:
+            print("odd", n, file=text)
+            log.warning("rate %s", table[n])
+        if n % 150 == 0:
+            listed.append(n)
+            found.add(n)
+            named[n] = table[n]
+        return table[n]
+
+    def outcome(run):
+        for target in (listed, found, named):
+            target.clear()
+        return run(), [*listed], {*found}, {**named}, text.getvalue(), text.seek(0), text.truncate()
+
+    got = outcome(lambda: autograph(rate, fallback="allow")(X[:8000]).tolist())
+    assert got == outcome(lambda: [*map(rate, range(8000))])
+    assert len(checks) < 5
+
+
+def _appends_to_the_table(table, n):
+    table.append(-1.0)
+
+
+def _writes_after_printing(table, n):
+    print(end="")
+    table[n + 1] = -1.0
+
+
+def _writes_past_an_overflow(table, n):
+    print(end="")
+    if n**40 % 7:
+        table[n + 1] = -1.0
+
+
+class Meddler:
+    def __init__(self, table):
+        self.table = table
+
+    def write(self, text=""):
+        self.table[-1] -= 1.0
+        return ""
+
+    __str__ = write
+
+
+MEDDLER = Meddler([])
+
+
+@pytest.mark.parametrize(
+    "effect",
+    [
+        _appends_to_the_table,
+        _writes_after_printing,
+        _writes_past_an_overflow,
+        lambda table, n: print(n, file=MEDDLER),
+        lambda table, n: print(MEDDLER, end=""),
+    ],
+)
+def test_a_replay_that_may_change_the_table_is_checked(effect, checks):
+    def rate(n):
+        if n % 50 == 0:
+            effect(table, n)
+        return table[n] + table[-1]
+
+    table = MEDDLER.table = [n / 7 for n in range(5000)]
+    wanted = [*map(rate, range(4000))]
+    table = MEDDLER.table = [n / 7 for n in range(5000)]
+    assert autograph(rate, fallback="allow")(X[:4000]).tolist() == wanted
+
+
+def test_a_function_that_outdates_its_own_traces_stops_tracing(traces):
+    counts = collections.Counter()
+
+    def tally(n):
+        counts[n % 7] += 1
+        return counts[n % 7]
+
+    vectorized = autograph(tally, fallback="allow")
+    assert [vectorized(X[:70])[-1] for _ in range(8)] == [*range(10, 90, 10)]
+    assert len(traces) <= 12
 
 
 @pytest.mark.parametrize("size", [100, 2000, 30_000])

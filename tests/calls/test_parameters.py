@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import gc
 from types import SimpleNamespace
 from typing import NamedTuple
 
@@ -145,3 +146,98 @@ def test_a_global_that_keeps_changing_is_named_until_it_settles():
 def test_a_vector_that_fails_to_broadcast_suggests_excluded():
     with pytest.raises(ValueError, match=r"cannot be broadcast.*excluded=\{'p'\}"):
         autograph(by_index)(X, np.array([1.0, 2.0]))
+
+
+@pytest.mark.parametrize(
+    ("model", "make"),
+    [
+        (by_index, lambda a, b: (a, b)),
+        (by_index, lambda a, b: np.array([a, b])),
+        (lambda x, p: p["a"][0] * x + p["b"], lambda a, b: {"a": [a], "b": b}),
+        (lambda x, p: p.a * x + p.b, Frozen),
+    ],
+)
+def test_an_outside_variable_that_is_rebound_becomes_inputs(model, make, traces):
+    p = None
+    vectorized = autograph(lambda x: model(x, p))
+    for step in range(10):
+        p = make(step / 3, step / 7)
+        assert vectorized(X).tolist() == [model(x, p) for x in X.tolist()]
+    assert len(traces) == 3
+
+
+def test_an_attribute_that_is_refilled_becomes_inputs(traces):
+    line = SimpleNamespace(weights=np.zeros(3), order=(0, 1.0))
+
+    def model(x):
+        return sum(w * x for w in line.weights) + "abcd".count("a" * line.order[0]) * line.order[1]
+
+    vectorized = autograph(model)
+    for step in range(12):
+        line.weights[:], line.order = step / 3, (step // 9, step / 7)
+        assert vectorized(X).tolist() == [*map(model, X.tolist())]
+    assert len(traces) <= 5
+    line.weights = np.arange(5)
+    assert vectorized(X).tolist() == [*map(model, X.tolist())]
+
+
+def test_a_variable_stays_constant_if_inputs_would_replay():
+    knots = np.arange(3.0)
+    vectorized = autograph(lambda x: np.interp(x, knots, [1.0, 4.0, 2.0]))
+    for _ in range(5):
+        knots *= 1.5
+        assert vectorized(X).tolist() == np.interp(X, knots, [1.0, 4.0, 2.0]).tolist()
+
+
+def test_a_replay_that_refills_an_opened_variable_is_seen():
+    weights = np.zeros(2)
+
+    def model(x):
+        if x == 1:
+            weights[0] += 1
+        return weights[0] * x + weights.sum()
+
+    vectorized = autograph(model, fallback="allow")
+    for _ in range(6):
+        before, got = weights.copy(), vectorized(X).tolist()
+        weights[:] = before
+        assert got == [*map(model, X.tolist())]
+
+
+def test_a_check_of_unusual_values_does_not_close_an_argument(traces):
+    curve = autograph(lambda x, y: np.interp(x, [0, 1, 2], y), excluded={"y"}, fallback="allow")
+    for step in range(12):
+        heights = np.sin(np.arange(3.0) + step)
+        assert curve(X, heights).tolist() == np.interp(X, [0, 1, 2], heights).tolist()
+    assert len(traces) <= 4 and not curve.explain(X, heights + 1).replayed
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda a, b: lambda x: a * x if x > 0 else b,
+        lambda a, b: functools.partial(by_index, p=np.array([a, b])),
+        Line,
+        lambda a, b: Line(a, b).at,
+    ],
+)
+def test_functions_that_differ_in_their_floats_share_traces(make, traces):
+    gc.collect()
+    functions = [make(step / 3, step / 7) for step in range(12)]
+    for vectorized in [*map(autograph, functions)] * 2:
+        assert vectorized(X).tolist() == [*map(vectorized.__wrapped__, X.tolist())]
+    assert len(traces) == 3
+
+
+def test_a_function_that_shares_traces_replays_as_itself():
+    def make(limit):
+        def checked(x, *, scale):
+            assert x < limit, limit
+            return x * scale
+
+        return autograph(checked)
+
+    for limit in (9.0, 8.0, 7.0, 6.0):
+        assert make(limit)(X, scale=2).tolist() == (2 * X).tolist()
+    with pytest.raises(AssertionError, match="(?s)^2.0\n.*at element 6: x=2.0, scale=2\n"):
+        make(2.0)(X, scale=2)

@@ -13,9 +13,11 @@ import numpy as np
 
 from autograph_runtime.engines import Program
 from autograph_runtime.engines.arena import Arena
-from autograph_runtime.execute.executable import Executable, TileMemory
+from autograph_runtime.execute.context import get_global_context
+from autograph_runtime.execute.executable import Executable, InputSource, TileMemory
 from autograph_runtime.execute.forms import is_container
 from autograph_runtime.execute.layout import Layout, Record, Varying
+from autograph_runtime.execute.options import Options
 from autograph_runtime.execute.results import Results
 from autograph_runtime.execute.slots import Span
 from autograph_runtime.execute.tile import POLL_INTERVAL
@@ -24,6 +26,7 @@ from autograph_runtime.ir import Cause, Kind, Operation
 Reader = Callable[[Sequence[np.ndarray]], Any]
 
 _REST = 8  # calls to sit out after a lost bet
+_EXACT = Options(engine="numpy", strict_math=True)  # quick to compile, and on CPython's very paths
 
 
 class _Lost(BaseException):
@@ -98,6 +101,21 @@ class SmallRunner:
         results.keep(results.read(self._layout, outputs, results.root, span, TileMemory(tile)))
         tile.release()
         return results.finish(results.root, shape)
+
+
+def all_finish(
+    executable: Executable, source: InputSource, positions: np.ndarray, uniforms: Sequence[Any]
+) -> bool:
+    """Whether these elements get through the graph, and soon."""
+    outputs = [np.empty(len(positions), dtype) for dtype in executable.dtypes]
+    tile = _Bet(len(positions))
+    try:
+        program = get_global_context().program(executable, _EXACT).program
+        program.run([*source.inputs(positions, TileMemory(tile)), *uniforms], outputs, tile)
+    except (_Lost, Exception):
+        return False
+    tile.release()
+    return True
 
 
 def _reader(layout: Layout, outputs: Iterator[int]) -> Reader | None:

@@ -1,16 +1,18 @@
 """The outside reads of a trace. It may be reused for as long as they give the same."""
 
 import operator
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from autograph_runtime.trace.values import is_number, same
+from autograph_runtime.trace.values import same
 
 Reader = Callable[[], Any]
+Key = tuple[int, Hashable]  # the id of an object, and what is read of it
 
+_CONTENTS = ("contents",)
 _LARGE = 1 << 12  # items, which take as long to compare as a small call does
 _IN_BULK = 32  # items of an array that are compared in the time of one object
 
@@ -19,21 +21,25 @@ class Guards:
     reads_elements = False  # attributes of the elements, which any replay may change
 
     def __init__(self) -> None:
-        self._readers: dict[Hashable, Reader] = {}
+        self.size = 0  # about how many objects a check compares
+        self.variables: dict[Key, Reader] = {}  # the reads of the user's own data
+        self.written: list[Any] = []  # the targets of effects that the trace has left out
+        self._readers: dict[Key, Reader] = {}
         self._values: list[Any] = []  # what each reader gave
-        self._tests: dict[Hashable, Callable[[], bool]] = {}
-        self._inputs: list[Reader] = []
-        self._large: set[Hashable] = set()  # the tests that take long
+        self._tests: dict[Key, Callable[[], bool]] = {}
+        self._inputs: list[Callable[[], Iterable[Any]]] = []
+        self._large: set[Key] = set()  # the tests that take long
 
-    def watch(self, key: Hashable, reader: Reader, value: Any) -> None:
+    def watch(self, key: Key, reader: Reader, value: Any) -> None:
         """Require that `reader`, which never raises, keeps giving `value`."""
         if key not in self._readers:
             self._readers[key] = reader
             self._values.append(value)
+            self.size += 1
 
     def watch_contents(self, container: Any) -> None:
         """Require that a list, dict, set or array keeps its items."""
-        key = ("contents", id(container))
+        key = id(container), _CONTENTS
         if key in self._tests:
             return
         if isinstance(container, np.ndarray | np.void):
@@ -42,6 +48,7 @@ class Guards:
         else:
             self._tests[key] = partial(_same_items, container, items := _items(container))
             size = len(items)
+        self.size += size
         if size > _LARGE:
             self._large.add(key)
 
@@ -49,13 +56,24 @@ class Guards:
     def are_costly(self) -> bool:
         return bool(self._large)
 
-    def add_input(self, key: Hashable, reader: Reader, cls: type) -> None:
-        """Feed `reader`'s number to the program, and require only that it keeps its class."""
-        self._inputs.append(reader)
-        self._tests[key] = lambda: type(value := reader()) is cls and is_number(value)
+    def add_inputs(
+        self, key: Key, numbers: Callable[[], Iterable[Any]], test: Callable[[], bool]
+    ) -> None:
+        """Feed `numbers` to the program, and require only that they pass the `test`."""
+        self._inputs.append(numbers)
+        self._tests[key] = test
 
     def inputs(self) -> list[Any]:
-        return [reader() for reader in self._inputs]
+        return [number for numbers in self._inputs for number in numbers()]
+
+    def leave_to(self, others: "Guards") -> None:
+        """Stop checking the contents that `others` do, which must be known to hold."""
+        left = {key for key in self._tests if key[1] == _CONTENTS and key in others._tests}
+        self._tests = {key: test for key, test in self._tests.items() if key not in left}
+
+    def read_any(self, objects: Iterable[Any]) -> bool:
+        ids = {*map(id, objects)}
+        return any(key[0] in ids for key in (*self._readers, *self._tests))
 
     def hold(self) -> bool:
         if all(map(operator.is_, map(operator.call, self._readers.values()), self._values)):
@@ -68,10 +86,14 @@ class Guards:
         tests = (test for key, test in self._tests.items() if key not in self._large)
         return all(same(read(), value) for read, value in reads) and all(map(operator.call, tests))
 
-    def changed(self) -> frozenset[Hashable]:
-        reads = zip(self._readers.items(), self._values, strict=True)
-        stale = [key for (key, reader), value in reads if not same(reader(), value)]
-        return frozenset(stale + [key for key, test in self._tests.items() if not test()])
+    def changed(self) -> frozenset[Key]:
+        """What has changed. A variable has if its container's items have."""
+        stale = {key for key, test in self._tests.items() if not test()}
+        for (key, reader), value in zip(self._readers.items(), self._values, strict=True):
+            is_refilled = key in self.variables and (id(value), _CONTENTS) in stale
+            if is_refilled or not same(reader(), value):
+                stale.add(key)
+        return frozenset(stale)
 
 
 def _items(container: Any) -> list[Any]:

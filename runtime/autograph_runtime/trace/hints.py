@@ -64,6 +64,11 @@ class ObjectResults(Hint):
 
 
 @dataclass(frozen=True)
+class PastEffects(Hint):
+    """Leave out effects that are known well, and go on. The results are of no use."""
+
+
+@dataclass(frozen=True)
 class Reached(Hint):
     """A lane gets to a constant call on this line, whose work is of this order of magnitude."""
 

@@ -1,0 +1,99 @@
+"""Effects that are known to change nothing but their target, and to run none of the user's code.
+
+Lanes that reach one replay, as for any effect. A trace under `PastEffects` leaves them out and
+goes on, so that running it shows which of those replays can do nothing else.
+"""
+
+import io
+import logging
+import sys
+from collections import deque
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from autograph_runtime.trace.branches import where
+from autograph_runtime.trace.hints import PastEffects
+from autograph_runtime.trace.tracer import current
+from autograph_runtime.trace.values import is_tuple, type_of
+
+_PAST_EFFECTS = PastEffects()
+_PLAIN = (type(None), bool, int, float, complex, str, np.bool_, np.int64, np.float64)
+_BUFFERS = (io.BufferedWriter, io.BufferedRandom)
+_LOGGERS = (logging.Logger, logging.RootLogger)
+_HANDLERS = (logging.StreamHandler, logging.FileHandler, type(logging.lastResort))
+
+
+def skips_call(function: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> bool:
+    """Whether to leave out this call, which returns None."""
+    if _PAST_EFFECTS not in (assumptions := current().assumptions).hints:
+        return False
+    if function is print:
+        options = dict(kwargs)
+        is_plain = partial(_prints_plainly, file := options.pop("file", None))
+        if current().path.handlers or not _are_plain(*args, *options.values()):
+            return False  # a handler could catch its error, and go on by a path that is not traced
+        return bool(assumptions.read(file, "prints plainly", is_plain))
+    if kwargs or len(args) < 2:
+        return False
+    target, *given = args
+    if function is logging.Logger._log and _are_plain(*given):
+        return bool(assumptions.read(target, "logs plainly", partial(_logs_plainly, target)))
+    if function is list.append or function is deque.append:
+        return len(given) == 1 and _writes(target, function.__objclass__)
+    return function is set.add and len(given) == 1 and _are_plain(*given) and _writes(target, set)
+
+
+def skips_assignment(container: Any, key: Any) -> bool:
+    """Whether to leave out `container[key] = ...`."""
+    is_asked = _PAST_EFFECTS in current().assumptions.hints
+    return is_asked and _are_plain(key) and _writes(container, dict)
+
+
+def _writes(target: Any, cls: type) -> bool:
+    if type(target) is cls:
+        current().assumptions.guards.written.append(target)
+    return type(target) is cls
+
+
+def _are_plain(*values: Any) -> bool:
+    """Whether printing, hashing and comparing these is all C's work."""
+
+    def is_plain(value: Any) -> bool:
+        if is_tuple(value):
+            return type(value) is tuple and _are_plain(*value)
+        return type_of(value) in _PLAIN
+
+    return all(where(value, is_plain) is True for value in values)
+
+
+def _prints_plainly(file: Any) -> bool:
+    return _is_plain_stream(sys.stdout if file is None else file)
+
+
+def _is_plain_stream(stream: Any) -> bool:
+    if type(stream) not in (io.StringIO, io.TextIOWrapper) or vars(stream).keys() - {"mode"}:
+        return False
+    below = getattr(stream, "buffer", None)
+    below = below.raw if type(below) in _BUFFERS else below
+    return below is None or type(below) in (io.FileIO, io.BytesIO)
+
+
+def _logs_plainly(logger: Any) -> bool:
+    """Whether its records meet only the standard library's own classes."""
+    handlers: list[logging.Handler] = []
+    while logger is not None:
+        if type(logger) not in _LOGGERS or logger.filters:
+            return False
+        handlers += logger.handlers
+        logger = logger.parent if logger.propagate else None
+    is_standard = logging.getLogRecordFactory() is logging.LogRecord
+    return is_standard and all(map(_is_plain_handler, handlers or [logging.lastResort]))
+
+
+def _is_plain_handler(handler: Any) -> bool:
+    if type(handler) not in _HANDLERS:
+        return type(handler) is logging.NullHandler and not handler.filters
+    is_standard = handler.formatter is None or type(handler.formatter) is logging.Formatter
+    return is_standard and not handler.filters and _is_plain_stream(handler.stream)
