@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from autograph_runtime.engines.arena import Arena
 from autograph_runtime.execute import columns
 from autograph_runtime.execute.columns import (
     Coded,
@@ -14,6 +13,8 @@ from autograph_runtime.execute.columns import (
     as_column,
 )
 from autograph_runtime.execute.columns.text import Strings, as_text, read_text
+from autograph_runtime.execute.executable import TileMemory
+from autograph_runtime.execute.tile import Tile
 from autograph_runtime.execute.value_types import VALUE_TYPES, ValueType
 from autograph_runtime.ir.memory import LANE_WORDS
 
@@ -44,15 +45,15 @@ def in_memory(monkeypatch):
 def test_text_goes_through_memory_unchanged(in_memory, dtype, words, where):
     column = as_text(words) if dtype is None else Strings(np.array(words, dtype))
     expected = np.array(words, dtype or object)[where].tolist()
-    arena = Arena()
-    back = read_text(*column.inputs(where, arena), arena)
+    memory = TileMemory(Tile(0, 0))
+    back = read_text(*column.inputs(where, memory), memory)
     assert list(column.items(where)) == listed(back) == back.array().tolist() == expected
 
 
 def test_lone_surrogates_come_back_as_objects(in_memory):
-    words, arena = ["\ud83d", "\ude00", "\ud83d\ude00"], Arena()
-    inputs = Strings(np.array(words, object)).inputs(slice(0, 3), arena)
-    assert listed(read_text(*inputs, arena)) == words
+    words, memory = ["\ud83d", "\ude00", "\ud83d\ude00"], TileMemory(Tile(0, 0))
+    inputs = Strings(np.array(words, object)).inputs(slice(0, 3), memory)
+    assert listed(read_text(*inputs, memory)) == words
 
 
 @pytest.mark.parametrize("runs", [[b"a", b"\xff", b"b"], [b"a", b"\xc3", b"\xa9"]])
@@ -72,7 +73,7 @@ def test_an_element_that_is_too_long_is_unfit(in_memory):
         (nested, [0, 0, 1]),
     ]:
         with pytest.raises(Unfit) as raised:
-            column.inputs(slice(0, 3), Arena())
+            column.inputs(slice(0, 3), TileMemory(Tile(0, 0)))
         assert raised.value.mask.tolist() == mask
     assert typed(lambda s: len(s), text, fallback="allow").tolist() == [*map(len, words)]
 

@@ -62,6 +62,31 @@ class Program(Protocol):
         """
 
 
+class Codec(Protocol):
+    """Moves strings into and out of an arena, where each is an address and a length."""
+
+    def from_utf8(
+        self, data: np.ndarray, starts: np.ndarray, lengths: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray] | None:
+        """Write these runs of bytes. None if one of them is not valid."""
+
+    def from_objects(self, strings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Write them. Of one that is longer than `LANE_WORDS`, only the length is given."""
+
+    def to_utf8(
+        self, addresses: np.ndarray, lengths: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray] | None:
+        """Arrow's offsets and data. None if there is a surrogate."""
+
+    def to_objects(self, addresses: np.ndarray, lengths: np.ndarray) -> np.ndarray: ...
+
+    def unpacked(self, strings: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """A `StringDType` array as runs of bytes, without those longer than `LANE_WORDS`."""
+
+    def packed(self, offsets: np.ndarray, data: np.ndarray) -> np.ndarray:
+        """What `to_utf8` gives, as a `StringDType` array."""
+
+
 @dataclass(frozen=True)
 class Engine:
     """A way to run graphs. Its functions are given the optimised graph, and must not change it."""
@@ -82,3 +107,5 @@ class Engine:
     obstacle: Callable[[], str | None] = lambda: None
     # Whether "auto" may choose it.
     automatic: bool = True
+    # A quicker way than NumPy's for the strings among arguments and results.
+    codec: Callable[[Arena], Codec] | None = None

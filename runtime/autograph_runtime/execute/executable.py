@@ -1,6 +1,6 @@
 """A graph that is ready to be run, and one call of it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import Any, Protocol
 from weakref import WeakKeyDictionary
@@ -8,7 +8,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from autograph_runtime import engines
-from autograph_runtime.engines import Program
+from autograph_runtime.engines import Codec
+from autograph_runtime.engines.arena import Arena
 from autograph_runtime.execute.columns import Unfit
 from autograph_runtime.execute.elements import Where
 from autograph_runtime.execute.layout import Layout
@@ -48,7 +49,7 @@ class Job:
     def __init__(
         self,
         executable: Executable,
-        program: Program,
+        program: Plan,
         source: InputSource,
         results: Results,
         uniforms: Sequence[Any] = (),
@@ -78,7 +79,7 @@ class Job:
         span = tile.finishers() if tile.bails else Span(start, stop)
         if span is None or layout is None:
             return []
-        return self.results.read(layout, outputs, self.results.root, span, TileMemory(tile))
+        return self.results.read(layout, outputs, self.results.root, span, self._memory(tile))
 
     def is_in_place(self) -> bool:
         """Whether tiles read the arguments and write the results themselves, and not copies."""
@@ -86,7 +87,7 @@ class Job:
         if len(self._homes) < len(self.executable.dtypes) or self.source.withheld(where):
             return False
         try:
-            once, again = (self.source.inputs(where, TileMemory(tile)) for _ in range(2))
+            once, again = (self.source.inputs(where, self._memory(tile)) for _ in range(2))
         except Unfit:
             return False
         finally:
@@ -97,6 +98,9 @@ class Job:
     def probe(self, tile: Tile) -> None:
         """Run a tile only to learn which of its elements bail."""
         self._compute(tile, [np.empty(tile.size, dtype) for dtype in self.executable.dtypes])
+
+    def _memory(self, tile: Tile) -> Memory:
+        return TileMemory(tile, self.program.codec)
 
     def _compute(self, tile: Tile, outputs: list[np.ndarray]) -> None:
         masks = self.source.withheld(slice(tile.start, tile.stop))
@@ -121,20 +125,21 @@ class Job:
                 return lanes, []
             where = slice(tile.start, tile.stop) if lanes is None else lanes + tile.start
             try:
-                return lanes, [*self.source.inputs(where, TileMemory(tile)), *self._uniforms]
+                return lanes, [*self.source.inputs(where, self._memory(tile)), *self._uniforms]
             except Unfit as unfit:
                 mask = np.zeros(tile.size, bool)
                 mask[slice(None) if lanes is None else lanes] = unfit.mask
                 masks.append((mask, unfit.cause))
 
 
-class TileMemory:
+class TileMemory(Memory):
     """A tile's arena, which is not made until it is used."""
 
-    __slots__ = ("_tile",)
+    def __init__(self, tile: engines.Tile, codec: Callable[[Arena], Codec] | None = None) -> None:
+        self._tile, self._codec = tile, codec
 
-    def __init__(self, tile: engines.Tile) -> None:
-        self._tile = tile
+    def codec(self) -> Codec | None:
+        return self._codec(self._tile.arena) if self._codec else None
 
     def read(self, address: int, count: int) -> np.ndarray:
         return self._tile.arena.read(address, count)

@@ -52,6 +52,7 @@ class Plan:
             )
             self.program = chosen.compile(self._graph_for(chosen))
         self.engine, self.cost, self._hands_on = chosen.name, costs[chosen], not chosen.complete
+        self.codec = chosen.codec
 
     def _graph_for(self, engine: Engine) -> Graph:
         return self.graph if engine.takes_subgraphs else self._inlined()

@@ -96,7 +96,10 @@ class Results:
                 return self._read_fixed(layout.value, slot, span)
             case Encoded() | ListOf():
                 chosen = [span.select(output) for output in outputs]
-                return self._put(read_column(layout, chosen, len(chosen[0]), memory), slot, span)
+                column = read_column(layout, chosen, len(chosen[0]), memory)
+                if type(column) is Text and not self.typed and (codec := memory.codec()):
+                    return [_listed(slot, str, codec.packed(column.offsets, column.data), span)]
+                return self._put(column, slot, span)
             case Either():
                 for tag, (option, own) in enumerate(layout.share(outputs), -1):
                     if tag >= 0 and (taking := span.within(outputs[0] == tag)):
@@ -288,13 +291,11 @@ class Results:
         return pieces
 
 
-class _Blank:
+class _Blank(Memory):
     """The memory of no elements."""
 
     def read(self, address: int, count: int) -> np.ndarray:
         return np.zeros(0, np.int64)
-
-    write = NO_MEMORY.write
 
 
 def _stored_as(cls: type) -> type:

@@ -5,29 +5,29 @@ merges values, calls Python on them or moves them between columns asks here, and
 """
 
 from collections.abc import Hashable, Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from autograph_runtime.engines import Codec
 
-class Memory(Protocol):
+
+class Memory:
     """Words that lanes can address: a tile's arena or, while tracing, the graph's constants."""
 
-    def read(self, address: int, count: int) -> np.ndarray: ...
-
-    def write(self, words: np.ndarray) -> Any:
-        """Store these int64 words, and return their address."""
-
-
-class _NoMemory:
     def read(self, address: int, count: int) -> np.ndarray:
         raise TypeError("a value that lives in memory is used outside a tile")
 
     def write(self, words: np.ndarray) -> Any:
-        return self.read(0, 0)
+        """Store these int64 words, and return their address."""
+        return Memory.read(self, 0, 0)
+
+    def codec(self) -> Codec | None:
+        """The engine's own way with strings, if it has one."""
+        return None
 
 
-NO_MEMORY: Memory = _NoMemory()
+NO_MEMORY = Memory()
 
 
 class Packed(NamedTuple):

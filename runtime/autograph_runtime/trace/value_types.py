@@ -33,7 +33,7 @@ def value_type_of(value: Any) -> ValueType | None:
     return VALUE_TYPES.get(type_of(value))
 
 
-class _Nowhere:
+class _Nowhere(Memory):
     """A memory that holds nothing, and says that an address is some int."""
 
     def read(self, address: int, count: int) -> np.ndarray:

@@ -4,7 +4,8 @@ Vector code only ever finishes a lane or gives it up. The few that are given up 
 an engine that says which of them bail and why. So a check costs no branch and no bookkeeping.
 """
 
-from autograph_runtime.engines import Engine, Program
+from autograph_runtime.engines import Codec, Engine, Program
+from autograph_runtime.engines.arena import Arena
 from autograph_runtime.ir import Graph
 from autograph_runtime.ir.analysis.costs import Costs
 
@@ -21,8 +22,22 @@ def compile_graph(graph: Graph) -> Program:
     return NativeProgram(graph)
 
 
+def _codec(arena: Arena) -> Codec:
+    from autograph_runtime.engines.native.codec import CompiledCodec  # it needs llvmlite
+
+    return CompiledCodec(arena)
+
+
 def _cost(graph: Graph) -> float:
     return Costs()[graph.root] / 8 - 0.001  # of what arrays would take
 
 
-ENGINE = Engine("native", compile_graph, _refusal, _cost, requires="llvmlite", takes_subgraphs=True)
+ENGINE = Engine(
+    "native",
+    compile_graph,
+    _refusal,
+    _cost,
+    requires="llvmlite",
+    takes_subgraphs=True,
+    codec=_codec,
+)

@@ -123,6 +123,15 @@ def built_in(module: Module, target: Target, keep: object) -> Callable[..., Any]
     return function
 
 
+def on_words(module: Module, target: Target, keeps_gil: bool) -> Callable[..., int]:
+    """Compile a module whose `entry` takes and returns words. With the GIL, it may raise."""
+    code, words = _MachineCode(module, target, None), len(module.functions["@entry"].parameters)
+    prototype = ctypes.PYFUNCTYPE if keeps_gil else ctypes.CFUNCTYPE
+    function: Any = prototype(*[ctypes.c_int64] * (1 + words))(code.method.function)
+    function.code = code
+    return function
+
+
 def _free(engine: llvm.ExecutionEngine, context: llvm.ContextRef) -> None:
     engine.close()
     context.close()

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from autograph_runtime.engines import Tile, text
+from autograph_runtime.engines import Tile
 from autograph_runtime.engines.calling import call_python
 from autograph_runtime.engines.native import requests
+from autograph_runtime.engines.native.codec import CompiledCodec
 from autograph_runtime.engines.native.handles import MOST_OBJECTS, Handles
 from autograph_runtime.engines.native.host import CallOut, Host
 from autograph_runtime.engines.native.state import Field
@@ -135,13 +136,10 @@ class Server:
     def _compute(
         self, op: Operation, operands: list[np.ndarray], outputs: list[np.ndarray]
     ) -> None:
-        arena = self._tile.arena
         if op.type is o.Decode:
-            outputs[0][:] = np.fromiter(text.decode(arena.words, *operands), object)
-        elif op.type is o.Encode:
-            outputs[1][:] = lengths = text.lengths_of(operands[0].tolist())
-            fits = lengths <= LANE_WORDS  # the others pass their share, as the code will find
-            outputs[0][fits] = text.encode(arena, operands[0][fits].tolist(), lengths[fits])
+            outputs[0][:] = CompiledCodec(self._tile.arena).to_objects(*operands)
+        elif op.type is o.Encode:  # the code will find that a long one passes its share
+            outputs[0][:], outputs[1][:] = CompiledCodec(self._tile.arena).from_objects(*operands)
         elif op.primitive:
             with np.errstate(all="ignore"):
                 exact_array(op.primitive)(*operands, out=outputs[0])

@@ -58,10 +58,7 @@ class Text(Column):
     def inputs(self, where: Where, memory: Memory) -> Sequence[Any]:
         if str not in VALUE_TYPES:
             return (np.array(self.items(where), object),)
-        starts, lengths = runs_at(self.offsets, where)
-        require_room(lengths)
-        points, offsets = _decoded(*gathered(self.data, starts, lengths))
-        return offsets[:-1] + memory.write(points), np.diff(offsets)
+        return _write_utf8(self.data, *runs_at(self.offsets, where), memory)
 
     def items(self, where: Where) -> list[str]:
         data, offsets = gathered(self.data, *runs_at(self.offsets, where))
@@ -94,11 +91,30 @@ class Strings(InArray):
         strings = self._elements.take(where)
         if str not in VALUE_TYPES:
             return (strings.astype(object),)
-        is_numpys = strings.dtype != object and not hasattr(strings.dtype, "na_object")
-        if is_numpys and (found := _unpadded(strings)):
+        codec, kind = (
+            memory.codec(),
+            "O" if hasattr(strings.dtype, "na_object") else strings.dtype.kind,
+        )
+        if codec and kind == "T":
+            return _write_utf8(*codec.unpacked(strings), memory)
+        if kind != "O" and (found := _unpadded(strings)):
             return offsets_of(found[1])[:-1] + memory.write(found[0]), found[1]
+        if codec:
+            addresses, lengths = codec.from_objects(strings.astype(object, copy=False))
+            require_room(lengths)
+            return addresses, lengths
         points, starts, lengths = _separated(strings.tolist())
         return starts + memory.write(points), lengths
+
+
+def _write_utf8(
+    data: np.ndarray, starts: np.ndarray, lengths: np.ndarray, memory: Memory
+) -> Sequence[np.ndarray]:
+    require_room(lengths)
+    if (codec := memory.codec()) and (found := codec.from_utf8(data, starts, lengths)):
+        return found
+    points, offsets = _decoded(*gathered(data, starts, lengths))  # which says what is not valid
+    return offsets[:-1] + memory.write(points), np.diff(offsets)
 
 
 def _points(text: str) -> np.ndarray:
@@ -132,6 +148,9 @@ def as_text(strings: Sequence[str]) -> Text | None:
 
 def read_text(addresses: np.ndarray, lengths: np.ndarray, memory: Memory) -> Column:
     """The strings that lanes have left in memory."""
+    if codec := memory.codec():
+        found = codec.to_utf8(addresses, lengths)
+        return Text(*found) if found else Strings(codec.to_objects(addresses, lengths))
     low = int(addresses.min(initial=LANE_WORDS, where=lengths > 0))
     words = memory.read(low, max(int((addresses + lengths).max(initial=0)) - low, 0))
     if len(words) <= 4 * lengths.sum():  # narrow words are quicker to gather
@@ -172,6 +191,4 @@ def _decoded(data: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndar
             np.array([run.decode(errors="ignore").encode() != run for run in runs]), _INVALID
         )
     points = np.frombuffer(text.encode("utf-32-le"), "<u4")
-    before = np.zeros(len(data) + 1, np.int32 if len(data) < 2**31 else np.int64)
-    follows.cumsum(dtype=before.dtype, out=before[1:])
-    return points, offsets - before.take(offsets)
+    return points, offsets - follows.nonzero()[0].searchsorted(offsets)
