@@ -40,6 +40,17 @@ def test_overlapping_copies_and_fills_of_every_length(engine):
     assert_matches_oracle(graph, sizes.ravel(), shifts.ravel(), engine=engine, tile_sizes=[None])
 
 
+def test_finds_of_every_length(engine, strategy):
+    b = Builder()
+    size, wanted = b.input(int), b.input(int)
+    items = b.data([*range(100), *range(100)])
+    found = [b.add("Find", [items, size, word], [int]).outputs[0] for word in (wanted, 40)]
+    own = b.add("Find", [b.Add(items, b.Abs(wanted)), size, 64], [int]).outputs
+    sizes, words = np.meshgrid(np.arange(-2, 100), [-1, 0, 15, 16, 17, 47, 48, 99])
+    graph = b.finish(*found, *own)
+    assert_matches_oracle(graph, sizes.ravel(), words.ravel(), engine=engine, tile_sizes=[None, 99])
+
+
 def test_a_lane_that_passes_its_share_bails_alone(engine, strategy):
     b = Builder()
     size = b.input(int)
@@ -54,7 +65,7 @@ def test_a_lane_that_passes_its_share_bails_alone(engine, strategy):
     assert [outcome == ("3",) for outcome in found] == [1, 0, 0, 1, 0, 0, 1, 0]
 
 
-@pytest.mark.parametrize("operation", ["Load", "Store", "Copy to", "Copy from", "Fill"])
+@pytest.mark.parametrize("operation", ["Load", "Store", "Copy to", "Copy from", "Fill", "Find"])
 def test_wild_addresses_stay_inside_the_arena(operation, engine, strategy):
     b = Builder()
     wild, size = b.input(int), b.input(int)
@@ -73,6 +84,8 @@ def test_wild_addresses_stay_inside_the_arena(operation, engine, strategy):
                 b.write("Copy", own, address, size)
             case "Fill":
                 b.write("Fill", address, size, 7)
+            case "Find":
+                [total] = b.add("Find", [address, size, 7], [int]).outputs
         return [b.Less(size, -5), total]
 
     graph = b.finish(b.loop(turn, True, 0)[1])

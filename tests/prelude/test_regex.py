@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from autograph.prelude.regex import matching, nfa
+from autograph.prelude.regex import matching, nfa, runs
 from autograph.prelude.regex.automaton import automaton_for, template_words
 from autograph.prelude.text.characters import every_character
 
@@ -76,6 +76,21 @@ def test_generated_patterns():
 )
 def test_what_needs_backtracking_or_large_tables_is_left_to_re(pattern):
     assert automaton_for(re.compile(pattern), "search") is None
+
+
+@pytest.mark.parametrize("item", [*ATOMS, r"[^\s\S]", r"[^\w\s-]", "[\0\U0010ffff]"])
+def test_a_run_of_one_class(item):
+    draw = random.Random(item)
+    for ending in ("", "+"):
+        run = runs.run_for(pattern := re.compile(item + ending, draw.choice(FLAGS)))
+        for _ in range(30):
+            text = "".join(draw.choices(LETTERS + "\0\U0010ffff", k=draw.randint(0, 7)))
+            assert matching.find_all(run, text) == pattern.findall(text)
+            assert matching.split(run, text, 2) == pattern.split(text, maxsplit=2)
+            for new in ("", "-"):
+                assert runs.substitute(run, text, new) == pattern.subn(new, text)
+    others = ("({})", "{}*", "{}+?", "{}++", "{}{{2,}}", "{}x", "(?:{}x)+", "({})+")
+    assert not any(runs.run_for(re.compile(other.format(item))) for other in others)
 
 
 def test_templates():

@@ -89,6 +89,10 @@ def test_building_piece_by_piece():
         assert building.finish(*state[:2]) == "".join(pieces)
         table = {c: a_text(draw, alphabet, 2) for c in a_text(draw, alphabet)}
         assert building.translated(text, table) == text.translate(str.maketrans(table))
+        table = {old: new[:1] for old, new in table.items()}
+        shifts = building.shifts_for((*table.items(),))
+        assert building.shifted(text, shifts) == text.translate(str.maketrans(table))
+        assert formatting.quoted(text) == repr(text)
 
 
 def test_unicodedata():

@@ -52,6 +52,11 @@ TRACED = {
     "flags": lambda s: (bool(re.match("[a-z]+$", s, re.I)), not re.search("^A", s, flags=re.I)),
     "no match": lambda s: re.search(r"(\d)|a", s).group(1, 0),
     "sub": lambda s: (re.sub(r"\D", "", s), re.sub(r"([a-z])([A-Z])", r"\1_\2", s, count=1)),
+    "runs": lambda s: (
+        re.subn(r"\W+", "-", s),
+        re.sub(r"\s", r"<\g<0>>", s),
+        re.split("a+", s)[-1],
+    ),
     "empty matches": lambda s: re.subn(r"a*|\b", "-", s),
     "callback": lambda s: re.sub(r"\d+", lambda m: str(int(m[0]) + len(s)), s),
     "findall": lambda s: ("|".join(re.findall(r"\w+", s)), PAIR.findall(s + " k=1")[0]),

@@ -105,6 +105,8 @@ def attempt(function, *args):
         operator.methodcaller("strip", t)(os.fspath(s)),
         attempt(urllib.parse.quote, s[-1:]),
     ),
+    paths=lambda s, t, k: (os.path.basename(s + "/" + t), os.path.splitext(s), os.path.dirname(s)),
+    mapped=lambda s, t, k: ("{a}:{b:>3}".format_map({"a": s, "b": k}), repr(s), repr(t + "\\")),
     in_cpython=lambda s, t, k: (unicodedata.normalize("NFD", s).upper(), s.expandtabs(2), hash(s)),
 )
 def test_operations(function, engine):

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, TypeVar
 
 from autograph.prelude.memory import Buffer, code, fill, finish, get, put, reserve, view
+from autograph.prelude.regex import runs
 from autograph.prelude.regex.automaton import (
     BOUNDS,
     CLASSES,
@@ -31,6 +32,10 @@ class Listed(NamedTuple):
 
     spans: str
     groups: int
+    certain: tuple[int, ...] = (0,)
+
+
+Finder = Automaton | runs.Run | Listed
 
 
 def listing(pattern: re.Pattern[str], text: str) -> str:
@@ -48,9 +53,7 @@ def spans_of(automaton: Automaton, text: str) -> Buffer:
     return spans
 
 
-def each_match(
-    automaton: Automaton | Listed, text: str, make: Callable[[Buffer], T]
-) -> Iterator[T]:
+def each_match(automaton: Finder, text: str, make: Callable[[Buffer], T]) -> Iterator[T]:
     trail, spans = reserve(len(text) + 1), reserve(2 * automaton.groups + 2)
     end, was_empty = 0, False
     while _next_match(automaton, text, end, was_empty, trail, spans):
@@ -63,7 +66,7 @@ def _part(text: str, spans: Buffer, number: int) -> str:
     return view(text, max(get(spans, 2 * number), 0), max(get(spans, 2 * number + 1), 0))
 
 
-def find_all(automaton: Automaton, text: str) -> list[Any]:
+def find_all(automaton: Finder, text: str) -> list[Any]:
     trail, spans = reserve(len(text) + 1), reserve(2 * automaton.groups + 2)
     found: list[Any] = []
     end, was_empty = 0, False
@@ -80,7 +83,7 @@ def _groups(text: str, spans: Buffer, count: int) -> tuple[str, ...]:
     return (*_groups(text, spans, count - 1), _part(text, spans, count)) if count else ()
 
 
-def split(automaton: Automaton, text: str, most: int) -> list[str | None]:
+def split(automaton: Finder, text: str, most: int) -> list[str | None]:
     trail, spans = reserve(len(text) + 1), reserve(2 * automaton.groups + 2)
     parts: list[str | None] = []
     made, end, was_empty = 0, 0, False
@@ -95,7 +98,7 @@ def split(automaton: Automaton, text: str, most: int) -> list[str | None]:
 
 
 def substitute(
-    automaton: Automaton | Listed, text: str, replacement: Any, is_template: bool, most: int
+    automaton: Finder, text: str, replacement: Any, is_template: bool, most: int
 ) -> tuple[str, int]:
     """As `subn`, given what `template_words` gives or else a function of the spans."""
     trail, spans = reserve(len(text) + 1), reserve(2 * automaton.groups + 2)
@@ -117,7 +120,7 @@ def _expanded(template: Buffer, k: int, text: str, spans: Buffer) -> str:
 
 
 def _next_match(
-    automaton: Automaton | Listed,
+    automaton: Finder,
     text: str,
     start: int,
     must_advance: bool,
@@ -127,6 +130,8 @@ def _next_match(
     """Run forwards to the end of the best match, and leave the notable edges in `trail`."""
     if isinstance(automaton, Listed):
         return _next_listed(automaton, start == 0 and not must_advance, trail, spans)
+    if isinstance(automaton, runs.Run):
+        return runs.next_match(automaton, text, start, spans)
     words = automaton.words
     before = _class_of(words, code(text, start - 1)) if start else get(words, EDGE_CLASS)
     state, i = get(words, get(words, STARTS) + 2 * before + must_advance), start

@@ -70,8 +70,7 @@ class Nfa:
         self.classes: set[Symbols] = set()
         self.behind: set[Symbols] = set()  # those that are asked of the last symbol
         self._size = 0
-        with warnings_here("ignore"):  # they were given when it was compiled
-            items = _parser.parse(pattern.pattern, pattern.flags & ~re.DEBUG)
+        items = _parse(pattern)
         self.certain = (0, *_certain_groups(items))  # that take part in every match
         end: Node = Mark(1, Accept())
         if mode == "fullmatch":
@@ -153,6 +152,24 @@ class Nfa:
         self.classes |= {behind, ahead}
         self.behind.add(behind)
         return Test(behind, ahead, holds, then)
+
+
+def _parse(pattern: re.Pattern[str]) -> Any:
+    with warnings_here("ignore"):  # they were given when it was compiled
+        return _parser.parse(pattern.pattern, pattern.flags & ~re.DEBUG)
+
+
+def only_class(pattern: re.Pattern[str]) -> tuple[Symbols, bool] | None:
+    """If the pattern is just one class: its symbols, and whether a `+` follows."""
+    if len(items := _parse(pattern)) != 1:
+        return None
+    operation, details = items[0]
+    if repeats := operation.name == "MAX_REPEAT" and details[:2] == (1, _parser.MAXREPEAT):
+        items = details[2]
+    try:
+        return (_members(items[0], pattern.flags), repeats) if len(items) == 1 else None
+    except Unsupported:
+        return None
 
 
 def _negated(test: Node, then: Node) -> Node:

@@ -1,19 +1,26 @@
 """Making strings out of others."""
 
 from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
 
 from autograph.prelude.memory import (
     Buffer,
+    Table,
     code,
     fails,
     fill,
     finish,
+    lookup,
     put,
     put_text,
     reserve,
     view,
 )
 from autograph.prelude.text import searching
+
+_DELETED = 1 << 30
 
 
 def concat(*parts: str) -> str:
@@ -65,24 +72,21 @@ def character(point: int, /) -> str:
 
 
 def replace(text: str, old: str, new: str, count: int = -1, /) -> str:
+    at = searching.first(text, old, 0, len(text))
+    if at < 0:
+        return text
     if len(old) == 1 and len(new) <= 1 and count < 0:
         return _swapped(text, code(old, 0), new)
     growth = len(new) - len(old)
     out = reserve(len(text) + (growth * searching.count(text, old) if growth > 0 else 0))
-    i, length = 0, 0
-    # The empty string is also found after the last character.
-    while i < len(text) + (len(old) == 0):
-        is_found = count != 0 and i + len(old) <= len(text) and searching.stands_at(text, old, i)
-        if is_found:
-            if len(new) > 0:
-                put_text(out, length, new)
-            i, length, count = i + len(old), length + len(new), max(count - 1, -1)
-        if not is_found or len(old) == 0:
-            if i < len(text):
-                put(out, length, code(text, i))
-                length += 1
-            i += 1
-    return finish(out, length)
+    done, length = 0, 0
+    while at >= 0 and count != 0:
+        put_text(out, length, view(text, done, at))
+        put_text(out, length + at - done, new)
+        done, length, count = at + len(old), length + at - done + len(new), max(count - 1, -1)
+        at = searching.first(text, old, at + max(len(old), 1), len(text))
+    put_text(out, length, view(text, done, len(text)))
+    return finish(out, length + len(text) - done)
 
 
 def _swapped(text: str, old: int, new: str) -> str:
@@ -98,6 +102,25 @@ def _swapped(text: str, old: int, new: str) -> str:
 def translated(text: str, table: dict[str, str], /) -> str:
     """`translate`, by a table that has characters for its keys and strings for its values."""
     return "".join(table.get(character, character) for character in text)
+
+
+def shifted(text: str, shifts: Table, /) -> str:
+    """`translate`, by a table from `shifts_for`."""
+    out, length = reserve(len(text)), 0
+    for i in range(len(text)):
+        shift = lookup(shifts, point := code(text, i))
+        put(out, length, point + shift)
+        length += shift != _DELETED
+    return finish(out, length)
+
+
+@lru_cache(maxsize=64)
+def shifts_for(pairs: tuple[tuple[str, str], ...]) -> Table:
+    """For characters that each become one other, or none. This is run, and not traced."""
+    shifts = np.zeros(max((ord(old) for old, _ in pairs), default=0) + 2, np.int64)
+    for old, new in pairs:
+        shifts[ord(old)] = ord(new) - ord(old) if new else _DELETED
+    return Table(lambda: shifts)
 
 
 def ljust(text: str, width: int, fillchar: str = " ", /) -> str:

@@ -4,8 +4,10 @@ import math
 
 from autograph.prelude.memory import code, finish, in_cpython, put, reserve, view
 from autograph.prelude.text.building import concat, padded
+from autograph.prelude.text.cases import isprintable
 from autograph.prelude.text.cutting import rstrip
 from autograph.prelude.text.parsing import POWERS_OF_TEN
+from autograph.prelude.text.searching import contains
 from autograph.prelude.text.specs import Spec
 
 _SPLITTER = 2.0**27 + 1
@@ -41,6 +43,13 @@ def float_text(number: float, /) -> str:
     if len(body) == 0:
         return in_cpython(str, str, number)
     return concat("-", body) if math.copysign(1.0, number) < 0 else body
+
+
+def quoted(text: str, /) -> str:
+    """`repr(text)`."""
+    if not isprintable(text) or contains(text, "'") or contains(text, "\\"):
+        return in_cpython(str, repr, text)
+    return concat("'", text, "'")
 
 
 def format_text(text: str, spec: Spec, /) -> str:

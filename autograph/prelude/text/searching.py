@@ -36,25 +36,21 @@ def stands_at(text: str, part: str, start: int) -> bool:
 
 
 def position_of(text: str, point: int, start: int, stop: int) -> int:
-    """Where a code point first stands in this range, or else `stop`."""
-    while start < stop and code(text, start) != point:
-        start += 1
-    return start
+    """Where a code point first stands in this range, or else `stop`. Traced, one operation."""
+    assert 0 <= start <= stop <= len(text)
+    return next((i for i in range(start, stop) if code(text, i) == point), stop)
 
 
 def first(text: str, part: str, start: int, stop: int) -> int:
-    last = stop - len(part)
-    if len(part) == 0:
-        return start if start <= last else -1
-    if len(part) == 1:
-        at = position_of(text, code(part, 0), start, stop)
-        return at if at < stop else -1
+    end = stop - len(part) + 1  # of the places where there is room for it
+    if start >= end or len(part) == 0:
+        return start if start < end else -1
     if len(part) > _LONGEST_NEEDLE:
         return in_cpython(int, str.find, text, part, start, stop)
-    lead = code(part, 0)
-    while start <= last and not (code(text, start) == lead and stands_at(text, part, start)):
-        start += 1
-    return start if start <= last else -1
+    at = position_of(text, code(part, 0), start, end)
+    while len(part) > 1 and at < end and not stands_at(text, part, at):
+        at = position_of(text, code(part, 0), at + 1, end)
+    return at if at < end else -1
 
 
 def last(text: str, part: str, start: int, stop: int) -> int:

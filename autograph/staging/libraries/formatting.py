@@ -20,6 +20,7 @@ from autograph.prelude.text import formatting, specs
 from autograph.staging import attributes, calls, items, text
 from autograph.staging.lookup import special
 from autograph.staging.protocol import Overloads, by_cases
+from autograph.staging.types import dicts
 
 _CONVERSIONS: dict[str, Callable[[Any], str]] = {"s": str, "r": repr, "a": ascii}
 _FORMATS = {str: formatting.format_text, int: formatting.format_int, float: formatting.format_float}
@@ -38,6 +39,8 @@ def _to_text(convert: Callable[[Any], str], value: Any, /) -> Any:
     cls = type_of(value)
     if convert is str and cls is str:
         return value
+    if convert is repr and cls is str and not is_static(value):
+        return calls.call(formatting.quoted, value)
     if type(value) is Symbol and cls is bool:
         return cond(value, lambda: "True", lambda: "False")
     if type(value) is Symbol and cls in (int, float):
@@ -95,14 +98,26 @@ class _Unknown(Exception):
 
 
 def _str_format(template: Any, /, *args: Any, **kwargs: Any) -> Any:
-    if type(template) is str and not is_static((*args, *kwargs.values())):
-        try:
-            fields = _fields(template, itertools.count(), {**dict(enumerate(args)), **kwargs})
-        except (_Unknown, ValueError):
-            pass
-        else:
-            return _filled(fields)
-    return pure_call(str.format, (template, *args), kwargs)
+    filled = _fill_in(template, {**dict(enumerate(args)), **kwargs})
+    return pure_call(str.format, (template, *args), kwargs) if filled is None else filled
+
+
+def _format_map(template: Any, mapping: Any, /) -> Any:
+    pairs = dicts.pairs(mapping) if type_of(mapping) is dict else None
+    is_known = type(pairs) is tuple and all(type(key) is str for key, _ in pairs)
+    filled = _fill_in(template, dict(pairs)) if is_known else None
+    return pure_call(str.format_map, (template, mapping)) if filled is None else filled
+
+
+def _fill_in(template: Any, given: dict[Any, Any]) -> Any:
+    """None where CPython has to."""
+    if type(template) is not str or is_static((*given.values(),)):
+        return None
+    try:
+        fields = _fields(template, itertools.count(), given)
+    except (_Unknown, ValueError):
+        return None
+    return _filled(fields)
 
 
 def _fields(
@@ -164,6 +179,7 @@ OVERLOADS: Overloads = {
     **{convert: by_cases(partial(_to_text, convert)) for convert in _CONVERSIONS.values()},
     format: by_cases(_format),
     str.format: by_cases(_str_format, 1),
+    str.format_map: by_cases(_format_map),
     str.__mod__: by_cases(_percent),
     bin: by_cases(partial(_in_base, bin, "#b")),
     oct: by_cases(partial(_in_base, oct, "#o")),

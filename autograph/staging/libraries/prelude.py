@@ -43,8 +43,9 @@ def _stands_at(whole: Any, part: Any, start: Any) -> Any:
 
 def _position_of(whole: Any, point: Any, start: Any, stop: Any) -> Any:
     """A constant that is searched from end to end becomes a table."""
-    if type(whole) is not str or (type(start), type(stop)) != (int, int) or start > stop:
-        return NotImplemented
+    if type(whole) is not str or (type(start), type(stop)) != (int, int):
+        address = memory.plus(text.parts(whole)[0], start)
+        return memory.plus(start, memory.find(address, memory.minus(stop, start), point))
     place = text.place_in(whole[start:stop], point)
     return logic.select(place >= 0, memory.plus(place, start), stop)
 

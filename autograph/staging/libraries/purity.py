@@ -10,7 +10,6 @@ import cmath
 import datetime
 import math
 import operator
-import os.path
 import re
 import struct
 import unicodedata
@@ -88,7 +87,6 @@ _PYTHON = [
         is_normalized lookup mirrored name normalize numeric""",
     ),
     *_named(binascii, "a2b_base64 a2b_hex b2a_base64 b2a_hex crc32 crc_hqx hexlify unhexlify"),
-    *_named(os.path, "basename dirname splitext"),
     *_named(math, "comb factorial perm prod sumprod"),
     *_named(builtins, "all any bytes format frozenset max min pow round sorted sum"),
     *_named(_NUMBERS, "__format__ __lshift__ __rlshift__ __pow__ __rpow__ __round__ to_bytes"),

@@ -15,7 +15,7 @@ from autograph_runtime.trace.plain import is_static
 from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.values import Choice, Struct, type_of
 
-from autograph.prelude.regex import matching
+from autograph.prelude.regex import matching, runs
 from autograph.prelude.regex.automaton import Automaton, automaton_for, template_words
 from autograph.staging import calls, text
 from autograph.staging.protocol import Overload, Overloads, StagedType, by_cases
@@ -36,6 +36,11 @@ def _applies(pattern: Any, string: Any) -> bool:
 def _automaton(pattern: Any, string: Any, method: str = "search") -> Automaton | None:
     found = automaton_for(pattern, method) if _applies(pattern, string) else None
     return found and found._replace(words=memory.data(found.words))
+
+
+def _finder(pattern: Any, string: Any) -> Any:
+    """What finds one match after another, if `re` is not needed."""
+    return (_applies(pattern, string) and runs.run_for(pattern)) or _automaton(pattern, string)
 
 
 def _listed(pattern: Any, string: Any) -> matching.Listed | None:
@@ -94,12 +99,10 @@ def _numbers_of(pattern: re.Pattern[str], method: str, *args: Any, **kwargs: Any
 def _match_maker(pattern: Any, automaton: Any, string: Any) -> Callable[[Any], Any]:
     """For spans that the search will write over."""
 
-    certain = automaton.certain if type(automaton) is Automaton else (0,)
-
     def make(spans: Any) -> Any:
         own = memory.allocate(size := 2 * automaton.groups + 2)
         memory.copy(own, spans, size, "text")
-        return matches.make(matches.Origin(pattern, "search", certain), string, own)
+        return matches.make(matches.Origin(pattern, "search", automaton.certain), string, own)
 
     return make
 
@@ -120,20 +123,20 @@ class _Callbacks(StagedType):
 
 
 def _findall(pattern: Any, /, string: Any) -> Any:
-    if (automaton := _automaton(pattern, string)) is None:
+    if (automaton := _finder(pattern, string)) is None:
         return NotImplemented
     return calls.call(matching.find_all, automaton, _in_memory(string))
 
 
 def _finditer(pattern: Any, /, string: Any) -> Any:
-    if (automaton := _automaton(pattern, string) or _listed(pattern, string)) is None:
+    if (automaton := _finder(pattern, string) or _listed(pattern, string)) is None:
         return NotImplemented
     make = _match_maker(pattern, automaton, string := _in_memory(string))
     return calls.call(matching.each_match, automaton, string, _Callback(make))
 
 
 def _split(pattern: Any, /, string: Any, maxsplit: Any = 0) -> Any:
-    if (automaton := _automaton(pattern, string)) is None or text.as_index(maxsplit) is None:
+    if (automaton := _finder(pattern, string)) is None or text.as_index(maxsplit) is None:
         return NotImplemented
     return calls.call(matching.split, automaton, _in_memory(string), text.as_index(maxsplit))
 
@@ -142,10 +145,13 @@ def _subn(pattern: Any, /, repl: Any, string: Any, count: Any = 0) -> Any:
     is_function = type_of(repl) in (FunctionType, MethodType, partial)
     if text.as_index(count) is None or not (is_function or type(repl) is str):
         return NotImplemented
-    automaton: Any = _automaton(pattern, string) or (is_function and _listed(pattern, string))
+    automaton = _finder(pattern, string) or (is_function and _listed(pattern, string))
     if not automaton:
         return NotImplemented
     string, is_template = _in_memory(string), type(repl) is str
+    is_short = is_template and len(repl) <= 1 and repl != "\\"
+    if type(automaton) is runs.Run and is_short and type(count) is int and count == 0:
+        return calls.call(runs.substitute, automaton, string, repl)
     replacement: Any
     if is_template and (words := template_words(pattern, repl)) is not None:
         replacement = memory.data(words)

@@ -135,6 +135,8 @@ def _translate(string: Any, table: Any, /) -> Any:
         for key, value in entries
         if 0 <= key <= sys.maxunicode
     }
+    if all(len(new) <= 1 for new in known.values()):
+        return calls.call(building.shifted, string, building.shifts_for((*known.items(),)))
     return calls.call(building.translated, string, known)
 
 
@@ -169,18 +171,10 @@ def _compare(symbol: str, a: Any, b: Any) -> Any:
 
 def _slice(whole: Any, start: Any, stop: Any, step: Any) -> Any:
     """Bounds are clamped as `slice.indices` does it."""
-    size, bounds = (
-        text.length(whole),
-        [None if x is None else text.as_index(x) for x in (start, stop)],
-    )
-    is_known = all(
-        (x is None) == (bound is None) for x, bound in zip((start, stop), bounds, strict=True)
-    )
-    if (
-        not is_known
-        or type(step := 1 if step is None else step) is not int
-        or not 0 < abs(step) < 2**32
-    ):
+    size, step, given = text.length(whole), 1 if step is None else step, (start, stop)
+    bounds = [None if bound is None else text.as_index(bound) for bound in given]
+    is_known = all(x is None or bound is not None for x, bound in zip(given, bounds, strict=True))
+    if not is_known or type(step) is not int or not 0 < abs(step) < 2**32:
         return pure_call(getitem, (whole, items.make_slice(start, stop, step)))
     low, high = (0, size) if step > 0 else (-1, memory.minus(size, 1))
 

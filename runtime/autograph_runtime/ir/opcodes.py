@@ -139,6 +139,9 @@ Copy = Opcode(
 Fill = Opcode("Fill", signature="iin>", attributes={"region": str}, writes=True, cost=30.0)
 """(address, n, value): writes `value` in `n` words. Nothing, unless `n` is positive."""
 
+Find = Opcode("Find", signature="iii>i", total=True, reads=True, cost=30.0)
+"""(address, n, value): the index of the first of `n` words that holds this int, or else `n`."""
+
 Data = Opcode("Data", signature="n>i", pure=True, total=True)
 """The address of the words of a constant table, which are never written. The same for all lanes."""
 

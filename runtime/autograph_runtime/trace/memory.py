@@ -43,6 +43,10 @@ def fill(address: Any, count: Any, number: Any, region: str = "") -> None:
     _write(opcodes.Fill, [address, count, _word(number)], region)
 
 
+def find(address: Any, count: Any, number: Any) -> Symbol:
+    return current().builder.emit(opcodes.Find, [address, count, number], int)
+
+
 def plus(a: Any, b: Any) -> Any:
     """The sum of ints that are known to be far from overflow, such as positions and addresses."""
     if type(a) is not Symbol:

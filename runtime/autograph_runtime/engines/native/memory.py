@@ -103,6 +103,11 @@ def _fill(op: Operation, to: Vector, count: Vector, value: Vector) -> Sequence[V
     return []
 
 
+def _find(op: Operation, address: Vector, count: Vector, value: Vector) -> Sequence[Vector]:
+    f, operands = address.group.function, (a.parts[0] for a in (address, count, value))
+    return [address.group.splat(f.call("i64", _finder(f.module), f.parameters[0], *operands), INT)]
+
+
 def _spans(f: Function, count: Ref, *addresses: Ref) -> list[Ref]:
     """Where these addresses are. The function returns unless `count` words at each are inside."""
     state = RunState(f)
@@ -160,12 +165,42 @@ def _filler(module: Module) -> str:
     return name
 
 
+def _finder(module: Module) -> str:
+    """It compares a block at a time, and single words only at the very end of the arena."""
+    if (name := "@find") in module.functions:
+        return name
+    f = Function(module, name, "i64", ["ptr", "i64", "i64", "i64"])
+    state, (_, address, count, value) = RunState(f), f.parameters
+    size, arena = f.binary("add", state.get(Field.LAST_WORD), 1), state.get(Field.ARENA, "ptr")
+    cursor = f.local(word(0))
+    for width in (_SHORT, 1):
+        type, top, done = f"<{width} x i64>", f.label(), f.label()
+        first = f.emit(type, f"insertelement {type} poison, {value}, i32 0")
+        wanted = f.emit(type, f"shufflevector {first}, {first}, <{width} x i32> zeroinitializer")
+        f.enter(top)
+        place = f.binary("add", address, index := f.load("i64", cursor))
+        f.branch(f.binary("icmp ugt", place, f.binary("sub", size, width)), done, rarely=True)
+        words = f.load(type, f.offset(arena, place))
+        flags = f.emit(f"<{width} x i1>", f"icmp eq {words}, {wanted.name}")
+        bits = f.cast("zext", f.cast("bitcast", flags, f"i{width}"), "i64")
+        run = f.intrinsic("i64", "cttz.i64", f.binary("or", bits, 1 << width), Ref("i1", "true"))
+        f.store(index := f.binary("add", index, run), cursor)
+        goes_on = f.binary("and", f.binary("icmp eq", bits, 0), f.binary("icmp slt", index, count))
+        f.branch(goes_on, top)
+        requests.burn(f, index)
+        f.finish(f"ret {f.intrinsic('i64', 'smin.i64', index, count)}")
+        f.enter(done)
+    f.finish(f"ret {count}")
+    return name
+
+
 FORMS: dict[Opcode, Callable[..., Sequence[Vector]]] = {
     o.Allocate: _allocate,
     o.Load: _load,
     o.Store: _store,
     o.Copy: _copy,
     o.Fill: _fill,
+    o.Find: _find,
     o.Keep: _keep,
 }
 OPCODES = {*FORMS, o.Data, o.Decode, o.Encode}

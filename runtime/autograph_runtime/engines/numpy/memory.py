@@ -16,6 +16,8 @@ from autograph_runtime.ir import Operation
 from autograph_runtime.ir.causes import Stop
 from autograph_runtime.ir.memory import LANE_WORDS, out_of_memory
 
+_FIRST_ROW, _MOST_IN_ROWS = 16, 1 << 18  # words
+
 
 class Memory:
     """A tile's arena, for one run of a program. An operand is an array, or one uniform number."""
@@ -39,6 +41,11 @@ class Memory:
         if self.arena.words is not self.ints:
             self._view()
         return address
+
+    def _leave_room(self, words: int) -> None:
+        """So that a row which starts among the words in use ends inside the arena."""
+        self.arena.reserve(words)
+        self._view()
 
     def _charge(self, words: int) -> bool:
         """Whether every lane stays within its share, if each allocates up to so many more words."""
@@ -150,6 +157,26 @@ class Memory:
             places = (~(chosen := sizes > 2 * width)).nonzero()[0]
             yield width, sizes[places] - width, [a[places] for a in arrays]
 
+    def find(self, lanes: Lanes, address: Any, sizes: Any, values: Any, out: np.ndarray) -> None:
+        """It looks through a row of words for each lane, and then a longer one for those left."""
+        out[...] = sizes
+        if not lanes.alive:
+            return
+        places = (out > 0 if lanes.live is None else (out > 0) & lanes.live).nonzero()[0]
+        start, width = 0, _FIRST_ROW
+        while len(places) and start < len(self.ints):
+            self._leave_room(width := min(width, out[places].max() - start))
+            runs = np.ndarray(len(self.ints) - width + 1, f"V{8 * width}", self.ints, 0, (8,))
+            here, wanted = (a[places] if np.ndim(a) else np.array([a]) for a in (address, values))
+            rows = runs[_inside(here + start, runs)].view(np.int64).reshape(-1, width)
+            matches = np.broadcast_to(rows == wanted[:, None], (len(places), width))
+            first = matches.argmax(axis=1)
+            is_found = (first > 0) | matches[:, 0]
+            start, ends = start + width, out[places]
+            out[places] = np.where(is_found, np.minimum(first + (start - width), ends), ends)
+            places = places[~is_found & (ends > start)]
+            width = max(min(2 * width, _MOST_IN_ROWS // (len(places) + 1)), _FIRST_ROW)
+
     def decode(self, lanes: Lanes, address: Any, sizes: Any, out: np.ndarray) -> None:
         if lanes.alive:
             places = lanes.positions()
@@ -184,6 +211,14 @@ class Memory:
     def fill_one(self, words: np.ndarray, address: int, size: int, value: Any) -> None:
         if size > 0 and address >= 0:
             words[address : address + size] = value
+
+    def find_one(self, address: int, size: int, value: int) -> int:
+        start, width = 0, _FIRST_ROW
+        while start < min(size, len(self.ints)):
+            if value in (row := self.int_cells[address + start :][:width].tolist()):
+                return min(start + row.index(value), size)
+            start, width = start + width, 2 * width
+        return size
 
     def decode_one(self, address: int, size: int) -> str:
         return text.decode(self.ints, np.array([address]), np.array([size]))[0]

@@ -34,6 +34,10 @@ class Memory:
                 target, source = self.words(to, size), self.words(start, size)
                 if len(target) == len(source):
                     target[:] = source
+            case opcodes.Find, address, size, value:
+                return [
+                    next(iter((self.words(address, size) == value).nonzero()[0].tolist()), size)
+                ]
             case opcodes.Data, table:
                 if id(table) not in self.data:
                     address = self.data[id(table)] = self.tile.arena.allocate(len(table))

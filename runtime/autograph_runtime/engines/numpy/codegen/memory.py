@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 
 from autograph_runtime.engines.numpy.codegen.generator import Generator, Rule
 from autograph_runtime.ir import Kind, Operation, Value, opcodes
@@ -43,6 +44,10 @@ def _store(g: Generator, op: Operation) -> None:
         _call(g, "store", _words(op.inputs[2]), *map(g.name, op.inputs), spare)
 
 
+def _read(method: str, g: Generator, op: Operation) -> None:
+    _call(g, method, *map(g.name, op.inputs), g.allocate(*op.outputs))
+
+
 def _keep(g: Generator, op: Operation) -> None:
     g.code.line(f"{g.allocate(*op.outputs)}[...] = {g.name(op.inputs[0])}")
 
@@ -64,8 +69,7 @@ RULES: dict[Opcode, Rule] = {
     opcodes.Fill: lambda g, op: _call(g, "fill", _words(op.inputs[2]), *map(g.name, op.inputs)),
     opcodes.Data: _data,
     opcodes.Keep: _keep,
-    opcodes.Decode: lambda g, op: _call(
-        g, "decode", *map(g.name, op.inputs), g.allocate(*op.outputs)
-    ),
+    opcodes.Find: partial(_read, "find"),
+    opcodes.Decode: partial(_read, "decode"),
     opcodes.Encode: _encode,
 }

@@ -19,6 +19,7 @@ _MEMORY = {
     opcodes.Allocate: "memory.allocate_one({op}, {0})",
     opcodes.Copy: "memory.copy_one({0}, {1}, {2})",
     opcodes.Fill: "memory.fill_one({words}, {0}, {1}, {2})",
+    opcodes.Find: "memory.find_one({0}, {1}, {2})",
     opcodes.Data: "memory.data({0})",
     opcodes.Keep: "{0}",
     opcodes.Decode: "memory.decode_one({0}, {1})",
