@@ -8,6 +8,7 @@ import datetime
 import fractions
 import itertools
 import math
+import random
 import re
 
 import numpy as np
@@ -91,6 +92,7 @@ OTHER = """
 """
 # A NaN's hash varies, as do items that were never set.
 UNCALLED = {id(f) for f in (hash, float.__hash__, complex.__hash__, np.empty, np.empty_like)}
+UNCALLED |= {*map(id, vars(random.SystemRandom).values())}
 GROWING = "factorial comb perm pow lshift mul zeros ones full eye identity arange linspace round"
 
 
