@@ -54,35 +54,38 @@ def _runner(function: Any, args: Sequence[Any], kwargs: Any, decorator: Any) -> 
         raise TypeError(
             'as an engine of pandas, autograph takes no otypes, signature or errors="mask"'
         )
-    callee = _Callee(vectorized.__wrapped__, vectorized._options, len(args), kwargs)
+    conventions = _Unjoined(excluded=[*range(1, len(args) + 1), *kwargs])
+    callee = _Callee(vectorized.__wrapped__, vectorized._options, conventions)
 
-    def run(column: Column, label: Label | None) -> Any:
+    def run(column: Column, label: Label | None) -> Results:
         call = Call(callee, (column, *args), kwargs, innermost())
         try:
-            return call.evaluate(call.arrays, label, typed=True, scalars=True)
+            call.evaluate(call.arrays, label, typed=True, scalars=True)
         except Exception as error:
             hide_our_frames(error)
             raise
+        return conventions.results
 
     return run
 
 
 class _Callee:
     def __init__(
-        self, function: Callable[..., Any], options: Options, count: int, keywords: Any
+        self, function: Callable[..., Any], options: Options, conventions: Conventions
     ) -> None:
         self._options = Options(missing="pass", errors="raise").over(options)
-        self._conventions: Conventions = _Unjoined(excluded=[*range(1, count + 1), *keywords])
+        self._conventions = conventions
         self._cache = _traces(Identity(function))
 
 
 class _Unjoined(Conventions):
-    """Results of one class are a column of it. Any others are objects, for pandas to join."""
+    """Keeps the results as they were collected, since pandas joins them by rules of its own."""
+
+    results: Results
 
     def finish(self, results: Results, shape: tuple[int, ...], sizes: dict[str, int]) -> Any:
-        classes = {piece.form for piece in results.root.pieces}
-        is_plain = len(classes) == 1 and classes <= {bool, int, float, str}
-        return results.finish(results.root, shape, objects=not is_plain)
+        self.results = results
+        return ()
 
 
 @lru_cache(maxsize=_KEPT)

@@ -108,7 +108,7 @@ class Rows(Table):
         return self._field(name)
 
     def row(self, read: Callable[[Any], Any]) -> Row:
-        return self.stand_in(self.row_type, label=Fields(self.names, read))
+        return self.stand_in.of_table(self.row_type, Fields(self.names, read))
 
     def items(self, where: Where) -> Iterable[Any]:
         return self._items(where)

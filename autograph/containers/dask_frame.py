@@ -7,11 +7,12 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 from autograph_runtime.execute.columns import Column, Skipped
+from autograph_runtime.execute.keys import is_gap
 
 from autograph.containers import pandas as eager
 from autograph.containers.columns import Data
 from autograph.containers.lazy import DeferredColumn
-from autograph.containers.pandas.results import is_gap, typed_array
+from autograph.containers.pandas.results import typed_array
 from autograph.containers.protocol import ColumnFunction
 from autograph.containers.results import split_gaps
 

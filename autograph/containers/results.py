@@ -112,7 +112,7 @@ def _of_present(items: list[Any], is_gap: IsGap, depth: int) -> Column | None:
 
     classes = set(map(type, items))
     if len(classes) == 1 and is_time(*classes):
-        return time_result(items, InArray(np.fromiter(items, object)).items)
+        return time_result(items)
     if not any(map(is_container, classes)):
         results = Results(len(items))
         results.keep(results.take(items, results.root, Span(0, len(items))))

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from autograph_runtime.execute.columns import Column, Compounds
+from autograph_runtime.execute.columns.base import InArray
 from autograph_runtime.execute.elements import Where, python_items
 from autograph_runtime.execute.value_types import VALUE_TYPES, Packed
 
@@ -71,9 +72,9 @@ def times_of(column: Compounds) -> Times:
     return Times(ticks, column.type, zone, column.items)
 
 
-def time_result(values: Sequence[Any], items: Items) -> Times | None:
+def time_result(values: Sequence[Any]) -> Times | None:
     """Instances of one class of times as ticks, unless they differ in zone or do not fit."""
-    first = values[0]
+    first, given = values[0], InArray(np.fromiter(values, object))
     cls, zone = type(first), getattr(first, "tzinfo", None)
     if hasattr(first, "tzinfo") and any(value.tzinfo != zone for value in values):
         return None
@@ -94,7 +95,7 @@ def time_result(values: Sequence[Any], items: Items) -> Times | None:
             ticks = np.array([value.as_unit(unit).asm8 for value in values])
     except (OverflowError, ValueError):
         return None
-    return Times(ticks, cls, zone, items)
+    return Times(ticks, cls, zone, given.items)
 
 
 def zone_name(zone: tzinfo) -> str | None:

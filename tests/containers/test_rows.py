@@ -96,6 +96,29 @@ def test_nested_fields(over):
     assert over(autograph(basket), data) == [*map(basket, dicts(data))]
 
 
+def test_a_row_is_assigned_to(over):
+    def discounted(row):
+        row["total"] = row["price"] * row["qty"]
+        if row["qty"] > 10:
+            row["price"], row["total"] = 0.25, row["total"] / 2
+        return row["total"] + row["price"] + len(row)
+
+    assert over(autograph(discounted), ORDERS) == [*map(discounted, dicts(ORDERS))]
+
+
+@pytest.mark.parametrize("over", [_query, _arrow])
+def test_a_changed_row_is_returned_and_its_views_follow_it(over):
+    def doubled(row):
+        values = row.values()
+        for name in row.keys():
+            row[name] *= 2
+        row["mean"] = sum(values) / len(values)
+        return row
+
+    data = {"a": [1, 2], "b": [0.5, 4.0]}
+    assert over(autograph(doubled), data) == [*map(doubled, dicts(data))]
+
+
 def test_each_field_keeps_its_type(over):
     data = {"id": [2**60 + 1, 3], "x": [0.5, 1.0]}
     assert over(autograph(lambda row: row["id"] + (row["x"] > 0)), data) == [2**60 + 2, 4]

@@ -6,15 +6,16 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from autograph_runtime.execute.columns import Nullable, Records
+from autograph_runtime.execute.columns import Nullable, Records, Same
 from autograph_runtime.execute.elements import Where
 from autograph_runtime.execute.forms import Form
 
 from autograph.containers.columns import MOST_CATEGORIES, Data, Rows, coded, objects, with_gaps
 from autograph.containers.pandas.real_rows import real_rows
 from autograph.containers.times import time_argument
-from autograph.staging.optional.pandas_core_series import SeriesRow
-from autograph.staging.types.rows import LABEL
+from autograph.staging.optional.pandas_core_series import dtypes
+from autograph.staging.optional.pandas_core_series.series import Series
+from autograph.staging.types.rows import About
 
 _ARRAYS = (pd.Series, pd.Index, pd.api.extensions.ExtensionArray)
 _MASKED = (pd.arrays.BooleanArray, pd.arrays.IntegerArray, pd.arrays.FloatingArray)
@@ -102,7 +103,8 @@ class FrameRows(Rows):
     """Each field keeps its column's type. A real row is a Series of objects."""
 
     seen_as = pd.Series
-    stand_in = SeriesRow
+    stand_in = Series
+    cast: Any = np.dtype(object)  # the dtype of a real row
 
     def __init__(self, frame: pd.DataFrame) -> None:
         super().__init__(len(frame), frame.columns.tolist(), self._read, self._real_rows)
@@ -121,8 +123,13 @@ class FrameRows(Rows):
         return pd.DataFrame(cells, part.index, part.columns, object, copy=False)
 
     def _read(self, name: Any) -> Data:
-        if name is LABEL:
+        if name is About.LABEL:
             return labels(self.frame.index)
+        if name is About.DTYPE:
+            return Same(str(self.cast) if str(self.cast) in dtypes.NAMED else None)
+        if name is About.IS_PLAIN:
+            names = self.frame.columns
+            return Same(names.dtype == "str" and names.name is None and not names.hasnans)
         at = next(at for at, own in enumerate(self.names) if own is name or _same(own, name))
         return self.column_of(self.frame.iloc[:, at])
 

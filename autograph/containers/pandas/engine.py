@@ -9,15 +9,16 @@ from autograph_runtime.execute.columns import Column, Nullable, Skipped, Vectors
 from autograph_runtime.execute.columns.numbers import Scalars
 from autograph_runtime.execute.elements import Where
 from autograph_runtime.execute.layout import Varying
+from autograph_runtime.execute.results import Results
 
 from autograph.containers.columns import Data
 from autograph.containers.pandas import label_in
 from autograph.containers.pandas.arguments import FrameRows, column
-from autograph.containers.pandas.results import strings
+from autograph.containers.pandas.inference import frame_of, inferred
 from autograph.containers.protocol import Label
 from autograph.containers.results import split_gaps
 
-Run = Callable[[Column, Label | None], Data]
+Run = Callable[[Column, Label | None], Results]
 
 _MACHINE = (np.dtype(bool), np.dtype(np.int64), np.dtype(np.float64))
 _MASKED = (pd.BooleanDtype(), pd.Int64Dtype(), pd.Float64Dtype())
@@ -34,15 +35,17 @@ def apply(
         return frame.apply(function, axis, raw=True, args=args, **kwargs).to_numpy()
     if not (run and by_row and type(data) is pd.DataFrame) or (cast := _row_dtype(data)) is None:
         return data.apply(function, axis, args=args, **kwargs)
-    result = run(_CastRows(data, cast), label_in(data.index))
-    if (array := _plain_array(result, pd.api.types.pandas_dtype("str"))) is not None:
-        series = pd.Series(array, data.index.view(), copy=False)
-    elif isinstance((items := _items(result))[0], pd.Series):  # they become the rows of a frame
+    results = run(_CastRows(data, cast), label_in(data.index))
+    if (frame := frame_of(results.root)) is not None:
+        joined = frame.set_axis(data.index)
+    elif (array := inferred(results.root)) is not None:
+        joined = pd.Series(array, data.index.view(), copy=False)
+    elif isinstance((items := _objects(results))[0], pd.Series):  # they become the rows of a frame
         remaining = iter(items)
-        series = pd.DataFrame({0: False}, data.index).apply(lambda _: next(remaining), axis=1)
+        joined = pd.DataFrame({0: False}, data.index).apply(lambda _: next(remaining), axis=1)
     else:
-        series = pd.Series(items).set_axis(data.index)
-    return series.__finalize__(data, method="apply")
+        joined = pd.Series(items.tolist()).set_axis(data.index)
+    return joined.__finalize__(data, method="apply")
 
 
 def map_series(series: pd.Series, function: Any, skip_na: bool, run: Run | None) -> pd.Series:
@@ -56,11 +59,11 @@ def map_series(series: pd.Series, function: Any, skip_na: bool, run: Run | None)
         return series.map(function, na_action=action)
     if missing.any():
         values = Skipped(split_gaps(values)[0], missing)
-    result = run(values, label_in(series.index))
-    array = _mapped_array(result, dtype, missing)
-    if array is not None:
-        return series._constructor(array, series.index, name=series.name, copy=False)
-    remaining = iter(np.fromiter(_items(result), object, len(series))[~missing])
+    results = run(values, label_in(series.index))
+    if _map_infers(dtype, skips=bool(missing.any())):
+        if (array := inferred(results.root, results.masked)) is not None:
+            return series._constructor(array, series.index, name=series.name, copy=False)
+    remaining = iter(_objects(results)[~missing])
     return series.map(lambda _: next(remaining), na_action=action)
 
 
@@ -92,20 +95,20 @@ class _CastRows(FrameRows):
 
     def __init__(self, frame: pd.DataFrame, cast: Any) -> None:
         super().__init__(frame)
-        self._cast = cast
+        self.cast = cast
 
     def block(self, where: Where) -> pd.DataFrame:
         return self.frame.iloc[where]
 
     def column_of(self, series: pd.Series) -> Data:
-        if self._cast == np.dtype(object):
+        if self.cast == np.dtype(object):
             is_known = _keeps_its_elements(series.dtype) or series.dtype == "category"
             return column(series if is_known else series.astype(object))
-        series = series.astype(self._cast)
-        if self._cast not in (*_MACHINE, *_MASKED):
+        series = series.astype(self.cast)
+        if self.cast not in (*_MACHINE, *_MASKED):
             return column(series)
         values, missing = split_gaps(as_column(column(series)))
-        cls = type(pd.Series([False]).astype(self._cast).iloc[0])
+        cls = type(pd.Series([False]).astype(self.cast).iloc[0])
         numbers = Scalars(values.array(), Varying(cls))
         return numbers if missing is None else Nullable(numbers, missing, pd.NA)
 
@@ -121,34 +124,21 @@ class _RawRows(Vectors):
         return [self._array[row] for row in rows]
 
 
-def _raw_result(result: Data, data: np.ndarray) -> np.ndarray:
-    if isinstance(result, np.ndarray) and result.dtype in _MACHINE:
-        return result
-    remaining = iter(_items(result))
+def _raw_result(results: Results, data: np.ndarray) -> np.ndarray:
+    classes = {piece.form for piece in results.root.pieces}
+    if classes in ({bool}, {int}, {float}):
+        return results.root.array(classes.pop())
+    remaining = iter(_objects(results))
     frame = pd.DataFrame(data, copy=False)
     return frame.apply(lambda _: next(remaining), axis=1, raw=True).to_numpy()
 
 
-def _plain_array(result: Data, text: Any) -> Any:
-    """The array that pandas infers for numbers or strings of one class. None for other results."""
-    if isinstance(result, Column):
-        return strings(result, text) if isinstance(text, pd.StringDtype) else None
-    return result if result.dtype in _MACHINE else None
+def _map_infers(dtype: Any, skips: bool) -> bool:
+    """Whether `map` goes by the results alone, with NaN for any element that it skips."""
+    if dtype in (np.dtype(float), pd.api.types.pandas_dtype("str")):
+        return True
+    return not skips and isinstance(dtype, np.dtype | pd.DatetimeTZDtype)
 
 
-def _mapped_array(result: Data, dtype: Any, missing: np.ndarray) -> Any:
-    """`_plain_array` for `map`, which keeps some dtypes of its argument and its skipped gaps."""
-    text = pd.api.types.pandas_dtype("str")
-    if not missing.any():
-        infers = isinstance(dtype, np.dtype | pd.DatetimeTZDtype) or dtype == text
-        return _plain_array(result, text) if infers else None
-    if isinstance(result, Column):
-        return _plain_array(result, text) if dtype == text else None
-    has_nan = dtype in (np.dtype(float), text)
-    return np.ma.filled(result, np.nan) if has_nan and result.dtype == float else None
-
-
-def _items(result: Data) -> list[Any]:
-    if isinstance(result, np.ndarray):
-        return list(np.asarray(result).tolist())
-    return list(result.items(slice(0, len(result))))
+def _objects(results: Results) -> np.ndarray:
+    return results.root.array(object)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from autograph_runtime.execute.columns import Coded, Column, Lists, Nullable, Records, Skipped, Text
 from autograph_runtime.execute.columns.base import InArray
+from autograph_runtime.execute.keys import is_gap
 
 from autograph.containers.results import fields, named, split_gaps, typed
 from autograph.containers.times import Times
@@ -18,10 +19,6 @@ class Style(NamedTuple):
 
     nullable: bool = False  # its gaps are pd.NA, in dtypes that can hold that
     arrow: bool = False  # its lists are Arrow's
-
-
-def is_gap(value: Any) -> bool:
-    return value is None or value is pd.NA or value is pd.NaT
 
 
 def _is_gap_or_nan(value: Any) -> bool:
@@ -71,7 +68,7 @@ def eager_array(result: Column, style: Style) -> Any:
 def typed_array(column: Column, style: Style) -> Any:
     values, missing = split_gaps(column)
     if isinstance(values, Times) and not _is_object_time(values):
-        return _times(values.ticks, values.zone, missing)
+        return time_array(values.ticks, values.zone, missing)
     if isinstance(values, Text | Coded):
         return strings(column, pd.StringDtype() if style.nullable else _plain_strings())
     if isinstance(values, Lists) and style.arrow:
@@ -80,7 +77,7 @@ def typed_array(column: Column, style: Style) -> Any:
     if data.dtype.kind == "T":
         return strings(column, pd.StringDtype() if style.nullable else _plain_strings())
     if data.dtype.kind in "mM":
-        return _times(data, None, missing)
+        return time_array(data, None, missing)
     if style.nullable and data.dtype.kind in "biuf" and data.dtype.char not in "eg":
         array = pd.array(data, copy=False)  # which counts NaN as missing, if pandas is set to
         if missing is not None:
@@ -101,9 +98,9 @@ def _with_na(data: np.ndarray, missing: np.ndarray | None) -> np.ndarray:
     return data
 
 
-def _times(ticks: np.ndarray, zone: Any, missing: np.ndarray | None) -> Any:
+def time_array(ticks: np.ndarray, zone: Any, missing: np.ndarray | None) -> Any:
     if missing is not None:
-        ticks = np.where(missing, ticks.dtype.type("NaT"), ticks)
+        ticks = np.where(missing, np.array("NaT", ticks.dtype), ticks)
     array = pd.Series(ticks, copy=False).array
     return array if zone is None else array.tz_localize("UTC").tz_convert(zone)
 

@@ -106,6 +106,8 @@ class _Snapshots:
         if type(value) is Mutable and _is_plain_class(value.type) and not value.is_outside:
             self._meet(value)
             return self._instance(value, depth)
+        if isinstance(value, Struct) and value.is_record:
+            return self._each(partial(self._record, value, depth), *value.parts)
         if type(value) is ZeroDim:
             return value.parts[0]
         made_here = current().path.heap.made(value)
@@ -177,6 +179,11 @@ class _Snapshots:
                 raise Unstageable("the result is a dict whose keys vary")
         return Struct(cls, *self.of(items, depth), label=keys)
 
+    def _record(self, record: Any, depth: int, state: Mutable) -> Struct:
+        self._meet(state)
+        form, parts = record.with_parts([state]).as_record()
+        return Struct(form.type, *self.of(parts, depth), label=form)
+
     def _instance(self, instance: Mutable, depth: int) -> Any:
         def present(*fields: Any) -> Struct:
             pairs = zip(instance.fields, fields, strict=True)
@@ -213,6 +220,9 @@ def _layout(value: Any, outputs: list[Any], widen: bool = True) -> Layout:
         return Varying(type_of(scalar))
 
     def record(cls: type, keys: Any, parts: Any) -> Layout:
+        if isinstance(keys, Form):
+            is_split = widen and is_container(cls)
+            return Record(keys, tuple(_layout(part, outputs, is_split) for part in parts))
         form = Form(cls, range(len(parts)) if keys is None else keys)
         return Record(form, tuple(_layout(part, outputs, widen) for part in parts))
 

@@ -105,8 +105,12 @@ class Poison:
 class Struct(Composite):
     """An immutable object of class `type`, made of parts that may be symbolic.
 
-    Structs merge part by part if they agree in class, `label` and length.
+    Structs merge part by part if they agree in class, `label` and length. One that
+    `is_record` may be a result: its one part is a `Mutable`, and its method `as_record` gives a
+    `Form` and the values for it.
     """
+
+    is_record = False
 
     def __init__(self, cls: type, *parts: Any, label: Any = None) -> None:
         self.type = cls

@@ -1,0 +1,222 @@
+"""The methods of a Series that work on all its items."""
+
+import math
+from collections.abc import Callable
+from functools import partial, reduce
+from types import NoneType
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from autograph_runtime.trace import arithmetic, logic
+from autograph_runtime.trace.branches import bail_where, cond, split
+from autograph_runtime.trace.values import type_of
+
+from autograph.staging import calls, containers, iteration, operators
+from autograph.staging.optional.pandas import is_missing
+from autograph.staging.optional.pandas_core_series import dtypes
+from autograph.staging.optional.pandas_core_series.dtypes import (
+    BOOL,
+    FLOAT,
+    INT,
+    NULLS,
+    NUMBERS,
+    OBJECT,
+    TEXT,
+    unknown,
+)
+from autograph.staging.optional.pandas_core_series.series import Series
+from autograph.staging.protocol import Overload, Overloads
+from autograph.staging.types import dicts
+
+Values = tuple[Any, ...]
+
+
+def _to_dict(series: Series, /) -> Any:
+    def boxed(value: Any) -> Any:
+        return None if value is pd.NA else dtypes.native(value)
+
+    dtypes.require_defaults()
+    dtypes.require((*dtypes.SCALARS, list, tuple, dict), series.values(), "to_dict")
+    return dicts.new_dict(*((name, split(boxed, value)) for name, value in series.pairs()))
+
+
+def _to_list(series: Series, /) -> Any:
+    series.dtype()
+    return containers.new_list(*series.elements())
+
+
+def _items(series: Series, /) -> Any:
+    pairs = tuple(zip(series.names(), series.elements(), strict=True))
+    return iteration.Iterator(zip, series.unchanging(pairs))
+
+
+def _selection(method: str, *keywords: str) -> Overload:
+    def select(series: Series, /, *args: Any, **kwargs: Any) -> Any:
+        if len(args) > 1 or not kwargs.keys() <= {*keywords}:
+            unknown(f"{method} with these arguments")
+        return series.select(getattr(pd.Series, method), *args, **kwargs)
+
+    return select
+
+
+# Item by item
+
+
+def _flags(test: Callable[[Any], Any], series: Series, /) -> Any:
+    series.dtype()
+    return series.like(BOOL, (dtypes.held(BOOL, test(value)) for value in series.values()))
+
+
+def _is_present(value: Any) -> Any:
+    return logic.negate(is_missing(value))
+
+
+def compared(symbol: str, series: Series, other: Any) -> Any:
+    """With a number or a string."""
+
+    def test(value: Any) -> Any:
+        if value is None or (
+            is_text and type_of(value) in dtypes.FLOATS and is_missing(value) is True
+        ):
+            return symbol == "!="
+        return operators.truth(operators.binary(symbol, value, other))
+
+    is_text, dtype = type_of(other) is str, series.dtype()
+    if type_of(other) not in (int, float, str) or dtype not in (
+        OBJECT,
+        *([TEXT] if is_text else [INT, FLOAT]),
+    ):
+        unknown(f"the operator {symbol} on these")
+    dtypes.require((*NUMBERS, NoneType, str), series.values(), "a comparison")
+    bail_where(is_missing(other), "a Series is compared with NaN")
+    return _flags(partial(split, test), series)
+
+
+def _fillna(series: Series, /, value: Any) -> Any:
+    def fill(dtype: Any) -> Values:
+        filler = dtypes.held(dtype, value)
+        return tuple(dtypes.filled(item, filler) for item in series.values())
+
+    dtypes.require((*NUMBERS, str), [value], "fillna")
+    return series.like(series.dtype(), split(fill, series.dtype()))
+
+
+def _as_text(value: Any) -> Any:
+    return cond(is_missing(value), lambda: math.nan, lambda: calls.call(str, dtypes.native(value)))
+
+
+def _astype(series: Series, /, dtype: Any) -> Any:
+    values, is_times = series.values(), split(lambda own: own == dtypes.TIMES, series.dtype())
+    bail_where(is_times, "astype of times needs a real Series")
+    if dtype is str or (type(dtype) is str and dtype == TEXT):
+        dtypes.require(dtypes.SCALARS, values, "astype")
+        return series.like(TEXT, (split(_as_text, value) for value in values))
+    if dtype is float or (type(dtype) is str and dtype in ("float", FLOAT)):
+        dtypes.require((*NUMBERS, NoneType), values, "astype")
+        return series.like(FLOAT, map(dtypes.as_float, values))
+    unknown("astype of anything but str or float")
+
+
+# Reductions, which skip gaps
+
+
+def _reduction(of_numbers: Callable[[Any, Series], Any]) -> Overload:
+    def of(series: Series, dtype: Any) -> Any:
+        if dtype not in (OBJECT, BOOL, INT, FLOAT):
+            unknown("a reduction of this dtype")
+        dtypes.require((*NUMBERS, *NULLS), series.values(), "a reduction")
+        return of_numbers(dtype, series)
+
+    return lambda series, /: split(partial(of, series), series.dtype())
+
+
+def _on_array(function: Any, values: Values, **options: Any) -> Any:
+    return calls.call(function, calls.call(np.array, values, **options))
+
+
+def _count(series: Series, /) -> Any:
+    series.dtype()
+    return arithmetic.retype(sum(map(_is_present, series.values())), np.int64)
+
+
+def _sum(dtype: Any, series: Series) -> Any:
+    zero = np.float64(0) if dtype == FLOAT else 0
+    values = tuple(dtypes.filled(value, zero) for value in series.values())
+    if dtype == OBJECT:
+        return reduce(partial(operators.binary, "+"), values)
+    return _on_array(np.sum, values)
+
+
+def _mean(dtype: Any, series: Series) -> Any:
+    if dtype == INT:
+        dtype, series = FLOAT, _astype(series, float)
+    total, count = _sum(dtype, series), dtypes.native(_count(series))
+    divisor = dtypes.as_float(count)
+    return cond(count > 0, lambda: operators.binary("/", total, divisor), lambda: math.nan)
+
+
+def _first_best(symbol: str, series: Series) -> tuple[Any, Any]:
+    """The name and value of the first item that none beats. Both are None if all are missing."""
+
+    def better(best: Any, value: Any) -> Any:
+        if best is None or type_of(value) in NULLS:
+            return _is_present(value)
+        return operators.truth(operators.binary(symbol, value, best))
+
+    def step(leader: Any, pair: Any) -> Any:
+        return cond(split(better, leader[1], pair[1]), lambda: pair, lambda: leader)
+
+    found: tuple[Any, Any] = reduce(step, series.pairs(), (None, None))
+    return found
+
+
+def _extreme(symbol: str, dtype: Any, series: Series) -> Any:
+    if dtype == OBJECT:
+        best = _first_best(symbol, series)[1]
+        return split(lambda one: math.nan if one is None else one, best)
+    loser = np.float64(-math.inf if symbol == ">" else math.inf)
+    values = tuple(dtypes.filled(value, loser) for value in series.values())
+    best = _on_array(np.max if symbol == ">" else np.min, values)
+    return cond(dtypes.are_missing(series.values()), lambda: np.float64(math.nan), lambda: best)
+
+
+def _place(symbol: str, dtype: Any, series: Series) -> Any:
+    name, best = _first_best(symbol, series)
+    is_odd = split(lambda one: one is None or abs(dtypes.native(one)) == math.inf, best)
+    bail_where(is_odd, "no item of a Series is finite")  # pandas puts infinities in the gaps
+    return name
+
+
+def _truths(join: Callable[..., Any], dtype: Any, series: Series) -> Any:
+    values = (dtypes.filled(value, join()) for value in series.values())
+    return dtypes.held(BOOL, join(*map(operators.truth, values)))
+
+
+_BY_NAME: dict[str, Overload] = {
+    "copy": lambda series, /: series.copy(),
+    "to_dict": _to_dict,
+    "tolist to_list": _to_list,
+    "items": _items,
+    "drop": _selection("drop", "labels", "index"),
+    "filter": _selection("filter", "items", "like", "regex"),
+    "isna isnull": partial(_flags, is_missing),
+    "notna notnull": partial(_flags, _is_present),
+    "fillna": _fillna,
+    "astype": _astype,
+    "count": _count,
+    "sum": _reduction(_sum),
+    "mean": _reduction(_mean),
+    "max": _reduction(partial(_extreme, ">")),
+    "min": _reduction(partial(_extreme, "<")),
+    "idxmax": _reduction(partial(_place, ">")),
+    "idxmin": _reduction(partial(_place, "<")),
+    "any": _reduction(partial(_truths, logic.either)),
+    "all": _reduction(partial(_truths, logic.both)),
+}
+NAMED = {name: method for names, method in _BY_NAME.items() for name in names.split()}
+METHODS: Overloads = {
+    **{getattr(pd.Series, name): method for name, method in NAMED.items()},
+    **{getattr(pd, name): NAMED[name] for name in ("isna", "notna")},
+    **{getattr(np, name): NAMED[name] for name in ("sum", "mean", "max", "min", "any", "all")},
+}
