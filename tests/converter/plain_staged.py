@@ -55,7 +55,8 @@ spread = spread_keywords = define = enter = own_cells = _unchanged
 get_attr, set_attr, del_attr = getattr, setattr, delattr
 get_item, set_item, del_item = operator.getitem, operator.setitem, operator.delitem
 make_slice, iterate, length = slice, iter, len
-collect_list, collect_set, collect_dict = list, set, dict
+collect_list, collect_tuple, collect_dict = list, tuple, dict
+collect_set = unordered_set = set
 
 
 def load_global(name):

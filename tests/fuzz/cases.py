@@ -110,4 +110,5 @@ def _plan(chooser, engines, inexact):
     width = chooser.pick([2, 4, 8]) if engine == "native" else None
     strict_math = inexact or chooser.chance(20)
     variant, packing = chooser.pick(VARIANTS), chooser.chance(70)
+    copies = 1 if variant == "scalar" else copies  # the oracle is slow, and takes lanes one by one
     return Plan(engine, variant, copies, tile, threads, width, strict_math, packing)
