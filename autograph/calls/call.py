@@ -11,6 +11,7 @@ from autograph_runtime.execute.elements import broadcast, count
 from autograph_runtime.execute.forms import map_leaves
 from autograph_runtime.execute.options import Options
 from autograph_runtime.execute.results import Results
+from autograph_runtime.execute.sweep import SMALL
 
 from autograph.calls.arguments import Arguments, split
 from autograph.calls.choosing import Chooser
@@ -21,7 +22,7 @@ from autograph.calls.report import Report, name_of
 from autograph.calls.sources import WithSource
 from autograph.calls.traced import Traced
 from autograph.calls.traces import TraceCache
-from autograph.calls.warm import WarmCall, warm_call
+from autograph.calls.warm import WarmCall, WarmOut, warm_call
 from autograph.containers import PLAIN, adapter_name, arrays, is_arrow, load_adapter
 from autograph.containers.protocol import Label
 from autograph.conventions import Conventions, Dimensions, bind_sizes
@@ -52,6 +53,7 @@ class Call:
     report: Report | None = None
     adapter: str | None = None
     out: Out | None = None
+    _out_at: int | None = None  # where `out` was among the values
     _warned = False  # of skipping gaps that the function tests for
     _chooser: Chooser | None = None  # of a call on plain arrays
 
@@ -65,6 +67,7 @@ class Call:
     ) -> None:
         self.callee = callee
         if "out" in kwargs and not callee._cache.takes_out:
+            self._out_at = len(args) + [*kwargs].index("out")
             if (out := (kwargs := {**kwargs}).pop("out")) is not None:
                 self.out = Out(out, callee._conventions)
         self.values = [*args, *kwargs.values()]
@@ -110,16 +113,21 @@ class Call:
             return self.out.given if self.out else result
         return self.evaluate(self.arrays)
 
-    def warmed(self, given: Sequence[Any], level: Level) -> WarmCall | None:
+    def warmed(self, given: Sequence[Any], level: Level) -> WarmCall | WarmOut | None:
         """After `run`: a way to make calls like this one quickly. `given` are its arguments."""
-        options, chooser = self.options, self._chooser
+        options, chooser, at = self.options, self._chooser, self._out_at
         if self.adapter or self.conventions.shapes_results or options.errors != "raise":
             return None
-        if options.progress or len(given) != len(self.values) + len(self.callee._hidden):  # `out`
+        if options.progress or not (chooser and chooser.warm):
             return None
-        if not (chooser and chooser.warm):
+        if at is None:
+            return warm_call(given, chooser.arguments, *chooser.warm, level.context)
+        if type(given[at]) is not np.ndarray or given[at].size > SMALL:
             return None
-        return warm_call(given, chooser.arguments, *chooser.warm, level.context)
+        call = warm_call(
+            [*given[:at], *given[at + 1 :]], chooser.arguments, *chooser.warm, level.context
+        )
+        return call and WarmOut(call, at)
 
     def plain_arguments(self) -> tuple[Sequence[Any], dict[str, Any]]:
         """The `args` and `kwargs` for the original function, in a call with no arrays."""
@@ -144,7 +152,7 @@ class Call:
         if arguments.gaps and self.options.missing == "skip" and not self._warned:
             self._warned = warn_of_skipping(self.function, self._places_with_gaps(columns))
         cache, out = self.callee._cache, self.out
-        blocks = out.blocks(arguments) if out else ()
+        blocks = out.blocks(arguments, self.function) if out else ()
         evaluation = Evaluation(cache, self.options, self.disabled, self.report, label)
         chooser = Chooser(evaluation, self.disabled, explains=self.report is not None)
         self._chooser = None if self.adapter else chooser

@@ -1,17 +1,21 @@
 """`out=`: the caller's arrays, into which results are written block by block."""
 
+import gc
+from collections import deque
 from collections.abc import Iterator
+from types import FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
-from autograph_runtime.execute.columns import Column, Table
-from autograph_runtime.execute.elements import Elements
+from autograph_runtime.execute.columns import Table
 from autograph_runtime.execute.forms import leaves
 
 from autograph.calls.arguments import Arguments
+from autograph.calls.sources import global_names
 from autograph.conventions import Conventions, cast
 
 BLOCK = 1 << 21  # elements whose results are held at a time
+_MOST_OBJECTS, _MOST_ITEMS = 1 << 12, 1 << 10  # that are searched for an array that overlaps
 
 
 class Out:
@@ -31,14 +35,14 @@ class Out:
         self.conventions = Conventions(otypes, signature=conventions.signature)
         self._own_types = not conventions.otypes
 
-    def blocks(self, arguments: Arguments) -> list[slice]:
+    def blocks(self, arguments: Arguments, function: Any) -> list[slice]:
         """The runs of elements that can be written before the next ones are read."""
         shape, size = arguments.shape, arguments.size
         cores = self.conventions.outputs or [()] * len(self._arrays)
         for array, core in zip(self._arrays, cores, strict=True):
             if array.shape[: array.ndim - len(core)] != shape or array.ndim < len(core):
                 raise ValueError(f"out has shape {array.shape}, but the elements have {shape}")
-        step = size if size <= BLOCK or self._overlaps(arguments) else BLOCK
+        step = size if size <= BLOCK or self._overlaps(arguments, function) else BLOCK
         return [slice(start, min(start + step, size)) for start in range(0, size, step or 1)]
 
     def write(self, block: slice, results: Any, sizes: dict[str, int]) -> None:
@@ -67,12 +71,14 @@ class Out:
             else:
                 out[np.unravel_index(np.arange(block.start, block.stop), outer)] = array
 
-    def _overlaps(self, arguments: Arguments) -> bool:
+    def _overlaps(self, arguments: Arguments, function: Any) -> bool:
         """Whether writing one element could change what a later one reads."""
         if arguments.tables():  # which of their fields will be read is not known yet
             return True
+        if any(np.may_share_memory(a, out) for a in _arrays_in(function) for out in self._arrays):
+            return True
         for column in arguments.columns:
-            for array in _arrays_in(column, 0):
+            for array in _arrays_in(column):
                 for out in self._arrays:
                     in_place = column.shape == out.shape and _place(array) == _place(out)
                     if np.may_share_memory(array, out) and not in_place:
@@ -86,13 +92,21 @@ def _place(array: np.ndarray) -> tuple[Any, ...]:
     return array.ctypes.data, array.size, array.itemsize, strides
 
 
-def _arrays_in(value: Any, depth: int) -> Iterator[np.ndarray]:
-    if isinstance(value, np.ndarray):
-        yield value
-    elif isinstance(value, Elements):
-        yield value.array
-    elif depth < 8 and not isinstance(value, Table | type):
-        inside = vars(value) if isinstance(value, Column) or hasattr(value, "__dict__") else value
-        if isinstance(inside, dict | tuple | list) and len(inside) <= 1024:
-            for item in inside.values() if isinstance(inside, dict) else inside:
-                yield from _arrays_in(item, depth + 1)
+def _arrays_in(root: Any) -> Iterator[np.ndarray]:
+    """The arrays that a value holds, or that a function's code names."""
+    seen, pending = {}, deque([root])
+    while pending and len(seen) < _MOST_OBJECTS:
+        if id(value := pending.popleft()) in seen:
+            continue
+        seen[id(value)] = value
+        if isinstance(value, np.ndarray):
+            yield value
+        elif isinstance(value, FunctionType):
+            names = {*global_names(value.__code__)}
+            used = [*map(value.__globals__.get, names)]
+            modules = [vars(found) for found in used if isinstance(found, ModuleType)]
+            pending += [*used, value.__closure__, value.__defaults__, value.__kwdefaults__]
+            pending += (module.get(name) for module in modules for name in names)
+        elif not isinstance(value, Table | ModuleType):
+            if not isinstance(value, dict | tuple | list) or len(value) <= _MOST_ITEMS:
+                pending += gc.get_referents(value)

@@ -72,7 +72,7 @@ def _travellers(root: Any) -> Iterator[FunctionType]:
 
 def _reached_from(value: Any) -> Iterable[Any]:
     if isinstance(value, FunctionType):
-        used = [value.__globals__.get(name) for name in _global_names(value.__code__)]
+        used = [value.__globals__.get(name) for name in global_names(value.__code__)]
         return [*used, value.__closure__, value.__defaults__, value.__kwdefaults__]
     if isinstance(value, type):
         return [*vars(value).values(), *value.__bases__]
@@ -81,11 +81,11 @@ def _reached_from(value: Any) -> Iterable[Any]:
     return ()
 
 
-def _global_names(code: CodeType) -> Iterator[str]:
+def global_names(code: CodeType) -> Iterator[str]:
     yield from code.co_names
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _global_names(constant)
+            yield from global_names(constant)
 
 
 def travels(value: Any) -> bool:

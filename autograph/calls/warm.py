@@ -69,6 +69,23 @@ class WarmCall:
         return self._runner.run(program, inputs + traced.guards.inputs(), size, shape)
 
 
+class WarmOut:
+    """A warm call that has `out` at this position among its values."""
+
+    def __init__(self, call: WarmCall, at: int) -> None:
+        self.traced, self._call, self._at = call.traced, call, at
+
+    def __call__(self, values: Sequence[Any], status: ControlStatusCtx) -> Any:
+        out = (values := [*values]).pop(self._at)
+        result = self._call(values, status)
+        if type(result) is not np.ndarray or (result.shape, result.dtype) != (out.shape, out.dtype):
+            return None  # a cast has to be checked
+        if not out.flags.writeable:
+            return None
+        out[...] = result
+        return out
+
+
 def warm_call(
     given: Sequence[Any], arguments: Arguments, traced: Traced, plan: Plan, status: ControlStatusCtx
 ) -> WarmCall | None:

@@ -35,3 +35,15 @@ def deviation(items: Sequence[float], *, ddof: int = 0) -> float:
 def median(items: Sequence[float]) -> float:
     ordered = sorted(items)
     return (ordered[(len(items) - 1) // 2] + ordered[len(items) // 2]) / 2
+
+
+def interpolated(x: float, places: Sequence[float], heights: Sequence[float]) -> float:
+    y = 1.0 * heights[0]
+    for at in range(1, len(places)):
+        left, right = places[at - 1], places[at]
+        assert left <= right, "the knots of np.interp are out of order"
+        if x >= right:
+            y = 1.0 * heights[at]
+        elif x >= left:
+            y = heights[at - 1] + (heights[at] - heights[at - 1]) * (x - left) / (right - left)
+    return y

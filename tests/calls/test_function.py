@@ -101,7 +101,7 @@ def test_graph_is_a_fresh_trace():
 
 
 def test_graph_specialises_where_a_call_would():
-    graph = autograph(lambda x, n: x + (np.zeros(n) + x)[0]).graph([1], 3)
+    graph = autograph(lambda x, n: x + (np.eye(n) + x)[0, 0]).graph([1], 3)
     assert "Bail" not in {op.type for op in graph.operations}
 
 

@@ -1,6 +1,7 @@
 """`out=`."""
 
 import tracemalloc
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -113,3 +114,25 @@ def test_memory_does_not_grow_with_the_elements(tmp_path, monkeypatch):
     finally:
         tracemalloc.stop()
     assert y[-1] == 0.75 and peak < 4e6
+
+
+def test_it_may_be_a_table_that_the_function_reads(blocks):
+    def pair(at):
+        return grid.heights[at - 1] + grid.heights[at]
+
+    grid = SimpleNamespace(heights=np.arange(6.0))
+    autograph(lambda at: pair(at))(np.arange(6), out=grid.heights)
+    assert grid.heights.tolist() == [5, 1, 3, 5, 7, 9]
+
+
+def test_small_calls_that_repeat_are_checked_as_the_first_is():
+    scaled, x = autograph(lambda x, k: k * x), np.arange(3.0)
+    for k in (1.0, 2.0, 3.0):
+        assert scaled(x, out=(target := np.empty(3)), k=k) is target
+        assert target.tolist() == (k * x).tolist()
+    with pytest.raises(ValueError, match="cannot hold"):
+        scaled(x, out=np.empty(3, int), k=0.5)
+    with pytest.raises(ValueError, match="shape"):
+        scaled(x, out=np.empty((2, 3)), k=0.5)
+    with pytest.raises(ValueError, match="read-only"):
+        scaled(x, out=np.broadcast_to(0.0, 3), k=0.5)

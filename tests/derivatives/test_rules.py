@@ -122,6 +122,7 @@ def test_ufuncs(function):
         lambda x: (math.fsum(x**k for k in range(4)), math.prod([x, x, 3]), math.ldexp(x, 3)),
         lambda x: (math.hypot(x, 2, x), math.dist((x, 1), (2, x)), math.log(x * x, 3)),
         lambda x: (np.interp(x, [-1, 0, 2], [5, 1, 4]), np.interp(0.5, [0, 2], [x, x * x])),
+        lambda x: (np.interp(0.5, [-1, x, 3], [5, x, 4]), np.interp(x, [0, x / 9 + 1], [1, 2])),
         lambda x: (np.polyval([1, 2, 3], x), np.clip(x, 0, 2), np.sinc(x), np.sinc(x / 200)),
         lambda x: (np.sum(np.exp(x * M)), np.mean(x * x * M[0]), np.std(M[0] + x * M[1])),
         lambda x: (np.prod(M[0] + x), np.max(M[0] * x), (M[1] * x).min(), (M[1] * x).var(ddof=1)),

@@ -87,6 +87,13 @@ def _median(a: np.ndarray) -> Any:
     return call(calculus.median, tuple(a.flat))
 
 
+def _interp(x: Any, xp: Any, fp: Any) -> Any:
+    """Between fixed knots it is arithmetic in the graph already."""
+    if arrays.is_static(xp):
+        return None
+    return call(calculus.interpolated, x, tuple(_grid(xp)), tuple(_grid(fp)))
+
+
 def _reduction(on_grid: Function, on_list: Function | None = None) -> Function:
     def formula(a: Any, /, *args: Any, **kwargs: Any) -> Any:
         if on_list and type(a) is Stored and not args and kwargs.keys() <= {"ddof"}:
@@ -113,6 +120,7 @@ FORMULAS: dict[Any, Function] = {
     **{getattr(owner, name): f for name, f in _REDUCTIONS.items() for owner in (np, np.ndarray)},
     np.median: _reduction(_median, calculus.median),
     **{function: _on_grids(np.dot, 2) for function in (np.dot, np.ndarray.dot, np.matmul)},
+    np.interp: _interp,
     np.inner: _on_grids(np.inner, 2),
     np.linalg.norm: _on_grids(lambda a: length(*a.flat)),
     np.linalg.det: _on_grids(_determinant),

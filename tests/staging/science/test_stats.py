@@ -123,6 +123,36 @@ def test_slopes_of_densities(name):
     assert np.allclose(found, slopes(density, x))
 
 
+@pytest.mark.parametrize(
+    ("law", "names"),
+    [
+        *((law, "pdf logpdf") for law in ("beta", "chi2", "gamma", "t")),
+        *((law, "logpdf cdf logsf ppf isf") for law in ("lognorm", "weibull_min")),
+    ],
+)
+def test_derivatives_by_shapes(law, names):
+    law, x = getattr(stats, law), POINTS[0]
+    for method in (getattr(law, name) for name in names.split()):
+
+        def f(x, a, b):
+            return method(x, *(a, b)[: law.numargs], 0.1, 1.5)  # noqa: B023
+
+        shapes = np.full(3, 2.3), np.full(3, 1.7)
+        found = autograph(f, engine="numpy").derivative(("a", "b"))(x, *shapes)
+        assert np.allclose(found, slopes(f, x, *shapes)[1:])
+
+
+@pytest.mark.parametrize("name", ["pmf", "logpmf"])
+def test_derivatives_of_masses(name):
+    def f(k, p):
+        laws = stats.poisson(3 * p), stats.binom(4, p), stats.geom(p, -1), stats.nbinom(5 * p, p)
+        return (*(getattr(law, name)(k) for law in laws), getattr(stats.bernoulli, name)(k % 2, p))
+
+    k, p = np.array([0, 1, 4]), POINTS[0]
+    found = autograph(f, engine="numpy").derivative("p")(k, p)
+    assert np.allclose(found, slopes(lambda p: np.array(f(k, p)), p)[0])
+
+
 def test_second_derivative_and_none_by_a_shape(engine):
     f = autograph(lambda x, a: stats.gamma.cdf(x, a) + stats.norm.cdf(2 * x), engine=engine)
     x = POINTS[0]
