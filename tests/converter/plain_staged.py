@@ -76,6 +76,10 @@ def new_list(*items):
     return list(items)
 
 
+def extended(owner, iterable):
+    return [*owner, *iterable]
+
+
 def new_set(*items):
     return set(items)
 
