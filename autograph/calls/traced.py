@@ -39,8 +39,7 @@ class Traced:
 
     @cached_property
     def has_one_exit(self) -> bool:
-        exits = (opcodes.Bail, opcodes.Raise, opcodes.Assert)
-        return sum(op.type in exits for op in self._operations) == 1
+        return sum(op.type.bails for op in self._operations) == 1
 
     @cached_property
     def replays_dearly(self) -> bool:

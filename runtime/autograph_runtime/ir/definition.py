@@ -54,8 +54,17 @@ class Opcode(str):
     bails = False  # it does nothing but retire lanes, with `attrs["cause"]`
     diverts = False  # even without checks, a lane may never reach the next operation
     steers = False  # it passes values to or from blocks, and computes none
+    invokes = False  # it runs the block of its `target`, and comes back with that one's outputs
+    repeats = False  # its block may run many times for one lane
+    declares = False  # it defines something for others to use, and does nothing where it stands
     reads = False  # memory
     writes = False
+    stores = False  # what it writes is its last input
+
+    # Who computes it
+    calls_python = False
+    in_libm = False  # on floats, C's library has a function of its name
+    wraps_libm = False  # and where Python succeeds, it returns what that function does
 
     # Algebra
     commutative = False

@@ -10,7 +10,7 @@ from autograph_runtime.ir.primitives.table import *  # noqa: F403
 
 # Values
 
-Placeholder = Opcode("Placeholder", attributes={"mode": str, "label": object})
+Placeholder = Opcode("Placeholder", attributes={"mode": str, "label": object}, declares=True)
 """An input: "varying", "uniform" (one number for all lanes) or a "table" (one flat array)."""
 
 Const = Opcode("Const")
@@ -40,6 +40,7 @@ External = Opcode(
         "continuous": bool,
     },
     pure=True,
+    calls_python=True,
     cost=100.0,
 )
 """`function(*inputs)`: Python without effects, for the lanes that reach it. See `external`.
@@ -75,7 +76,7 @@ A test block has one result, and its values are visible to all later blocks. The
 results of the arm that is taken.
 """
 
-While = Opcode("While", steers=True, diverts=True)
+While = Opcode("While", steers=True, repeats=True, diverts=True)
 """`inputs` are the first state, and the block maps its `parameters` to the next state.
 
 A lane takes a turn while item 0 of its state is true. The outputs are the last state.
@@ -87,21 +88,21 @@ Scope = Opcode("Scope", steers=True)
 Exit = Opcode("Exit", attributes={"target": object}, steers=True, diverts=True)
 """Leaves the enclosing Scope `target`, from any depth short of a Call or Subgraph."""
 
-Call = Opcode("Call", steers=True)
+Call = Opcode("Call", steers=True, repeats=True)
 """Runs its block with `inputs` as `parameters`. The outputs are the results."""
 
-_CALLS = {"steers": True, "diverts": True, "reads": True, "writes": True, "cost": 100.0}
+_CALLS = dict.fromkeys(["steers", "invokes", "diverts", "reads", "writes"], True)
 
-Recurse = Opcode("Recurse", attributes={"target": object}, **_CALLS)
+Recurse = Opcode("Recurse", attributes={"target": object}, cost=100.0, **_CALLS)
 """Runs the block of the enclosing Call `target` again, on new inputs."""
 
-Subgraph = Opcode("Subgraph", steers=True)
+Subgraph = Opcode("Subgraph", steers=True, declares=True)
 """Holds a block that reads only its `parameters` and constants, and runs only when invoked.
 
 It stands anywhere in the root block. Its outputs, which nothing reads, give the results' kinds.
 """
 
-Invoke = Opcode("Invoke", attributes={"target": object}, **_CALLS)
+Invoke = Opcode("Invoke", attributes={"target": object}, cost=100.0, **_CALLS)
 """Runs the block of the Subgraph `target` on its inputs. No chain of these is a cycle."""
 
 _STOPS = {"attributes": {"cause": Cause, "error": object}, "bails": True, "diverts": True}
@@ -128,7 +129,9 @@ Load = Opcode(
 Operations that name different `region`s never touch the same word.
 """
 
-Store = Opcode("Store", signature="iin>", attributes={"region": str}, writes=True, cost=4.0)
+_STORES = {"attributes": {"region": str}, "writes": True, "stores": True}
+
+Store = Opcode("Store", signature="iin>", cost=4.0, **_STORES)
 """Writes `value` at `address + i`, for live lanes only."""
 
 Copy = Opcode(
@@ -136,7 +139,7 @@ Copy = Opcode(
 )
 """(to, from, n): moves `n` words, which may overlap. Nothing, unless `n` is positive."""
 
-Fill = Opcode("Fill", signature="iin>", attributes={"region": str}, writes=True, cost=30.0)
+Fill = Opcode("Fill", signature="iin>", cost=30.0, **_STORES)
 """(address, n, value): writes `value` in `n` words. Nothing, unless `n` is positive."""
 
 Find = Opcode("Find", signature="iii>i", total=True, reads=True, cost=30.0)
@@ -148,8 +151,8 @@ Data = Opcode("Data", signature="n>i", pure=True, total=True)
 Keep = Opcode("Keep", signature="ii>i", reads=True, cost=10.0)
 """(address, n): where these words, which are a result and no longer written, outlive the lane."""
 
-Decode = Opcode("Decode", signature="ii>o", reads=True, cost=100.0)
+Decode = Opcode("Decode", signature="ii>o", reads=True, calls_python=True, cost=100.0)
 """(address, n): the `str` of these code points, for an External operation or a result."""
 
-Encode = Opcode("Encode", signature="o>ii", diverts=True, cost=100.0)
+Encode = Opcode("Encode", signature="o>ii", diverts=True, calls_python=True, cost=100.0)
 """The address and length of a new copy of a `str`'s code points. It allocates them."""

@@ -16,17 +16,10 @@ from autograph_runtime.ir.primitives.libm import calls_libm
 
 Form = Callable[..., Vector]
 
-# The meaning of these runs on vectors as it is.
-_OPERATORS = {o.Add, o.Sub, o.Mul, o.Div, o.Neg, o.Abs, o.And, o.Or, o.Xor, o.Invert, o.LShift}
-_OPERATORS |= {o.RShift, o.Equal, o.NotEqual, o.Less, o.LessEqual, o.Greater, o.GreaterEqual}
-
-# Where these succeed on floats, `math` returns what the C function of the same name does.
-_FROM_C = {o.Pow, o.Exp, o.Exp2, o.Expm1, o.Log, o.Log2, o.Log10, o.Log1p, o.Cbrt, o.Erf, o.Erfc}
-_FROM_C |= {o.Sin, o.Cos, o.Tan, o.Asin, o.Acos, o.Atan, o.Atan2}
-_FROM_C |= {o.Sinh, o.Cosh, o.Tanh, o.Asinh, o.Acosh, o.Atanh}
-
+# Any other that means a function of `operator` runs on vectors as it is.
 _FORMS: dict[Opcode, Form] = {
     o.Not: operator.invert,
+    o.Abs: abs,
     o.Max: lambda a, b: (b > a).select(b, a),
     o.Min: lambda a, b: (b < a).select(b, a),
     o.ToFloat: Vector.to_float,
@@ -83,10 +76,10 @@ def form_of(op: Operation) -> Form | None:
         return None
     name = op.type.lower()
     if row.inexact and not op.attrs.get("exact"):
-        return partial(_from_c, name, False) if op.type in {*_FROM_C, o.Hypot} else None
-    if op.type is o.Hypot and op.primitive.numpy:  # `math` has a hypot of its own
+        return partial(_from_c, name, False) if op.type.in_libm else None
+    if op.type is o.Hypot and op.primitive.numpy:  # `np.hypot` calls libm, and `math` does not
         return partial(_from_c, name, True)
-    if op.type in _FROM_C and row.result is FLOAT:
+    if op.type.wraps_libm and row.result is FLOAT:
         # An operation traced from a ufunc means NumPy's bits, which may not be libm's.
         is_libm = (
             not op.primitive.numpy
@@ -94,7 +87,8 @@ def form_of(op: Operation) -> Form | None:
             or (op.type is not o.Pow and calls_libm(row))
         )
         return partial(_from_c, name, True) if is_libm else None
-    return row.python if op.type in _OPERATORS else _FORMS.get(op.type)
+    is_operator = row.python.__module__ == operator.add.__module__
+    return _FORMS.get(op.type, row.python if is_operator else None)
 
 
 def _from_c(name: str, exact: bool, *operands: Vector) -> Vector:

@@ -64,7 +64,7 @@ class _Lane:
     def block(self, block: Block, arguments: Sequence[Any] = ()) -> list[Any]:
         self.values.update(zip(block.parameters, arguments, strict=True))
         for op in block.operations:
-            if op.type not in (opcodes.Placeholder, opcodes.Subgraph):
+            if not op.type.declares:
                 results = self.operation(op, self.read(op.inputs))
                 self.values.update(zip(op.outputs, results, strict=True))
         assert block.results is not None, f"a lane reached the end of {block.name}"

@@ -21,6 +21,7 @@ from autograph_runtime.ir.primitives import composites, ranges, words
 Function = Callable[..., Any]
 
 _define = partial(Opcode, pure=True, total=True, attributes={"exact": bool})
+_from_libm = partial(_define, in_libm=True, wraps_libm=True)
 
 
 def _row(
@@ -67,12 +68,19 @@ def _whole(name: str, rounding: Function, ufunc: np.ufunc) -> Opcode:
 
 
 def _libm(
-    ufunc: np.ufunc, python: Function, *rules: Rule, check: Any = None, bounds: Any = None
+    ufunc: np.ufunc,
+    python: Function,
+    *rules: Rule,
+    check: Any = None,
+    bounds: Any = None,
+    **traits: Any,
 ) -> Opcode:
     """A function of the math library, which is computed within the allowance."""
     signature, checks = "f" * ufunc.nin + ">f", [check] if check else []
     row = _row(signature, python, ufunc, *checks, inexact=True, cost=8, bounds=bounds)
-    return _define(python.__name__.capitalize(), row, continuous=True, derivative=rules)
+    return _from_libm(
+        python.__name__.capitalize(), row, continuous=True, derivative=rules, **traits
+    )
 
 
 def _same(d: Any, *_: Any) -> Any:
@@ -163,7 +171,7 @@ Mod = _define(
     ),
     derivative=(_same, lambda d, r, a, b: -d * FloorDiv(a, b)),
 )
-Pow = _define(
+Pow = _from_libm(
     "Pow",
     # The tracer keeps negative exponents from the first, and complex results from the second.
     _row("ii>i", operator.pow, composites.power_array, c.POW_OVERFLOW, cost=5),
@@ -335,13 +343,13 @@ Fmod = _define(
     _row("ff>f", math.fmod, np.fmod, c.FMOD_DOMAIN, cost=10),
     derivative=(_same, lambda d, r, a, b: -d * FloatRound((a - r) / b)),
 )
-Erf = _define(
+Erf = _from_libm(
     "Erf",
     _row("f>f", math.erf, None, cost=60),
     continuous=True,
     derivative=(lambda d, r, a: d * _gaussian(a),),
 )
-Erfc = _define(
+Erfc = _from_libm(
     "Erfc",
     _row("f>f", math.erfc, None, cost=60),
     continuous=True,
@@ -362,7 +370,13 @@ Log2 = _libm(np.log2, math.log2, lambda d, r, a: d / (a * math.log(2)), check=c.
 Log10 = _libm(np.log10, math.log10, lambda d, r, a: d / (a * math.log(10)), check=c.NOT_POSITIVE)
 Log1p = _libm(np.log1p, math.log1p, lambda d, r, a: d / (a + 1.0), check=c.LOG1P_DOMAIN)
 Cbrt = _libm(np.cbrt, math.cbrt, lambda d, r, a: d / (3.0 * r * r))
-Hypot = _libm(np.hypot, math.hypot, lambda d, r, a, b: d * (a / r), lambda d, r, a, b: d * (b / r))
+Hypot = _libm(
+    np.hypot,
+    math.hypot,
+    lambda d, r, a, b: d * (a / r),
+    lambda d, r, a, b: d * (b / r),
+    wraps_libm=False,  # `math` has a hypot of its own
+)
 Sin = _libm(np.sin, math.sin, lambda d, r, a: d * Cos(a), check=c.INFINITE, bounds=_UNIT)
 Cos: Opcode = _libm(np.cos, math.cos, lambda d, r, a: -d * Sin(a), check=c.INFINITE, bounds=_UNIT)
 Tan = _libm(np.tan, math.tan, lambda d, r, a: d * (1.0 + r * r), check=c.INFINITE)

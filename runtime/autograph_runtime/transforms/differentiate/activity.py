@@ -13,7 +13,6 @@ Edges = dict[Any, list[Any]]  # between values, and MEMORY for all that has been
 MEMORY = "memory"
 STRIDE = -1  # a direction of its own: the "tangent" of an address is the way to its shadow
 
-_STORES = (opcodes.Store, opcodes.Fill)
 _ADDRESSING = (opcodes.Add, opcodes.Sub, opcodes.WrapAdd, opcodes.Select)
 
 
@@ -90,7 +89,7 @@ def _edges(ops: list[Operation], kinds: Iterable[Kind]) -> Edges:
             edges[op.outputs[0]] = op.inputs[1::2]
         elif op.type in (opcodes.Load, opcodes.Decode):
             edges[op.outputs[0]] = [MEMORY]
-        elif op.type in (*_STORES, opcodes.Encode):
+        elif op.type.stores or op.type is opcodes.Encode:
             edges[MEMORY].append(op.inputs[-1])
     return {
         value: [source for source in sources if source is MEMORY or source.kind in kinds]
@@ -104,7 +103,7 @@ def _data_edges(ops: list[Operation]) -> Edges:
     edges, stored = _edges(ops, (Kind.INT, Kind.FLOAT, Kind.OBJECT)), defaultdict(list)
     for op in ops:
         region = op.attrs.get("region")
-        if op.type in (*_STORES, opcodes.Encode):
+        if op.type.stores or op.type is opcodes.Encode:
             stored[MEMORY, region].append(op.inputs[-1])
         elif op.type is opcodes.Copy and not region:
             stored[MEMORY, None].append(MEMORY)
@@ -127,8 +126,7 @@ def _addresses(ops: list[Operation]) -> set[Value]:
     moving = [op for op in ops if op.type.steers or op.type in _ADDRESSING]
     sources = _edges(moving, (Kind.INT,))
     made = (op.outputs[0] for op in ops if op.type in (opcodes.Allocate, opcodes.Load))
-    accesses = (*_STORES, opcodes.Load, opcodes.Copy)
-    used = (value for op in ops if op.type in accesses for value in op.inputs)
+    used = (value for op in ops if "region" in op.type.attributes for value in op.inputs)
     found = reachable(made, _reversed(sources)) & reachable(used, sources)
     return {value for value in found if value.kind is Kind.INT}
 

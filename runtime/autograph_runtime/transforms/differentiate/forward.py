@@ -107,7 +107,7 @@ class Forward(Rewriter):
             self.slots[op] = self.widen(op)
         takes, gives = self.slots[target]
         op.inputs = self.extended(op.inputs, gives if op.type is opcodes.Exit else takes)
-        if op.type in (opcodes.Recurse, opcodes.Invoke):
+        if op.type.invokes:
             self.define(op.outputs, gives)
         for block in op.blocks:
             self.rebuild(block)
@@ -167,7 +167,7 @@ class Forward(Rewriter):
 
     def write_shadows(self, op: Operation) -> None:
         address, second, last = op.inputs
-        if op.type is not opcodes.Copy:
+        if op.type.stores:
             for direction in {Kind.FLOAT: self.shadows, Kind.INT: [STRIDE]}.get(last.kind, ()):
                 place = self.shadow(address, direction)
                 self.access(op, op.type, place, second, self.tangent(last, direction))

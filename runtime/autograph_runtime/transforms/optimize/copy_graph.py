@@ -82,7 +82,7 @@ class _Copier:
                 self.alias(op.outputs, [self.value(op.inputs[0])])
             elif op.type is opcodes.Invoke and op.attrs["target"] not in self.targets:
                 self.inline(op, copy)
-            elif op.type not in (opcodes.Placeholder, opcodes.Subgraph):
+            elif not op.type.declares:
                 self.operation(op, copy)
         return None if block.results is None else [*map(self.value, block.results)]
 

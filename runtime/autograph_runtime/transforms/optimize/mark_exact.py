@@ -65,7 +65,7 @@ def _stepped_on(op: Operation) -> Iterator[Value]:
 
 
 def _stores_float(op: Operation) -> bool:
-    return op.type in (opcodes.Store, opcodes.Fill) and op.inputs[-1].kind is Kind.FLOAT
+    return op.type.stores and op.inputs[-1].kind is Kind.FLOAT
 
 
 def _is_threshold(op: Operation) -> bool:

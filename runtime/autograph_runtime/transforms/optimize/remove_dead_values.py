@@ -60,7 +60,7 @@ def _sweep(block: Block, live: set[Value | Operation]) -> None:
             continue
         if op.type is opcodes.Exit:
             op.inputs = kept(op.inputs, op.attrs["target"].outputs)
-        elif op.type in (opcodes.Recurse, opcodes.Invoke):
+        elif op.type.invokes:
             op.inputs = kept(op.inputs, op.attrs["target"].blocks[0].parameters)
             op.outputs = kept(op.outputs, op.attrs["target"].outputs)
         if not op.blocks:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from autograph_runtime.ir import Operation, opcodes
+from autograph_runtime.ir import Operation
 from autograph_runtime.ir.primitives.libm import calls_libm, exact_array
 
 
@@ -16,9 +16,7 @@ def is_approximate(op: Operation) -> bool:
         return True
     # A ufunc of two numbers takes many times as long as Python does, too long for a lone lane.
     assert op.block is not None
-    return not any(
-        block.op and block.op.type in (opcodes.While, opcodes.Call) for block in op.block.lineage()
-    )
+    return not any(block.op and block.op.type.repeats for block in op.block.lineage())
 
 
 def array_form(op: Operation) -> Callable[..., Any]:
