@@ -15,7 +15,6 @@ from autograph_runtime.execute.columns import (
 from autograph_runtime.execute.columns.text import Strings, as_text, read_text
 from autograph_runtime.execute.executable import TileMemory
 from autograph_runtime.execute.tile import Tile
-from autograph_runtime.execute.value_types import VALUE_TYPES, ValueType
 from autograph_runtime.ir.memory import LANE_WORDS
 
 from autograph import autograph, do_not_convert
@@ -34,15 +33,10 @@ def listed(column):
     return list(column.items(slice(0, len(column))))
 
 
-@pytest.fixture
-def in_memory(monkeypatch):
-    monkeypatch.setitem(VALUE_TYPES, str, VALUE_TYPES.get(str, ValueType()))
-
-
 @pytest.mark.parametrize("where", PLACES)
 @pytest.mark.parametrize("words", [WORDS, [w.replace("\0", "")[:4] for w in WORDS], [""] * 10])
 @pytest.mark.parametrize("dtype", [None, object, "T", "U", ">U400"])
-def test_text_goes_through_memory_unchanged(in_memory, dtype, words, where):
+def test_text_goes_through_memory_unchanged(dtype, words, where):
     column = as_text(words) if dtype is None else Strings(np.array(words, dtype))
     expected = np.array(words, dtype or object)[where].tolist()
     memory = TileMemory(Tile(0, 0))
@@ -50,7 +44,7 @@ def test_text_goes_through_memory_unchanged(in_memory, dtype, words, where):
     assert list(column.items(where)) == listed(back) == back.array().tolist() == expected
 
 
-def test_lone_surrogates_come_back_as_objects(in_memory):
+def test_lone_surrogates_come_back_as_objects():
     words, memory = ["\ud83d", "\ude00", "\ud83d\ude00"], TileMemory(Tile(0, 0))
     inputs = Strings(np.array(words, object)).inputs(slice(0, 3), memory)
     assert listed(read_text(*inputs, memory)) == words
@@ -63,7 +57,7 @@ def test_invalid_utf8_raises_as_decoding_does(runs):
         typed(lambda s: len(s), text, fallback="allow")
 
 
-def test_an_element_that_is_too_long_is_unfit(in_memory):
+def test_an_element_that_is_too_long_is_unfit():
     words = ["a", "b" * (LANE_WORDS + 1), "c"]
     text = as_text(words)
     nested = Lists(np.array([0, 1, 1, 3]), text)

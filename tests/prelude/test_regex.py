@@ -6,7 +6,7 @@ import re
 import pytest
 
 from autograph.prelude.regex import matching, nfa, runs
-from autograph.prelude.regex.automaton import automaton_for, template_words
+from autograph.prelude.regex.automaton import automaton_for, looks_for, template_words
 from autograph.prelude.text.characters import every_character
 
 ATOMS = [*"aab. ", r"\d", r"\w", r"\S", "[a-c]", "[^a]", r"\n", "K", "é"]
@@ -69,6 +69,23 @@ def run_generated(seed, count):
 
 def test_generated_patterns():
     assert run_generated(0, 200) > 140
+
+
+def test_looks_ahead_at_the_start():
+    draw, compiled = random.Random(0), 0
+    for _ in range(150):
+        looks = [f"(?{draw.choice('=!')}{a_pattern(draw, 1)})" for _ in range(draw.randint(1, 2))]
+        source = "".join([draw.choice(["^", ""]), *looks, a_pattern(draw, 1)])
+        pattern = re.compile(source, draw.choice(FLAGS))
+        if automata := looks_for(pattern, mode := draw.choice(["match", "fullmatch", "search"])):
+            compiled += 1
+            for _ in range(10):
+                text = "".join(draw.choices(LETTERS, k=draw.randint(0, 4)))
+                holds = all((matching.spans_of(a, text)[0] >= 0) == w for a, w in automata[0])
+                spans, found = matching.spans_of(automata[1], text), getattr(pattern, mode)(text)
+                assert (holds and spans[0] >= 0) == bool(found), (pattern, mode, text)
+                assert not found or spans == [bound for span in found.regs for bound in span]
+    assert compiled > 40
 
 
 @pytest.mark.parametrize(

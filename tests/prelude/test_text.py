@@ -6,6 +6,7 @@ import random
 import sys
 import typing
 import unicodedata
+import urllib.parse
 from collections.abc import Sequence
 
 import pytest
@@ -19,6 +20,7 @@ from autograph.prelude.text import (
     parsing,
     searching,
     unicode,
+    urls,
 )
 from autograph.prelude.text.specs import parse_percent, parse_spec
 
@@ -103,6 +105,16 @@ def test_unicodedata():
         for name, args in ("category", [text]), ("combining", [text]), ("normalize", [form, text]):
             ours, real = getattr(unicode, name), getattr(unicodedata, name)
             assert outcome(ours, *args) == outcome(real, *args)
+
+
+def test_urls():
+    draw, ordinary = random.Random(0), 0
+    pieces = [*"::/?#@.;aZ1+é", "//", "://", "http", "80"] * 4 + [*" \t\0[]\u2100\x7f"]
+    for _ in range(5000):
+        is_ordinary, *parts = urls.split(url := a_text(draw, pieces))
+        assert not is_ordinary or (*parts,) == urllib.parse.urlsplit(url), url
+        ordinary += is_ordinary
+    assert ordinary > 3000
 
 
 def test_digests_spread():

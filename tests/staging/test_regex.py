@@ -57,6 +57,10 @@ TRACED = {
         re.sub(r"\s", r"<\g<0>>", s),
         re.split("a+", s)[-1],
     ),
+    "looks": lambda s: (
+        (m := re.search(r"^(?=.*\d)(?!.*: 1)(\w+) (a)?", s)) and (m[1], m[2] or "", m.end()),
+        bool(re.fullmatch(r"(?=.*[a-z])(?=.*[A-Z]).{8,}", s)),
+    ),
     "empty matches": lambda s: re.subn(r"a*|\b", "-", s),
     "callback": lambda s: re.sub(r"\d+", lambda m: str(int(m[0]) + len(s)), s),
     "findall": lambda s: ("|".join(re.findall(r"\w+", s)), PAIR.findall(s + " k=1")[0]),

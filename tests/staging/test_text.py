@@ -141,6 +141,20 @@ def test_bytes(function, engine):
     assert_matches_python(function, B, K, engine=engine)
 
 
+URLS = [f"HTTP://me@Host{n}.org:{n}/a/b?q={n}+x&r=%2{n}#top" for n in range(20)]
+URLS += ["", "a/b;c?d", "//[::1]:80/", "//[", " http://é.fr", "1a:b", "mailto:x", "//x:y"]
+
+
+@cases(
+    parse=lambda u: attempt(lambda: "|".join(urllib.parse.urlparse(u))),
+    host=lambda u: attempt(lambda: urllib.parse.urlsplit(u).hostname),
+    options=lambda u: attempt(lambda: urllib.parse.urlsplit(u, "ftp").scheme),
+    unquote=lambda u: (urllib.parse.unquote(u), urllib.parse.unquote_plus(u[:-9])),
+)
+def test_urls(function, engine):
+    assert_matches_python(function, np.array(URLS, object), engine=engine)
+
+
 @matches_python(S)
 def test_text_grows_in_a_loop(s):
     out, previous = "", None

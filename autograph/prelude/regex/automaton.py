@@ -55,10 +55,34 @@ class Automaton(NamedTuple):
 @lru_cache(maxsize=256)
 def automaton_for(pattern: re.Pattern[str], mode: str) -> Automaton | None:
     """The tables for "match", "fullmatch" or "search", or None if `re` has to do it."""
-    if type(pattern.pattern) is not str or pattern.groups > _MOST_GROUPS:
+    if type(pattern.pattern) is not str:
         return None
+    return _automaton(nfa.parse(pattern), pattern.flags, pattern.groups, mode)
+
+
+@lru_cache(maxsize=256)
+def looks_for(
+    pattern: re.Pattern[str], mode: str
+) -> tuple[list[tuple[Automaton, bool]], Automaton] | None:
+    """For a pattern that begins by looking ahead: `nfa.first_looks`, as automata for the start."""
+    looks, rest = nfa.first_looks(nfa.parse(pattern), pattern.flags, mode)
+    known = [
+        (found, wanted)
+        for items, wanted in looks
+        if (found := _automaton(items, pattern.flags, 0, "match"))
+    ]
+    if not looks or len(known) < len(looks):
+        return None
+    last = _automaton(rest, pattern.flags, pattern.groups, "match" if mode == "search" else mode)
+    return last and (known, last)
+
+
+def _automaton(items: nfa.Items, flags: int, groups: int, mode: str) -> Automaton | None:
     try:
-        return _Construction(nfa.Nfa(pattern, mode)).tables(pattern.groups, mode == "search")
+        graph = nfa.Nfa(items, flags, mode)
+        if not graph.groups <= groups <= _MOST_GROUPS:
+            return None
+        return _Construction(graph).tables(groups, mode == "search")
     except nfa.Unsupported:
         return None
 

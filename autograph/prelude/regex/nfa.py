@@ -4,7 +4,7 @@
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from re import _compiler, _parser  # type: ignore[attr-defined]
 from typing import Any, NamedTuple
@@ -20,6 +20,9 @@ _MOST_NODES = 600
 
 #: A set of symbols, as the bounds of half-open ranges.
 Symbols = tuple[int, ...]
+
+#: A part of a pattern, as `re` has parsed it: pairs of an operation and its details.
+Items = Sequence[Any]
 
 _NOTHING: Symbols = ()
 _EDGE: Symbols = (EDGE, EDGE + 1)
@@ -66,21 +69,23 @@ Node = Read | Mark | Test | Fork | Accept
 
 
 class Nfa:
-    def __init__(self, pattern: re.Pattern[str], mode: str) -> None:
+    """For the `items` of a pattern, as `parse` gives them."""
+
+    def __init__(self, items: Items, flags: int, mode: str) -> None:
         self.classes: set[Symbols] = set()
         self.behind: set[Symbols] = set()  # those that are asked of the last symbol
+        self.groups = 0  # the highest number of one
         self._size = 0
-        items = _parse(pattern)
         self.certain = (0, *_certain_groups(items))  # that take part in every match
         end: Node = Mark(1, Accept())
         if mode == "fullmatch":
             end = self._test(_NOTHING, _EDGE, _is_ahead, end)
-        self.start: Node = Mark(0, self._sequence(items, pattern.flags, end))
+        self.start: Node = Mark(0, self._sequence(items, flags, end))
         if mode == "search":
             self.start = skip = Fork([self.start])
             skip.ways.append(self._read(_ANY, skip))
 
-    def _sequence(self, items: Any, flags: int, then: Node) -> Node:
+    def _sequence(self, items: Items, flags: int, then: Node) -> Node:
         for item in reversed(list(items)):
             self._size += 1
             if self._size > _MOST_NODES:
@@ -95,6 +100,7 @@ class Nfa:
             case "SUBPATTERN", (None, added, removed, body) if not added & (re.A | re.U):
                 return self._sequence(body, (flags | added) & ~removed, then)
             case "SUBPATTERN", (int(group), _, _, body):
+                self.groups = max(self.groups, group)
                 return Mark(2 * group, self._sequence(body, flags, Mark(2 * group + 1, then)))
             case "MAX_REPEAT" | "MIN_REPEAT" as name, (least, most, body):
                 return self._repeat(body, least, most, name == "MAX_REPEAT", flags, then)
@@ -154,14 +160,32 @@ class Nfa:
         return Test(behind, ahead, holds, then)
 
 
-def _parse(pattern: re.Pattern[str]) -> Any:
+def parse(pattern: re.Pattern[str]) -> Items:
     with warnings_here("ignore"):  # they were given when it was compiled
         return _parser.parse(pattern.pattern, pattern.flags & ~re.DEBUG)
 
 
+def first_looks(items: Items, flags: int, mode: str) -> tuple[list[tuple[Items, bool]], Items]:
+    """The looks ahead that are made at the start of the text, and the rest of the pattern.
+
+    Each look has its items, and whether they have to match.
+    """
+    rest, looks, is_at_start = list(items), [], mode != "search"
+    while rest:
+        match rest[0][0].name, rest[0][1]:
+            case "AT", place if place.name == "AT_BEGINNING" and not flags & re.MULTILINE:
+                is_at_start = True
+            case "ASSERT" | "ASSERT_NOT" as name, (1, body) if is_at_start:
+                looks.append((body, name == "ASSERT"))
+            case _:
+                break
+        del rest[0]
+    return looks, rest
+
+
 def only_class(pattern: re.Pattern[str]) -> tuple[Symbols, bool] | None:
     """If the pattern is just one class: its symbols, and whether a `+` follows."""
-    if len(items := _parse(pattern)) != 1:
+    if len(items := parse(pattern)) != 1:
         return None
     operation, details = items[0]
     if repeats := operation.name == "MAX_REPEAT" and details[:2] == (1, _parser.MAXREPEAT):
@@ -178,7 +202,7 @@ def _negated(test: Node, then: Node) -> Node:
     return test._replace(holds=lambda behind, ahead: not test.holds(behind, ahead))
 
 
-def _certain_groups(items: Any) -> Iterator[int]:
+def _certain_groups(items: Items) -> Iterator[int]:
     for operation, details in items:
         match operation.name, details:
             case "SUBPATTERN", (group, _, _, body):
@@ -226,7 +250,7 @@ def _runs(item: Any, flags: int) -> list[tuple[int, int]]:
     return [(bounds[run.start()], bounds[run.end()]) for run in found]
 
 
-def _named_points(items: Any) -> Iterator[Any]:
+def _named_points(items: Items) -> Iterator[Any]:
     """The code points that these items of a class spell out, and None for a category."""
     for operation, details in items:
         match operation.name:

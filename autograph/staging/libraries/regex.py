@@ -16,7 +16,7 @@ from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.values import Choice, Struct, type_of
 
 from autograph.prelude.regex import matching, runs
-from autograph.prelude.regex.automaton import Automaton, automaton_for, template_words
+from autograph.prelude.regex.automaton import Automaton, automaton_for, looks_for, template_words
 from autograph.staging import calls, text
 from autograph.staging.protocol import Overload, Overloads, StagedType, by_cases
 from autograph.staging.types import matches
@@ -33,14 +33,15 @@ def _applies(pattern: Any, string: Any) -> bool:
     return is_for_text and text.is_text(string) and not is_static(tuple(options))
 
 
-def _automaton(pattern: Any, string: Any, method: str = "search") -> Automaton | None:
-    found = automaton_for(pattern, method) if _applies(pattern, string) else None
-    return found and found._replace(words=memory.data(found.words))
+def _loaded(automaton: Automaton) -> Automaton:
+    return automaton._replace(words=memory.data(automaton.words))
 
 
 def _finder(pattern: Any, string: Any) -> Any:
     """What finds one match after another, if `re` is not needed."""
-    return (_applies(pattern, string) and runs.run_for(pattern)) or _automaton(pattern, string)
+    if not _applies(pattern, string):
+        return None
+    return runs.run_for(pattern) or (found := automaton_for(pattern, "search")) and _loaded(found)
 
 
 def _listed(pattern: Any, string: Any) -> matching.Listed | None:
@@ -58,19 +59,33 @@ def _in_memory(string: Any) -> Any:
 def _first(method: str, pattern: Any, /, string: Any, *args: Any, **kwargs: Any) -> Any:
     if not _applies(pattern, string):
         return _in_python(getattr(re.Pattern, method), pattern, string, *args, **kwargs)
-    string, window = _in_memory(string), ()
-    certain: tuple[int, ...] = (0,)
-    if not (args or kwargs) and (automaton := _automaton(pattern, string, method)):
-        spans, certain = calls.call(matching.spans_of, automaton, string), automaton.certain
+    string = _in_memory(string)
+    if not (args or kwargs):
+        if automaton := automaton_for(pattern, method):
+            return _by_automata([], automaton, pattern, method, string)
+        if automata := looks_for(pattern, method):
+            return _by_automata(*automata, pattern, method, string)
+    ask = wraps(getattr(pattern, method))(partial(_numbers_of, pattern, method))
+    example = (0,) * (4 + 2 * pattern.groups)
+    pos, endpos, *bounds = mapped(ask, (string, *args), kwargs, example=example)
+    spans = memory.allocate(len(bounds))
+    for index, bound in enumerate(bounds):
+        memory.store(spans, index, bound, "text")
+    origin = matches.Origin(pattern, method, (0,))
+    return cond(bounds[0] >= 0, partial(matches.make, origin, string, spans, pos, endpos))
+
+
+def _by_automata(
+    looks: list[tuple[Automaton, bool]], last: Automaton, pattern: Any, method: str, string: Any
+) -> Any:
+    automaton, wanted = looks[0] if looks else (last, True)
+    spans = calls.call(matching.spans_of, _loaded(automaton), string)
+    start = memory.load(spans, 0, int, "text")
+    if looks:
+        then = partial(_by_automata, looks[1:], last, pattern, method, string)
     else:
-        ask = wraps(getattr(pattern, method))(partial(_numbers_of, pattern, method))
-        example = (0,) * (4 + 2 * pattern.groups)
-        numbers = mapped(ask, (string, *args), kwargs, example=example)
-        spans, window = memory.allocate(len(numbers) - 2), numbers[:2]
-        for index, bound in enumerate(numbers[2:]):
-            memory.store(spans, index, bound, "text")
-    make = partial(matches.make, matches.Origin(pattern, method, certain), string, spans, *window)
-    return cond(memory.load(spans, 0, int, "text") >= 0, make)
+        then = partial(matches.make, matches.Origin(pattern, method, last.certain), string, spans)
+    return cond(start >= 0 if wanted else start < 0, then)
 
 
 def _in_python(

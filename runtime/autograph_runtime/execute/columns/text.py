@@ -19,7 +19,7 @@ from autograph_runtime.execute.columns.ragged import (
 )
 from autograph_runtime.execute.elements import Where
 from autograph_runtime.execute.layout import Encoded, Layout, Varying
-from autograph_runtime.execute.value_types import VALUE_TYPES, Memory
+from autograph_runtime.execute.value_types import Memory
 from autograph_runtime.ir import Cause
 from autograph_runtime.ir.memory import LANE_WORDS
 
@@ -28,10 +28,6 @@ STRINGS = np.dtypes.StringDType()
 _IN_MEMORY = Encoded(str, None, (Varying(int), Varying(int)))
 _INVALID = Cause("an argument is not valid UTF-8")
 _LONG = 24  # mean bytes, from which strings are quicker cut out one by one than split apart
-
-
-def text_layout() -> Layout:
-    return _IN_MEMORY if str in VALUE_TYPES else Varying(str, "")
 
 
 class Text(Column):
@@ -53,11 +49,9 @@ class Text(Column):
 
     @property
     def layout(self) -> Layout:
-        return text_layout()
+        return _IN_MEMORY
 
     def inputs(self, where: Where, memory: Memory) -> Sequence[Any]:
-        if str not in VALUE_TYPES:
-            return (np.array(self.items(where), object),)
         return _write_utf8(self.data, *runs_at(self.offsets, where), memory)
 
     def items(self, where: Where) -> list[str]:
@@ -85,12 +79,10 @@ class Strings(InArray):
 
     @property
     def layout(self) -> Layout:
-        return text_layout()
+        return _IN_MEMORY
 
     def inputs(self, where: Where, memory: Memory) -> Sequence[Any]:
         strings = self._elements.take(where)
-        if str not in VALUE_TYPES:
-            return (strings.astype(object),)
         codec, kind = (
             memory.codec(),
             "O" if hasattr(strings.dtype, "na_object") else strings.dtype.kind,
