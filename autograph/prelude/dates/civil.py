@@ -51,6 +51,12 @@ def weekday(days: Int) -> Int:
     return (days + 3) % 7
 
 
+def weekdays_before(days: Int) -> Int:
+    """Of Monday to Friday, counted from the Monday before day 0."""
+    in_week = weekday(days)
+    return (days + 3) // 7 * 5 + in_week - (in_week == 6)
+
+
 def day_of_year(days: Int) -> Int:
     return days - days_of(date_of(days)[0], 1, 0)
 

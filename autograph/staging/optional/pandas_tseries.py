@@ -1,8 +1,7 @@
 """`Timestamp` and `Timedelta`: as `datetime` and `timedelta`, in a unit of their own."""
 
-import re
 from collections.abc import Callable
-from datetime import date, datetime, timedelta
+from datetime import datetime
 from functools import partial
 from types import MethodType
 from typing import Any
@@ -10,11 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from autograph_runtime.ir import opcodes
-from autograph_runtime.trace import arithmetic, logic, tables
-from autograph_runtime.trace.branches import bail_where, cond, split
+from autograph_runtime.trace import arithmetic, logic, settings, tables
+from autograph_runtime.trace.branches import bail_where, cond
 from autograph_runtime.trace.mapped import pure_call
 from autograph_runtime.trace.operators import BINARY, function_of
-from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.tracer import current
 from autograph_runtime.trace.value_types import Compound, Memory, Packed, ValueType
 from autograph_runtime.trace.values import Symbol, type_of
@@ -22,16 +20,14 @@ from pandas.tseries.frequencies import to_offset
 
 from autograph.prelude.dates import civil, zones
 from autograph.prelude.dates.civil import DAY
-from autograph.staging.protocol import Overload, Overloads, StagedType, by_cases
-from autograph.staging.types.times import dates, datetimes, durations, forms, parsing, printing
+from autograph.staging.optional.pandas_core_tools import is_certain_zone
+from autograph.staging.protocol import Overloads, StagedType
+from autograph.staging.types.times import dates, datetimes, durations, forms, printing
 from autograph.staging.types.times.dates import checked_day, date_fields
-from autograph.staging.types.times.durations import MICROSECONDS, SECONDS, ticks_in
+from autograph.staging.types.times.durations import MICROSECONDS, NANOSECONDS, SECONDS, ticks_in
 from autograph.staging.types.times.forms import Clock, Form, is_a, rescaled, shaped, staged
 
-_NANOSECONDS = Clock("ns")
 _DIVIDES_EXACTLY = (pd.Timedelta(2**60 + 2) / 2).value == 2**59 + 1
-_ISO = parsing.ISO_DATES | parsing.ISO_DATETIMES
-_HAS_DATE = re.compile(r"\d{4}-\d\d-\d\d")  # other text may be completed from today's date
 
 
 def _methods(cls: type, table: dict[str, Form], plain: str) -> Overloads:
@@ -96,12 +92,12 @@ _CALENDAR: dict[str, Form] = {
     "nanosecond": _nanoseconds,
     "tz": lambda value: value.label.zone,
     "unit": lambda value: value.label.unit,
-    "value": lambda value: rescaled(datetimes.instant(value), value.label, _NANOSECONDS),
+    "value": lambda value: rescaled(datetimes.instant(value), value.label, NANOSECONDS),
     "quarter": lambda value: (date_fields(value)[1] + 2) // 3,
-    "week weekofyear": lambda value: civil.iso_date_of(checked_day(value))[1],
-    "day_of_week dayofweek": lambda value: civil.weekday(dates.day_number(value)),
-    "day_of_year dayofyear": lambda value: civil.day_of_year(checked_day(value)),
-    "days_in_month daysinmonth": lambda value: civil.month_length(*date_fields(value)[:2]),
+    "week": lambda value: civil.iso_date_of(checked_day(value))[1],
+    "day_of_week": lambda value: civil.weekday(dates.day_number(value)),
+    "day_of_year": lambda value: civil.day_of_year(checked_day(value)),
+    "days_in_month": lambda value: civil.month_length(*date_fields(value)[:2]),
     "is_leap_year": lambda value: civil.is_leap(date_fields(value)[0]),
     "is_month_start": partial(_starts, 1),
     "is_quarter_start": partial(_starts, 3),
@@ -110,6 +106,8 @@ _CALENDAR: dict[str, Form] = {
     "is_quarter_end": partial(_ends, 3),
     "is_year_end": partial(_ends, 12),
 }
+_ALIASES = {name.replace("_", ""): name for name in ("day_of_week", "day_of_year", "days_in_month")}
+_ALIASES["weekofyear"] = "week"
 
 
 def wall_of(value: Compound) -> Any:
@@ -156,15 +154,12 @@ def _name(method: str, samples: list[Any], index: Callable[[Compound], Any]) -> 
 
 
 def _with_zone(real: Any, form: Form) -> Overloads:
-    return {real: staged(real, form, lambda value, tz, *_, **__: _is_certain_zone(tz))}
+    return {real: staged(real, form, lambda value, tz, *_, **__: is_certain_zone(tz))}
 
 
 class Timestamps(_WithMethods, datetimes.Datetimes):
     dtypes = ""
-    fields = {
-        **datetimes.Datetimes.fields,
-        **{name: form for names, form in _CALENDAR.items() for name in names.split()},
-    }
+    fields = {**datetimes.Datetimes.fields, **_CALENDAR}
     methods = {
         **_methods(
             pd.Timestamp,
@@ -195,6 +190,11 @@ class Timestamps(_WithMethods, datetimes.Datetimes):
         ),
     }
 
+    def attribute(self, value: Any, name: str) -> Any:
+        if name in _ALIASES:  # which newer versions deprecate
+            settings.warn_once(partial(getattr, pd.Timestamp(0), name))
+        return super().attribute(value, _ALIASES.get(name, name))
+
     def pack(self, value: Any, memory: Memory) -> Packed | None:
         first, last = datetimes.bounds(clock := Clock.of(value.unit, value.tzinfo))
         if not zones.is_known(clock.zone) or not 1 <= value.year <= 9999:
@@ -203,7 +203,7 @@ class Timestamps(_WithMethods, datetimes.Datetimes):
         seconds = days * DAY + dates.seconds_of(value.hour, value.minute, value.second)
         nanoseconds = (seconds * 10**6 + value.microsecond) * 1000 + value.nanosecond
         packed = Packed(
-            (wall := rescaled(nanoseconds, _NANOSECONDS, clock), bool(value.fold)), clock
+            (wall := rescaled(nanoseconds, NANOSECONDS, clock), bool(value.fold)), clock
         )
         is_consistent = self.to_ticks(packed)[0] == int(value.asm8.view(np.int64))
         return packed if first <= wall <= last and is_consistent else None
@@ -226,67 +226,6 @@ class Timestamps(_WithMethods, datetimes.Datetimes):
             one = Packed([part.item(at) for part in packed.parts], packed.label)
             values[at] = self.unpack(cls, one, memory)
         return values
-
-
-def _new_timestamp(like: Any, *args: Any, tz: Any = None, unit: Any = None, **fields: Any) -> Any:
-    if type(like) is not Compound:
-        return NotImplemented
-    if len(args) != 1:
-        known = fields.keys() <= {"year", "month", "day", "hour", "minute", "second", "microsecond"}
-        is_plain = known and len(args) <= 7 and tz is None and unit is None
-        return datetimes.from_fields(like, *args, **fields) if is_plain else NotImplemented
-    [value] = args
-    if fields or not (is_a(value, date) or type_of(value) is int):
-        return NotImplemented
-    if type_of(value) is int:
-        clock = Clock(unit or "ns")
-        is_exact = clock.unit in forms.PER_SECOND and clock.per_second <= like.label.per_second
-        return (
-            datetimes.at_instant(like, rescaled(value, clock, like.label))
-            if is_exact
-            else NotImplemented
-        )
-    if tz is not None or unit is not None:
-        return NotImplemented
-    if value.type is date:
-        return datetimes.on_wall(like, rescaled(value.parts[0] * DAY, SECONDS, like.label))
-    return datetimes.on_wall(
-        like, rescaled(value.parts[0], value.label, like.label), value.parts[1]
-    )
-
-
-def _is_certain(*args: Any, tz: Any = None, **fields: Any) -> bool:
-    """Whether these arguments name a time without the help of the clock or the local zone."""
-    texts = [x for x in (*args, fields.get("ts_input")) if issubclass(type_of(x), str)]
-    has_date = all(type(text) is str and _HAS_DATE.match(text) for text in texts)
-    return has_date and _is_certain_zone(tz)
-
-
-def _is_certain_zone(tz: Any) -> bool:
-    return not issubclass(type_of(tz), str) or (
-        type(tz) is str and not tz.startswith(("tzlocal", "dateutil"))
-    )
-
-
-def _or_from_text(real: Any, otherwise: Overload) -> Overload:
-    """Text that varies may be "now", or warn, so only that in ISO's usual forms is read."""
-
-    def read(like: Compound, value: Any) -> Any:
-        if type(value) is not Compound:
-            raise Unstageable(f"{real.__name__} is given text that is not in ISO's usual form")
-        return datetimes.on_wall(like, rescaled(value.parts[0], MICROSECONDS, like.label))
-
-    def example(layout: str) -> Any:
-        return forms.as_operand(real(datetime(2000, 1, 2).strftime(layout)))
-
-    def overload(*args: Any, **kwargs: Any) -> Any:
-        if kwargs or len(args) != 1 or not is_a(args[0], str):
-            return otherwise(*args, **kwargs)
-        like = example(_ISO[max(_ISO)])  # the unit may depend on the layout
-        layouts = {size: one for size, one in _ISO.items() if example(one).label == like.label}
-        return split(partial(read, like), parsing.read_iso(datetime, args[0], layouts))
-
-    return by_cases(overload)
 
 
 class Indexes(StagedType):
@@ -327,7 +266,7 @@ class Timedeltas(_WithMethods, durations.Durations):
         **durations.Durations.fields,
         "nanoseconds": _nanoseconds,
         "unit": lambda value: value.label.unit,
-        "value": partial(ticks_in, _NANOSECONDS),
+        "value": partial(ticks_in, NANOSECONDS),
     }
     methods = _methods(
         pd.Timedelta,
@@ -365,37 +304,8 @@ class Timedeltas(_WithMethods, durations.Durations):
         return pd.TimedeltaIndex(ticks.view(f"m8[{unit}]")).to_numpy(object, copy=True)
 
 
-def _new_timedelta(like: Any, value: Any = None, unit: Any = None, **amounts: Any) -> Any:
-    if type(like) is not Compound or "nanoseconds" in amounts:
-        return NotImplemented
-    if value is None:
-        return durations.from_amounts(like, **amounts)
-    if is_a(value, timedelta) and durations.is_within(like.label, value):
-        return durations.duration(like, ticks_in(like.label, value))
-    if type_of(value) is not int or amounts:
-        return NotImplemented
-    one = forms.as_operand(pd.Timedelta(1, unit))
-    return durations.duration(like, value * ticks_in(like.label, one))
-
-
-def _to_timedelta(*args: Any, **kwargs: Any) -> Any:
-    """Of a number. Of a sequence it is an index."""
-    if not args or type_of(args[0]) not in (int, float):
-        return NotImplemented
-    return staged(pd.to_timedelta, _new_timedelta)(*args, **kwargs)
-
-
 TYPES = [
     Timestamps(pd.Timestamp, printing.methods(pd.Timestamp)),
     Timedeltas(pd.Timedelta),
     Indexes(pd.DatetimeIndex),
 ]
-OVERLOADS: Overloads = {
-    pd.Timestamp: _or_from_text(pd.Timestamp, staged(pd.Timestamp, _new_timestamp, _is_certain)),
-    pd.Timedelta: staged(pd.Timedelta, _new_timedelta),
-    pd.to_timedelta: by_cases(_to_timedelta),
-    pd.to_datetime: _or_from_text(
-        pd.to_datetime,
-        staged(pd.to_datetime, None, lambda arg: type(arg) is str and _is_certain(arg)),
-    ),
-}

@@ -69,6 +69,14 @@ class PastEffects(Hint):
 
 
 @dataclass(frozen=True)
+class Warns(Hint):
+    """A lane gets to this line, which gives a warning with this text."""
+
+    source: Source
+    text: str
+
+
+@dataclass(frozen=True)
 class Reached(Hint):
     """A lane gets to a constant call on this line, whose work is of this order of magnitude."""
 

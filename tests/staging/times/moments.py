@@ -96,7 +96,7 @@ COLUMNS = {
 
 
 def described(value):
-    if isinstance(value, datetime):
+    if isinstance(value, datetime) and value == value:  # so not NaT
         return repr(value), value.fold, value.utcoffset(), getattr(value, "unit", None)
     return repr(value), getattr(value, "unit", None)
 

@@ -1,5 +1,6 @@
 """`Timestamp` and `Timedelta`, beside the real ones."""
 
+import warnings
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
@@ -8,7 +9,7 @@ import pytest
 from staging.times import moments
 from staging.times.moments import ANY, INDIA, LONDON, check, each_of
 
-from autograph import autograph
+from autograph import FallbackError, autograph
 
 pd = pytest.importorskip("pandas", minversion="3")
 
@@ -75,6 +76,11 @@ P.total_seconds(), Q.total_seconds(), R.total_seconds()
 P + Q, R - P, P + s, s - R, P * n, R * n, P < Q, R == P, s >= R
 P / Q, R // P, P % R, P // n, P / pd.Timedelta(hours=1)
 pd.Timedelta(days=n, hours=m), pd.Timedelta(n, "h"), pd.Timedelta(n), pd.Timedelta(s)
+pd.Timedelta(days=x), pd.Timedelta(weeks=n, hours=x, microseconds=x), T + pd.Timedelta(minutes=x)
+pd.Timedelta(x, "h"), pd.to_timedelta(x, unit="ms"), pd.to_timedelta(n + 0.0, unit="D")
+pd.Timestamp(x * 1e5, unit="s"), pd.to_datetime(x, unit="D"), pd.to_datetime(n, unit="ms", utc=True)
+pd.to_datetime(Z), pd.to_datetime(t, errors="coerce"), pd.to_datetime(d), T.weekofyear
+int(np.busday_count(d, e)), int(np.busday_count(d, d.replace(day=9)))
 P / n, Q / -7, P * max(-9.5, x), Q / max(0.3, x - 0.1), R * 0.5, T + (S - T) / 2
 P / np.timedelta64(1, "D"), T + np.timedelta64(90, "m"), P > np.timedelta64(5, "s"), divmod(P, Q)[1]
 divmod(P, s)[0], divmod(s, P)[1], T.timetuple().tm_yday, T + pd.to_timedelta(n, unit="D")
@@ -129,6 +135,35 @@ def test_iso_text(parse, engine):
     for more, fallback in ([], "error"), (["2 Jan 2020", "2020-01-02T03:04+05:00"], "allow"):
         got = autograph(lambda text: parse(text), engine=engine, fallback=fallback)(texts + more)
         assert [*map(moments.described, got)] == [moments.described(parse(t)) for t in texts + more]
+
+
+@pytest.mark.parametrize("layout", ["%d/%m/%Y", "%Y-%m-%d %H:%M:%S.%f", "%Y%m%d", "%b %d, %y %I%p"])
+def test_text_of_a_format(layout, engine):
+    def parse(text):
+        return pd.to_datetime(text, format=layout, errors="coerce")
+
+    texts = [value.strftime(layout) for value in COLUMNS["t"][:12]]
+    texts += [text.replace("0", "", 1) for text in texts] + [text[:-1] for text in texts]
+    texts += ["", "NaT", "30/02/2020", "2020-1-2 3:4:5.000006", "2020111", "jan 1, 69 12am"]
+    got = autograph(parse, engine=engine, fallback="error")(texts)
+    assert [*map(moments.described, got)] == [moments.described(parse(text)) for text in texts]
+    with pytest.raises(FallbackError):
+        autograph(parse, engine=engine, fallback="error")(["today"])
+
+
+@pytest.mark.parametrize("action", ["ignore", "default", "always"])
+def test_a_deprecated_name_warns_as_in_a_loop(action):
+    def weekday(stamp):
+        return stamp.dayofweek if stamp.year > 2000 else -1
+
+    def outcome(call, stamps):
+        with warnings.catch_warnings(record=True, action=action) as seen:
+            return list(call(stamps)), [(warning.category, warning.lineno) for warning in seen]
+
+    vectorized = autograph(weekday, fallback="allow" if action == "always" else "error")
+    for first in "1990", "2020":
+        stamps = pd.date_range(first, periods=5).to_series()
+        assert outcome(vectorized, stamps) == outcome(lambda given: map(weekday, given), stamps)
 
 
 def test_the_ends_of_the_range(engine, tmp_path):

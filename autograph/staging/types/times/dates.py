@@ -5,7 +5,7 @@ from datetime import date, datetime, time, timedelta, tzinfo
 from typing import Any
 
 import numpy as np
-from autograph_runtime.trace import exceptions, logic
+from autograph_runtime.trace import arithmetic, exceptions, logic
 from autograph_runtime.trace.branches import bail_where, cond
 from autograph_runtime.trace.operators import COMPARISONS
 from autograph_runtime.trace.value_types import Compound, Memory, Packed
@@ -238,6 +238,16 @@ def day_of_iso_date(year: Any, week: Any, day: Any) -> Any:
     return days
 
 
+def _count_weekdays(like: Any, begin: Any, end: Any, /) -> Any:
+    """`begin` counts and `end` does not, whichever comes first."""
+    if type_of(begin) is not date or type_of(end) is not date:
+        return NotImplemented
+    [first], [last] = begin.parts, end.parts
+    is_backward = last < first
+    count = civil.weekdays_before(last + is_backward) - civil.weekdays_before(first + is_backward)
+    return arithmetic.retype(count, np.int64)
+
+
 def _midnight(like: Compound, days: Any) -> Compound:
     return shaped(like, days) if like.type is date else shaped(like, days * (DAY * 10**6), False)
 
@@ -261,6 +271,9 @@ def class_method(cls: type, name: str, form: Form | None, when: Any = None) -> O
 OVERLOADS: Overloads = {
     date: staged(date, _date),
     time: staged(time, _time),
+    np.busday_count: staged(
+        np.busday_count, _count_weekdays, lambda *args, out=None, **_: out is None and len(args) < 6
+    ),
     **class_method(date, "fromordinal", lambda like, cls, n, /: _midnight(like, day_of_ordinal(n))),
     **class_method(
         date,

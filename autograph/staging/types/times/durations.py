@@ -21,7 +21,7 @@ from autograph.staging.protocol import Overloads
 from autograph.staging.types.times import forms
 from autograph.staging.types.times.forms import Clock, TimeType, is_a, rescaled, staged
 
-MICROSECONDS, SECONDS = Clock("us"), Clock("s")
+NANOSECONDS, MICROSECONDS, SECONDS = Clock("ns"), Clock("us"), Clock("s")
 MICROSECOND = timedelta(microseconds=1)
 
 

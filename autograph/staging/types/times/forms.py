@@ -30,6 +30,7 @@ Form = Callable[..., Any]
 
 PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 _SAMPLES = {bool: True, int: 1, float: 1.25}
+_OTHER_FLOATS = (2.0, -1 / 7)  # pandas chooses a unit by how fine the fraction is
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
 
 
@@ -136,8 +137,15 @@ def attempt(real: Any, form: Form, args: Sequence[Any], kwargs: Mapping[str, Any
             break
     else:
         return NotImplemented
-    if not _agree(call(partial(form, like), [*map(as_operand, samples)]), like):
-        return NotImplemented
+    trials = [(samples, like)]
+    floats = [type(value) is Symbol and value.type is float for value in values]
+    for number in _OTHER_FLOATS * any(floats):
+        others = [number if is_float else x for is_float, x in zip(floats, samples, strict=True)]
+        with suppress(Exception), warnings_here("error"):
+            trials.append((others, as_operand(call(real, others))))
+    for given, wanted in trials:
+        if not _agree(call(partial(form, like), [*map(as_operand, given)]), wanted):
+            return NotImplemented
     return call(partial(form, like), [*map(as_operand, values)])
 
 

@@ -28,6 +28,7 @@ from autograph.staging.types.times.forms import Clock
 from autograph.staging.types.times.printing import HALVES, MONTHS, WEEK
 
 Thunk = Callable[[], Any]
+Sequel = Callable[[Any], Any]
 
 _CLASSES = date, datetime, time
 _TOKEN = re.compile("%.|.", re.DOTALL)
@@ -44,7 +45,7 @@ _RIVALS = {"%y", "%Y"}, {"%H", "%I"}, {"%m", "%b", "%B"}  # of which the last wo
 ISO_DATES = {10: "%Y-%m-%d"}
 _ISO_TIMES = {5: "%H:%M", 8: "%H:%M:%S", 15: "%H:%M:%S.%f"}
 ISO_DATETIMES = {11 + size: f"%Y-%m-%dT{layout}" for size, layout in _ISO_TIMES.items()}
-_SAMPLE = datetime(2000, 1, 2, 13, 14, 15, 123_456, UTC)
+SAMPLE = datetime(2000, 1, 2, 13, 14, 15, 123_456, UTC)
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,7 @@ def _step(token: str) -> parsing.Step | None:
 
 
 def _read(
-    cls: type, string: Any, tokens: list[str], steps: list[Any], otherwise: Callable[[Any], Any]
+    cls: type, string: Any, tokens: list[str], steps: list[Any], then: Sequel, otherwise: Sequel
 ) -> Any:
     """`otherwise` is given the code point that did not fit, or MATCHED if a number is to blame."""
     names = [token for token in tokens if len(token) > 1]
@@ -107,7 +108,20 @@ def _read(
         seconds = days * civil.DAY + seconds_of(hour, minute, second)
         return Compound(cls, seconds * 10**6 + microsecond, False, label=Clock("us"))
 
-    return cond(is_valid, made, partial(otherwise, outcome))
+    return cond(is_valid, lambda: then(made()), partial(otherwise, outcome))
+
+
+def _itself(value: Any) -> Any:
+    return value
+
+
+def read_as(cls: type, string: Any, layout: str, then: Sequel, otherwise: Sequel) -> Any:
+    """`then` of what `strptime` gives. `otherwise` is given None if the layout is not known."""
+    tokens = _TOKEN.findall(layout)
+    steps = [*map(_step, tokens)]
+    if None in steps or "  " in layout or any(len(some & {*tokens}) > 1 for some in _RIVALS):
+        return otherwise(None)
+    return _read(cls, string, tokens, steps, then, otherwise)
 
 
 def _strptime(cls: Any, string: Any, layout: Any) -> Any:
@@ -115,15 +129,12 @@ def _strptime(cls: Any, string: Any, layout: Any) -> Any:
         return NotImplemented
     example = None
     with suppress(Exception), warnings_here("error"):
-        example = cls.strptime(_SAMPLE.strftime(layout), layout)
+        example = cls.strptime(SAMPLE.strftime(layout), layout)
     if example is None or type(string) is str or "%Z" in layout:
         return NotImplemented
     example = _in_any_zone(cls) if getattr(example, "tzinfo", None) else example
     in_cpython = partial(mapped, cls.strptime, (string, layout), example=example)
     tokens = _TOKEN.findall(layout)
-    steps = [*map(_step, tokens)]
-    if None in steps or "  " in layout or any(len(some & {*tokens}) > 1 for some in _RIVALS):
-        return in_cpython()
     # If each number and word ends at something else, there is only one way to read a text.
     is_sure = "%f" not in tokens and not any(
         (a in _WIDTHS and b in _WIDTHS) or (a in _NAMED and (b in _NAMED or b.isalpha()))
@@ -132,11 +143,12 @@ def _strptime(cls: Any, string: Any, layout: Any) -> Any:
 
     def otherwise(point: Any) -> Any:
         """Blanks may repeat, a letter may be in the other case, and a digit in another script."""
-        is_sign = logic.either(logic.both(point > 32, point < ord("A")), point == parsing.END)
-        exceptions.throw_where(is_sure and is_sign, ValueError)
+        if is_sure and point is not None:
+            is_sign = logic.either(logic.both(point > 32, point < ord("A")), point == parsing.END)
+            exceptions.throw_where(is_sign, ValueError)
         return in_cpython()
 
-    return _read(cls, string, tokens, steps, otherwise)
+    return read_as(cls, string, layout, _itself, otherwise)
 
 
 def read_iso(cls: type, string: Any, layouts: dict[int, str]) -> Any:
@@ -145,7 +157,7 @@ def read_iso(cls: type, string: Any, layouts: dict[int, str]) -> Any:
     def read(size: int) -> Any:
         tokens = _TOKEN.findall(layouts[size])
         steps = [(_WIDTHS[t][1],) * 2 if t in _WIDTHS else "T " if t == "T" else t for t in tokens]
-        return _read(cls, string, tokens, steps, lambda point: None)
+        return _read(cls, string, tokens, steps, _itself, lambda point: None)
 
     length = text.length(string)
     arms = [(lambda size=size: length == size, partial(read, size)) for size in layouts]
