@@ -69,6 +69,8 @@ def _run_one(options, number):
     """The reasons for replay, the engines that ran, and the text of any disagreement."""
     engines = [options.engine] if options.engine else ENGINES
     case = numbered_case(options.seed, number, engines, options.features)
+    if options.one_way:
+        case = case._replace(plan=case.plan._replace(variant=None))
     found = _attempt(case, ran := set())
     if not isinstance(found, Disagreement):
         return found, ran, None
@@ -90,6 +92,7 @@ def _parser():
         "--features", nargs="+", choices=FEATURES, default=(), help="give every program these"
     )
     parser.add_argument("--stop-after", type=int, metavar="N", help="stop at N disagreements")
+    parser.add_argument("--one-way", action="store_true", help="only on its engine, to save time")
     parser.add_argument("--whole", action="store_true", help="do not minimise")
     parser.add_argument("--reasons", action="store_true", help="list the reasons for replay")
     return parser
