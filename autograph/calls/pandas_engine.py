@@ -70,6 +70,8 @@ def _runner(function: Any, args: Sequence[Any], kwargs: Any, decorator: Any) -> 
 
 
 class _Callee:
+    _hidden: tuple[Any, ...] = ()
+
     def __init__(
         self, function: Callable[..., Any], options: Options, conventions: Conventions
     ) -> None:
