@@ -17,6 +17,8 @@ Buffer = list[Any]  # traced, an address
 class Table:
     """Constant ints or bools, worked out on first use. The last stands for all that follow it."""
 
+    is_constant = True  # so a definition that is given one may be shared
+
     def __init__(self, make: Callable[[], np.ndarray]) -> None:
         self._make = make
 

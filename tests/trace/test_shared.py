@@ -1,11 +1,13 @@
 """Definitions that are traced once, and invoked by every graph that calls them."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pytest
 from autograph_runtime.ir import opcodes
 from autograph_runtime.trace import shared, subgraphs
 
-from autograph import autograph
+from autograph import autograph, elementwise
 
 X = np.arange(-3, 9)
 
@@ -23,13 +25,17 @@ def pair(n):
     return [n, n]
 
 
+def apply(function, n):
+    return function(n) + 0
+
+
 @pytest.fixture(autouse=True)
 def traced(monkeypatch):
-    """Has `steps` and `pair` invoked, and lists each time that one is traced."""
+    """Has these three invoked, and lists each time that one is traced."""
     inline, names = subgraphs.call, []
 
     def call(function, name, body, arguments):
-        if function not in (steps, pair) or shared.invoke.busy:
+        if function not in (steps, pair, apply) or shared.invoke.busy:
             names.extend([name] * (function is steps))
             return inline(function, name, body, arguments)
         shared.invoke.busy = True
@@ -92,3 +98,38 @@ def test_a_new_list_stays_the_callers_to_change():
         return items[0] * items[1]
 
     assert_agrees(function)
+
+
+STEP = 1
+
+
+def stepped(n):
+    return n + STEP
+
+
+class Stepper(NamedTuple):
+    def __call__(self, n):
+        return n + STEP
+
+
+class Stepped:
+    def __new__(cls, n):
+        return n + STEP
+
+
+def closure_of_ours():
+    def wrapper(n):
+        return stepped(n)
+
+    wrapper.__module__ = "autograph.prelude"
+    return wrapper
+
+
+@pytest.mark.parametrize(
+    "given", [autograph(stepped), elementwise(stepped), closure_of_ours(), Stepper(), Stepped]
+)
+def test_a_definition_that_is_handed_the_users_code_sees_it_change(given, monkeypatch):
+    function = autograph(lambda x: apply(given, x), engine="numpy", fallback="error")
+    assert function(X).tolist() == (X + 1).tolist()
+    monkeypatch.setitem(globals(), "STEP", 2)
+    assert function(X).tolist() == (X + 2).tolist()

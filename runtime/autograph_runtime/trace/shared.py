@@ -7,6 +7,7 @@ take a copy.
 import itertools
 from collections.abc import Hashable
 from functools import partial
+from types import FunctionType
 from typing import Any, NamedTuple
 
 from autograph_runtime.ir import Block, Graph, Operation, opcodes
@@ -14,9 +15,9 @@ from autograph_runtime.trace import exceptions, subgraphs
 from autograph_runtime.trace.branches import cond, only, where
 from autograph_runtime.trace.merging import settle
 from autograph_runtime.trace.placement import Placement
-from autograph_runtime.trace.plain import is_atom
+from autograph_runtime.trace.plain import is_atom, is_atom_type
 from autograph_runtime.trace.shapes import Shape, flatten, never, shape_of
-from autograph_runtime.trace.signals import Retrace, is_ours
+from autograph_runtime.trace.signals import Retrace, is_our_definition, is_ours
 from autograph_runtime.trace.tracer import LEFT, Tracer, current
 from autograph_runtime.trace.values import (
     Choice,
@@ -70,22 +71,31 @@ def _signature(value: Any, inputs: list[Symbol]) -> Hashable:
     if cls is Symbol:
         inputs.append(value)
         return Symbol, value.type
-    if cls is Struct or cls is Compound:
+    if (cls is Struct or cls is Compound) and _is_closed(value.type):
         return cls, value.type, value.label, _signature(value.parts, inputs)
-    if is_tuple(value):
+    if is_tuple(value) and _is_closed(cls):
         return cls, *(_signature(part, inputs) for part in value)
     if cls in (bool, int, float, str, bytes, range):
         return cls, repr(value)
-    if is_atom(value) or _is_fixed(value):
+    if _is_fixed(value):
         return _Identical(value)
     raise _Unshareable
 
 
+def _is_closed(cls: type) -> bool:
+    """Whether a class has no methods of the user's."""
+    return cls in (tuple, dict, slice) or is_atom_type(cls) or is_our_definition(cls)
+
+
 def _is_fixed(value: Any) -> bool:
-    """Whether this is an object of ours that leads to none of the user's code or data."""
-    if not is_ours(value) or isinstance(value, Struct | Mutable | Choice):
-        return False
-    return not current().path.heap.made(value) and not hasattr(value, "__wrapped__")
+    """Whether an object never changes, and leads to none of the user's code or data."""
+    if type(value) is type:
+        return _is_closed(value)
+    if not is_ours(value):
+        return is_atom(value)
+    if type(value) is FunctionType:  # one that another made, or that wraps one, holds anything
+        return "<locals>" not in value.__code__.co_qualname and not vars(value)
+    return vars(type(value)).get("is_constant") is True
 
 
 class _Identical:

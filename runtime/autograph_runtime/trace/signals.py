@@ -32,8 +32,11 @@ _is_ours: dict[str, bool] = {}
 
 def is_ours(value: object) -> bool:
     """Whether this is one of autograph's own functions, or an instance of one of its classes."""
-    owner = value if type(value) is FunctionType else type(value)
-    return (owner.__module__ or "").partition(".")[0] in _PACKAGES
+    return is_our_definition(value if type(value) is FunctionType else type(value))
+
+
+def is_our_definition(definition: type | FunctionType) -> bool:
+    return (definition.__module__ or "").partition(".")[0] in _PACKAGES
 
 
 def _in_library(frame: FrameType) -> bool:
