@@ -28,6 +28,11 @@ def product(a: int, b: int) -> int:
     return a * b
 
 
+def shifted(word: int, count: int) -> int:
+    """Traced with a constant `count`, it may pass 63 bits, as the prelude's other ints may not."""
+    return word << count
+
+
 def philox(c0: int, c1: int, c2: int, c3: int, k0: int, k1: int) -> tuple[int, int, int, int]:
     """Four words for a counter of four and a key of two."""
     for _ in range(2):  # two short loops, so that tracing unrolls them
@@ -168,7 +173,9 @@ class Stream(random.Random):
 
     def _bits(self, count: int) -> int:
         first, second = self._pair()
-        return first >> 32 - count if count <= 32 else first << count - 32 | second >> 64 - count
+        if count <= 32:
+            return first >> 32 - count
+        return shifted(first & _WORD, count - 32) | (second & _WORD) >> 64 - count
 
     def _randbelow(self, n: int) -> int:
         """A small `n` scales 64 bits, which needs no loop and is fair to one part in 2**33."""

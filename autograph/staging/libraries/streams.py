@@ -8,6 +8,7 @@ from autograph_runtime.ir.primitives import words
 from autograph_runtime.trace.arithmetic import primitive
 from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.values import Mutable
+from autograph_runtime.trace.wide.arithmetic import shift_left
 
 from autograph.prelude import stream
 from autograph.staging import calls
@@ -31,6 +32,10 @@ def _product(a: Any, b: Any) -> Any:
     if symbolic_numbers(a, b):
         return primitive(opcodes.WrapMul, a, b)
     return words.signed(a * b)
+
+
+def _shifted(word: Any, count: Any) -> Any:
+    return shift_left(word, count) if type(count) is int else NotImplemented
 
 
 def _exponent(x: Any) -> Any:
@@ -76,6 +81,7 @@ OVERLOADS: Overloads = {
     random.Random: refuse_shared,
     stream.Stream: _construct,
     stream.product: _product,
+    stream.shifted: _shifted,
     stream.exponent_of: _exponent,
     stream.scaled: _scaled,
 }

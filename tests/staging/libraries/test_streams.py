@@ -11,6 +11,7 @@ from autograph import Stream, autograph, streams
 DRAWS = {
     "random": lambda rng, k: (rng.random(), rng.random(), rng.random(), rng.uniform(-1, k)),
     "bits": lambda rng, k: (rng.getrandbits(k), rng.getrandbits(63), rng.getrandbits(5 * k)),
+    "wide": lambda rng, k: (rng.getrandbits(64), rng.getrandbits(128), rng.randrange(10**20)),
     "ints": lambda rng, k: (rng.randint(1, 6), rng.randrange(k + 1), rng.randrange(3, 2**40, 7)),
     "rejected": lambda rng, k: rng.randrange(3 * 2**29),
     "choice": lambda rng, k: (rng.choice((0.5, 1.5, 4.0)), rng.choice("abc")),
