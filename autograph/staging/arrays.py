@@ -161,6 +161,12 @@ def grid_of(value: Any) -> np.ndarray | None:
     return grid(map(partial(to_numpy, widest(*flat)), flat), shape)
 
 
+def grids_of(*values: Any) -> list[np.ndarray] | None:
+    """The grid of each value, if all have one."""
+    grids = [found for found in map(grid_of, values) if found is not None]
+    return grids if len(grids) == len(values) else None
+
+
 def _spread(value: Any) -> tuple[list[Any], tuple[int, ...]] | None:
     """The items of nested sequences in C order, and their shape."""
     if type(value := unboxed(value)) is Choice or is_number(value):
@@ -255,12 +261,13 @@ def strided(shape: tuple[int, ...], dtype: Any, strides: Any, count: int = 1) ->
 
 def elementwise(function: Callable[..., Any], *operands: Any) -> Any:
     """`function` over small arrays that broadcast together, or NotImplemented."""
-    grids = [found for found in map(grid_of, operands) if found is not None]
+    if (grids := grids_of(*operands)) is None:
+        return NotImplemented
     try:
         shape = np.broadcast_shapes(*(found.shape for found in grids))
     except ValueError:
         return NotImplemented
-    if len(grids) < len(operands) or math.prod(shape) > MAX_UNROLLED:
+    if math.prod(shape) > MAX_UNROLLED:
         return NotImplemented
     results = each(function, *grids)
     if not all(type_of(x) in NUMBER_KINDS for x in results.flat):

@@ -28,6 +28,7 @@ ELEMENTWISE = {
         InterpolatedUnivariateSpline LSQUnivariateSpline PchipInterpolator PPoly
         UnivariateSpline""".split(),
     "other interpolators": ["interp1d", "KroghInterpolator"],
+    "surfaces": ["RectBivariateSpline", "SmoothBivariateSpline"],
 }
 
 

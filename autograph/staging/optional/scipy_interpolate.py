@@ -4,6 +4,8 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from autograph_runtime.ir import Kind
+from autograph_runtime.trace.arithmetic import convert
 from autograph_runtime.trace.plain import real
 from autograph_runtime.trace.values import is_number, type_of, unboxed
 from scipy import interpolate
@@ -15,6 +17,7 @@ from autograph.staging.protocol import Overloads, by_cases, symbolic_numbers
 
 _SPLINES = models.named(interpolate, "splines")
 _KNOWN = _SPLINES + models.named(interpolate, "other interpolators")
+_SURFACES = models.named(interpolate, "surfaces")
 
 
 def _call(curve: Any, x: Any, *args: Any, **kwargs: Any) -> Any:
@@ -97,7 +100,43 @@ def _at_pairs(x: Any, y: Any, tck: Any) -> Any:
     return surface.ev(x, y)
 
 
+def _surface(surface: Any, x: Any, y: Any, dx: Any = 0, dy: Any = 0, grid: Any = True) -> Any:
+    if type(surface) not in _SURFACES or not symbolic_numbers(x := unboxed(x), y := unboxed(y)):
+        return NotImplemented
+    if not arrays.is_static(dx, dy, grid) or (dx, dy) != (0, 0):
+        return NotImplemented
+    models.watch(surface)
+    at_pairs, point = partial(surface, grid=False), [convert(v, Kind.FLOAT) for v in (x, y)]
+    found = batches.on_lanes(type(surface).__name__, at_pairs, point, [np.float64], continuous=True)
+    return arrays.new(arrays.grid(found, (1, 1) if grid else ()))
+
+
+def _on_grid(table: Any, point: Any, /, *args: Any, **kwargs: Any) -> Any:
+    if type(table) is not interpolate.RegularGridInterpolator or args or kwargs:
+        return NotImplemented
+    models.watch(table)
+    if arrays.is_static(point) or (found := arrays.grid_of(point)) is None:
+        return NotImplemented
+    if table.method not in ("linear", "nearest") or found.shape != (len(table.grid),):
+        return NotImplemented
+    corner = [axis[0] for axis in table.grid]
+    example = batches.strictly(table, tuple(corner) if type_of(point) is tuple else corner)
+    if example.dtype != np.float64 or example.size != 1:
+        return NotImplemented
+
+    def at_points(*columns: np.ndarray) -> Any:
+        return table(np.column_stack(columns)).ravel()
+
+    operands, is_smooth = [convert(x, Kind.FLOAT) for x in found], table.method == "linear"
+    value = batches.on_lanes(
+        "interpolation", at_points, operands, [np.float64], continuous=is_smooth
+    )
+    return arrays.new(arrays.grid(value, example.shape))
+
+
 OVERLOADS: Overloads = {
+    interpolate.BivariateSpline.__call__: by_cases(_surface),
+    interpolate.RegularGridInterpolator.__call__: by_cases(_on_grid),
     **{cls.__call__: by_cases(_call) for cls in _KNOWN},
     interpolate.splev: by_cases(_splev),
     interpolate.bisplev: by_cases(_bisplev),

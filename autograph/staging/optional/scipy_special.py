@@ -12,7 +12,7 @@ from autograph_runtime.trace.tracer import current
 from autograph_runtime.trace.value_types import Compound
 from scipy import special
 
-from autograph.staging.libraries.numpy import ufuncs
+from autograph.staging.libraries.numpy import reductions, ufuncs
 from autograph.staging.libraries.numpy.batches import Partials, on_lanes
 from autograph.staging.libraries.numpy.overloading import pure
 from autograph.staging.protocol import Overloads, by_cases, symbolic_numbers
@@ -128,6 +128,13 @@ def _lambertw(z: Any, k: Any = 0, tol: Any = 1e-8) -> Any:
     return Compound(np.complex128, *parts)
 
 
+def _along(function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    require_silence()
+    is_plain = len(args) == 1 and kwargs.keys() <= {"axis"}
+    return reductions.along(function, *args, **kwargs) if is_plain else NotImplemented
+
+
+_ALONG = special.softmax, special.log_softmax, special.logsumexp
 _UFUNCS = [
     function
     for module in (special, special._ufuncs)
@@ -137,5 +144,6 @@ _UFUNCS = [
 
 OVERLOADS: Overloads = {
     **{function: by_cases(partial(_call, function)) for function in _UFUNCS},
+    **{function: by_cases(partial(_along, function)) for function in _ALONG},
     special.lambertw: by_cases(_lambertw),
 }

@@ -16,6 +16,7 @@ from autograph_runtime.trace.branches import cond, split
 from autograph_runtime.trace.forcing import forced
 from autograph_runtime.trace.mapped import pure_call
 from autograph_runtime.trace.operators import function_of
+from autograph_runtime.trace.plain import real
 from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.tracer import current
 from autograph_runtime.trace.values import (
@@ -205,19 +206,23 @@ def _is_position(index: Any) -> bool:
 
 def _indexes(key: Any) -> tuple[Any, ...]:
     """A subscript's parts. Only ints may vary, or a bool that stands alone."""
-    indexes = key if type(key) is tuple else (key,)
-    for index in indexes:
-        is_plain = index is None or index is ... or type(index) is slice or is_number(index)
-        if not is_plain or (type(index) is Symbol and not _is_position(index)):
-            raise forced(f"an array is indexed by a {type_of(index).__name__} that varies", index)
-    return indexes
+    return tuple(map(_index, key if type(key) is tuple else (key,)))
+
+
+def _index(index: Any) -> Any:
+    if type_of(index) in (list, np.ndarray) and arrays.is_static(index):
+        return real(index)
+    is_plain = index is None or index is ... or type(index) is slice or is_number(index)
+    if not is_plain or (type(index) is Symbol and not _is_position(index)):
+        raise forced(f"an array is indexed by a {type_of(index).__name__} that varies", index)
+    return index
 
 
 def _positions(indexes: tuple[Any, ...], shape: tuple[int, ...]) -> tuple[Any, ...]:
     """The indexes, with each int counted from the start. Raises IndexError where one is outside."""
     if not all(_is_position(index) or type(index) is slice for index in indexes):
         if not arrays.is_static(indexes):
-            raise forced("an index varies beside a bool, None or an ellipsis", indexes)
+            raise forced("an index varies beside a bool, a list, None or an ellipsis", indexes)
         return indexes
     if len(indexes) > len(shape):
         raise Unstageable("an array is given too many indexes")

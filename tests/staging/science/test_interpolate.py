@@ -57,6 +57,22 @@ def test_a_surface(engine):
     assert_matches_python(f, X, engine=engine)
 
 
+def test_surfaces_and_grids(engine):
+    table, (xs, ys) = np.outer(HEIGHTS, KNOTS), np.meshgrid(KNOTS, KNOTS)
+    exact = interpolate.RectBivariateSpline(KNOTS, KNOTS, table)
+    smooth = interpolate.SmoothBivariateSpline(xs.ravel(), ys.ravel(), table.ravel())
+    linear, nearest = (
+        interpolate.RegularGridInterpolator((KNOTS, KNOTS), table, method, bounds_error=False)
+        for method in ("linear", "nearest")
+    )
+
+    def f(x):
+        surfaces = exact(x, 6 - x)[0, 0], float(exact.ev(x, 2)), smooth(3, x, grid=False) + 0
+        return surfaces, float(linear((x, 6 - x))), linear([x, 2]), nearest(np.array([x, x]))[0]
+
+    assert_matches_python(f, X, engine=engine)
+
+
 def test_other_ways_to_call(engine):
     def f(x):
         return float(CUBIC(x, 1)), CUBIC(int(x), nu=2) + 0, CUBIC([x, 2.0]), CUBIC(3.0).item()

@@ -118,3 +118,95 @@ def test_any_other_store_through_bools_is_numpys(f):
     ks = INTS[(INTS % 2 == 0) | (f is not store_too_long)]
     found = autograph(f, engine="numpy", fallback="allow")(ks)
     assert [element(found, i) for i in range(len(ks))] == [plain(f(k)) for k in ks.tolist()]
+
+
+def test_decompositions():
+    def f(x):
+        m = np.eye(3) * 4 + x * TURN
+        (values, vectors), logarithm = np.linalg.eigh(m), np.linalg.slogdet(m)
+        rows = np.linalg.cholesky(m)[2], np.linalg.matrix_power(m, 3)[0], np.linalg.qr(m).R[0]
+        return values, vectors[1], logarithm.logabsdet, rows
+
+    assert_matches_python(f, X, engine="numpy")
+
+
+def test_a_matrix_that_is_not_definite_raises_for_its_element():
+    def f(x):
+        return np.linalg.cholesky(np.array([[1, x], [x, 1]]))[1, 1]
+
+    assert_matches_python(f, X, engine="numpy", fallback="allow")
+
+
+@matches_python(np.array([*X, 0.0, -0.0, np.nan]))
+def test_statistics_of_a_vector(x):
+    v, m = np.array([x, 0.0, 0.3, -x, x * x]), TURN * x
+    ranks = np.sort(v), v.argsort(), np.median(v), np.percentile(v, 90), np.quantile(m, 0.3, 1)
+    sums = np.average(v, weights=[1, 2, 3, 4, 5]), np.trapezoid(v, v * v), np.trapezoid(v)
+    spreads = v.std(ddof=1), np.ptp(v), np.linalg.norm(m, axis=1), np.linalg.norm(m, 1)
+    return ranks, sums, spreads, (m - m.sum(axis=1, keepdims=True))[1], np.allclose(v, 0, atol=1)
+
+
+@matches_python(X)
+def test_moving_items(x):
+    m, v = TURN + x, np.linspace(-1, x, 7)
+    v[[0, 2]] += 1
+    parts = np.diag(m), m.diagonal(1), np.flip(m, 0)[0], np.triu(m)[1], m[[2, 0], 1], m.ravel("F")
+    return parts, v[np.array([5, 2])], np.repeat([x, 1], 2), m[:1].squeeze(), v[-1]
+
+
+def flattened_as_in_memory(x):
+    return (TURN * x).T.ravel("K")[1], (TURN * x).T.flatten("A")[1]
+
+
+def sorted_in_place(x):
+    v = np.array([x, 0.5, -x])
+    v.sort()
+    return v[0]
+
+
+def written_through_a_view(x):
+    v = np.array([x, 0.5, -x])
+    np.flip(v)[0] = 7
+    return v[2]
+
+
+def written_through_a_first_power(x):
+    m = TURN * x
+    np.linalg.matrix_power(m, 1)[0, 0] = 7
+    return m[0, 0]
+
+
+@pytest.mark.parametrize(
+    "f",
+    [
+        flattened_as_in_memory,
+        sorted_in_place,
+        written_through_a_view,
+        written_through_a_first_power,
+    ],
+)
+def test_what_depends_on_an_arrays_memory_is_numpys(f):
+    found = autograph(f, engine="numpy", fallback="allow")(X)
+    assert [element(found, i) for i in range(len(X))] == [plain(f(x)) for x in X.tolist()]
+
+
+def test_a_poly1d_is_seen_to_change():
+    line = np.poly1d([2.0, 1.0])
+    f = autograph(lambda x: line(x), engine="numpy", fallback="error")
+    assert f(X).tolist() == line(X).tolist()
+    line[0] = 5.0
+    assert f(X).tolist() == line(X).tolist()
+
+
+def test_softmax_and_its_kin(engine):
+    special = pytest.importorskip("scipy.special")
+
+    def f(x):
+        v = np.array([x, 1.0, -np.inf if x > 2 else 2 * x])
+        return (
+            special.softmax(v),
+            special.log_softmax(TURN * x, axis=0)[1],
+            special.logsumexp([x, 1]),
+        )
+
+    assert_matches_python(f, X, engine=engine)

@@ -1,7 +1,8 @@
 """Library calls that are made once for many lanes, on arrays whose first axis runs over them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from autograph_runtime.ir.kinds import NUMBER_KINDS
 from autograph_runtime.ir.primitives.checks import MAY_FAIL
 from autograph_runtime.thread_warnings import warnings_here
 from autograph_runtime.trace.tracer import current
-from autograph_runtime.trace.values import Symbol
+from autograph_runtime.trace.values import Symbol, is_tuple
 
 from autograph.staging import arrays
 from autograph.staging.derivatives import chains
@@ -55,51 +56,74 @@ def on_lanes(
 
 def in_pieces(function: Function, width: int, *columns: np.ndarray) -> np.ndarray:
     """`function(*columns)`, a few lanes at a time, as its temporaries hold `width` items a lane."""
+    return np.concatenate([function(*piece) for piece in _pieces(width, columns)])
+
+
+def _pieces(width: int, columns: Sequence[np.ndarray]) -> Iterator[list[np.ndarray]]:
     step = 1 + _ITEMS_AT_ONCE // width
-    starts = range(0, len(columns[0]), step)
-    return np.concatenate([function(*(c[at : at + step] for c in columns)) for at in starts])
+    return (
+        [column[at : at + step] for column in columns] for at in range(0, len(columns[0]), step)
+    )
 
 
 def stacked(function: Function, on_stacks: Function, *args: Any, continuous: bool = True) -> Any:
-    """`function(*args)` for small arrays, or NotImplemented. `on_stacks` gives it for all lanes.
+    """`function(*args)` for small arrays that vary, or NotImplemented. It may give a tuple.
 
-    Each lane's array gets the strides that it has in the user's code, because BLAS and NumPy's sums
-    round by them. The two functions are compared on samples, since that depends on the build.
+    `on_stacks` gives it for all lanes. Each lane's array gets the strides that it has in the user's
+    code, because BLAS and NumPy's sums round by them. The two functions are compared on samples,
+    since that depends on the build.
     """
-    grids = [found for found in map(arrays.grid_of, args) if found is not None]
-    if len(grids) < len(args):
+    if arrays.is_static(*args) or (grids := arrays.grids_of(*args)) is None:
         return NotImplemented
     examples = [*map(arrays.example_of, args, grids)]
-    width = sum(found.size for found in grids)
+    operands = [x for found in grids for x in found.flat]
 
     def stacks(*columns: np.ndarray) -> list[np.ndarray]:
         remaining = iter(columns)
         return [_stack(like, [next(remaining) for _ in like.flat]) for like in examples]
 
     samples = stacks(*_samples([x.dtype for like in examples for x in like.flat]))
+    if function is np.linalg.cholesky and samples[0].ndim == 3:  # so that they are definite
+        samples[0][:, *np.diag_indices(min(examples[0].shape))] = 9 * len(examples[0])
     try:
-        wanted = [strictly(function, *lane) for lane in zip(*samples, strict=True)]
-        found = strictly(on_stacks, *samples)
+        example = strictly(function, *(stack[0] for stack in samples))
+        wanted = _columns(strictly(_one_by_one, function, *samples))
+        found = _columns(strictly(on_stacks, *samples))
     except Exception:
         return NotImplemented
-    example = wanted[0]
-    if found.dtype.type not in NUMBER_KINDS or found.dtype != example.dtype:
+    classes = [column.dtype.type for column in wanted]
+    if not 0 < len(classes) <= arrays.MAX_UNROLLED or not NUMBER_KINDS.keys() >= {*classes}:
         return NotImplemented
-    if not np.array_equal(found, wanted):
+    if [column.dtype.type for column in found] != classes or not np.array_equal(found, wanted):
         on_stacks = partial(_one_by_one, function)
 
     def outputs(*columns: np.ndarray) -> Any:
-        results = in_pieces(lambda *piece: on_stacks(*stacks(*piece)), width, *columns)
-        flat = results.reshape(len(results), -1).T
-        return tuple(flat) if len(flat) > 1 else flat[0]
+        pieces = _pieces(len(operands), columns)
+        results = zip(*(_columns(on_stacks(*stacks(*piece))) for piece in pieces), strict=True)
+        joined = tuple(np.concatenate(parts) if parts[1:] else parts[0] for parts in results)
+        return joined if len(joined) > 1 else joined[0]
 
-    operands, classes = [x for one in grids for x in one.flat], [found.dtype.type] * example.size
     results = on_lanes(function.__name__, outputs, operands, classes, continuous=continuous)
-    return arrays.local(arrays.grid(results, example.shape), example)
+    return _formed(example, iter(results))
 
 
-def _one_by_one(function: Function, *stacks: np.ndarray) -> np.ndarray:
-    return np.array([*map(function, *stacks)])
+def _one_by_one(function: Function, *stacks: np.ndarray) -> Any:
+    results = [*map(function, *stacks)]
+    return (
+        (*map(np.array, zip(*results, strict=True)),) if is_tuple(results[0]) else np.array(results)
+    )
+
+
+def _columns(result: Any) -> list[np.ndarray]:
+    """Each item of a stack, or of a tuple of them."""
+    parts = result if is_tuple(result) else [result]
+    return [column for stack in parts for column in stack.reshape(len(stack), -1).T]
+
+
+def _formed(example: Any, items: Iterator[Symbol]) -> Any:
+    if is_tuple(example):
+        return tuple.__new__(type(example), [_formed(part, items) for part in example])
+    return arrays.local(arrays.grid(islice(items, example.size), example.shape), example)
 
 
 def _stack(like: np.ndarray, columns: list[np.ndarray]) -> np.ndarray:

@@ -30,6 +30,7 @@ from autograph.staging.libraries.numpy.scalars import boxed, operation, plain
 from autograph.staging.protocol import Overloads, by_cases, or_pure, symbolic_numbers
 
 _MAX_DECIMALS = 15  # NumPy's powers of ten are exact up to here, however it makes them
+_MOST_POINTS = 256  # of a `linspace`, each of which is an operation in all that follows
 
 
 def kind_named(dtype: Any) -> Kind | None:
@@ -114,6 +115,17 @@ def _full(shape: Any, fill_value: Any, dtype: Any = None) -> Any:
     return NotImplemented if found is None else arrays.new(arrays.each(lambda _: fill, found))
 
 
+def _linspace(start: Any, stop: Any, num: Any = 50) -> Any:
+    if not symbolic_numbers(start, stop) or type(num) is not int or not 2 <= num <= _MOST_POINTS:
+        return NotImplemented
+    start, stop = (arrays.to_numpy(Kind.FLOAT, end) for end in (start, stop))
+    step = operation(opcodes.Div, width := operation(opcodes.Sub, stop, start), num - 1.0)
+    bail_where(logic.both(abs(plain(step)) <= 0, abs(plain(width)) > 0), "a step underflows")
+    offsets = (operation(opcodes.Mul, float(i), step) for i in range(num))
+    points = [operation(opcodes.Add, offset, start) for offset in offsets]
+    return arrays.local(arrays.grid([*points[:-1], stop], (num,)))
+
+
 def _like(fill: int, a: Any) -> Any:
     if type_of(a) is not np.ndarray or (found := arrays.grid_of(a)) is None:
         return NotImplemented
@@ -128,6 +140,8 @@ def _rearranged(name: str) -> Callable[..., Any]:
         if not arrays.is_static(*args):
             return NotImplemented
         given = [*map(real, args)]
+        if name in ("ravel", "flatten") and given not in ([], ["C"], ["F"]):
+            raise Unstageable("an array that varies is flattened in the order of its memory")
         return arrays.view(a, lambda found: getattr(found, name)(*given))
 
     return overload
@@ -257,6 +271,7 @@ OVERLOADS: Overloads = {
             np.asanyarray: _asarray,
             np.array: _array,
             np.full: _full,
+            np.linspace: _linspace,
             np.zeros_like: partial(_like, 0),
             np.ones_like: partial(_like, 1),
             np.where: _where,

@@ -1,4 +1,4 @@
-"""NumPy's functions that only copy items into a new array. They are run on grids of symbols."""
+"""NumPy's functions that only move items about. They are run on grids of symbols."""
 
 from collections.abc import Callable
 from functools import partial
@@ -19,8 +19,7 @@ def _copied(function: Function, parts: tuple[Any, ...], *options: Any, axis: Any
     """`function(grids, *options)`, in the kind that holds all the parts."""
     if arrays.is_static(parts) or not arrays.is_static(*options, axis):
         return NotImplemented
-    grids = [found for found in map(arrays.grid_of, parts) if found is not None]
-    if len(grids) < len(parts):
+    if (grids := arrays.grids_of(*parts)) is None:
         return NotImplemented
     examples = [*map(arrays.example_of, parts, grids)]
     apply = partial(_apply, function, real(options), {} if axis is ... else {"axis": real(axis)})
@@ -28,7 +27,7 @@ def _copied(function: Function, parts: tuple[Any, ...], *options: Any, axis: Any
     if not 0 < found.size <= arrays.MAX_UNROLLED:
         return NotImplemented
     if any(np.shares_memory(like, example) for example in examples):
-        raise Unstageable("a view of an array that varies is taken")
+        return arrays.view(parts[0], lambda found: apply([found]))
     kind = arrays.widest(*(grid.flat[0] for grid in grids))
     # Where NumPy pads a grid, it does so with the int 0.
     items = arrays.each(lambda x: arrays.to_numpy(kind, False if type(x) is int else x), found)
@@ -56,11 +55,12 @@ def _of_arrays(function: Function, count: int, /, *args: Any, axis: Any = ...) -
 
 
 _JOINS = (np.concatenate, np.stack, np.hstack, np.vstack, np.column_stack)
+_MOVES = np.diag, np.diagonal, np.flip, np.repeat, np.roll, np.squeeze, np.tile, np.tril, np.triu
 
 OVERLOADS: Overloads = overloads(
     {
         **{function: partial(_of_sequence, function) for function in _JOINS},
-        **{function: partial(_of_arrays, function, 1) for function in (np.diag, np.roll, np.tile)},
+        **{function: partial(_of_arrays, function, 1) for function in _MOVES},
         np.append: partial(_of_arrays, np.append, 2),
     }
 )

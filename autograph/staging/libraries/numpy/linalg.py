@@ -1,7 +1,7 @@
 """Products and linear algebra of small arrays. BLAS rounds in its own way, so NumPy is called."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import partial, wraps
 from typing import Any
 
 import numpy as np
@@ -87,14 +87,27 @@ def _outer(a: Any, b: Any) -> Any:
     return arrays.local(arrays.each(partial(operation, opcodes.Mul), u[:, np.newaxis], v))
 
 
-def _norm(x: Any) -> Any:
-    def on_stacks(stack: np.ndarray) -> Any:
+def _norm(x: Any, ord: Any = None, axis: Any = None) -> Any:
+    def euclidean(stack: np.ndarray) -> Any:
         flat = np.ascontiguousarray(stack, float).reshape(len(stack), -1)
         return np.sqrt(np.vecdot(flat, flat))
 
-    if rows.is_row(x) and arrays.item_type(x) is np.float64:
-        return rows.reduced("norm", lambda v: np.sqrt(np.vecdot(v, v)), x, continuous=True)
-    return _stacked(np.linalg.norm, on_stacks, x)
+    def norm(array: np.ndarray) -> Any:
+        return np.linalg.norm(array, ord, axis)
+
+    def along_axes(stack: np.ndarray) -> Any:
+        if axis is None and stack.ndim == 2 and ord == 2:
+            return euclidean(stack)
+        axes = (*range(1, stack.ndim),) if axis is None else axis + (axis >= 0)
+        return np.linalg.norm(stack, ord, axes)
+
+    if ord is None and axis is None:
+        if rows.is_row(x) and arrays.item_type(x) is np.float64:
+            return rows.reduced("norm", lambda v: np.sqrt(np.vecdot(v, v)), x, continuous=True)
+        return batches.stacked(np.linalg.norm, euclidean, x)
+    if not arrays.is_static(ord, axis) or ord not in (None, 1, 2, np.inf, "fro"):
+        return NotImplemented
+    return batches.stacked(norm, along_axes, x)
 
 
 def _solve(a: Any, b: Any) -> Any:
@@ -103,14 +116,33 @@ def _solve(a: Any, b: Any) -> Any:
             return np.linalg.solve(matrices, sides)
         return np.linalg.solve(matrices, sides[..., np.newaxis])[..., 0]
 
-    return _stacked(np.linalg.solve, on_stacks, a, b)
+    return batches.stacked(np.linalg.solve, on_stacks, a, b)
 
 
-def _stacked(function: Function, on_stacks: Function, *args: Any) -> Any:
-    return (
-        NotImplemented if arrays.is_static(*args) else batches.stacked(function, on_stacks, *args)
-    )
+def _of_matrix(function: Function, a: Any, /, *options: Any, **named: Any) -> Any:
+    """For a function that takes a stack as it takes one matrix."""
+    if any(type(option) not in (bool, int, str) for option in (*options, *named.values())):
+        return NotImplemented
 
+    @wraps(function)
+    def call(matrices: np.ndarray) -> Any:
+        return function(matrices, *options, **named)
+
+    if function is np.linalg.matrix_power and 1 in (*options, *named.values()):
+        return NotImplemented  # it gives the array itself
+    given = call if options or named else function
+    return batches.stacked(given, given, a, continuous=function in _CONTINUOUS)
+
+
+_CONTINUOUS = (
+    np.linalg.cholesky,
+    np.linalg.det,
+    np.linalg.eigvalsh,
+    np.linalg.inv,
+    np.linalg.matrix_power,
+)
+# Not `svd` or `pinv`: given an infinity, LAPACK may never return.
+_STEPPED = np.linalg.eigh, np.linalg.qr, np.linalg.slogdet
 
 OVERLOADS: Overloads = overloads(
     {
@@ -118,11 +150,9 @@ OVERLOADS: Overloads = overloads(
         np.inner: lambda a, b, /: product(np.inner, a, b),
         np.cross: _cross,
         np.outer: _outer,
-        np.trace: lambda a: _stacked(np.trace, partial(np.trace, axis1=1, axis2=2), a),
+        np.trace: lambda a: batches.stacked(np.trace, partial(np.trace, axis1=1, axis2=2), a),
         np.linalg.norm: _norm,
         np.linalg.solve: _solve,
-        np.linalg.det: lambda a: _stacked(np.linalg.det, np.linalg.det, a),
-        np.linalg.eigvalsh: lambda a: _stacked(np.linalg.eigvalsh, np.linalg.eigvalsh, a),
-        np.linalg.inv: lambda a: _stacked(np.linalg.inv, np.linalg.inv, a),
+        **{function: partial(_of_matrix, function) for function in _CONTINUOUS + _STEPPED},
     }
 )

@@ -14,10 +14,10 @@ from autograph_runtime.trace.branches import bail_where
 from autograph_runtime.trace.plain import real
 from autograph_runtime.trace.values import Symbol, is_number, type_of, unboxed
 
-from autograph.staging import arrays, calls
+from autograph.staging import arrays, calls, lookup
 from autograph.staging.libraries.numpy.overloading import overloads
 from autograph.staging.libraries.numpy.scalars import boxed, plain
-from autograph.staging.protocol import Overloads
+from autograph.staging.protocol import Overloads, by_cases
 
 
 def _vector(value: Any) -> np.ndarray | None:
@@ -125,7 +125,13 @@ def _polyval(p: Any, x: Any) -> Any:
     return arrays.elementwise(at, x)
 
 
-OVERLOADS: Overloads = overloads(
+def _poly1d(polynomial: Any, x: Any, /) -> Any:
+    if type(polynomial) is not np.poly1d:
+        return NotImplemented
+    return calls.call(np.polyval, lookup.read_entry(vars(polynomial), "coeffs"), x)
+
+
+OVERLOADS: Overloads = {vars(np.poly1d)["__call__"]: by_cases(_poly1d)} | overloads(
     {
         np.interp: _interp,
         np.searchsorted: _searchsorted,

@@ -34,7 +34,8 @@ def overloads(table: Overloads) -> Overloads:
 
         return by_cases(attempt)
 
-    methods = {vars(np.ndarray).get(f.__name__): form for f, form in table.items()}
+    twins = {f: form for f, form in table.items() if f is not np.sort}  # whose method is in place
+    methods = {vars(np.ndarray).get(f.__name__): form for f, form in twins.items()}
     return {f: overload(f, form) for f, form in (methods | table).items() if callable(f)}
 
 

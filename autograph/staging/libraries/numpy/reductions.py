@@ -15,7 +15,7 @@ from autograph_runtime.trace import logic
 from autograph_runtime.trace.arithmetic import convert, kind_of
 from autograph_runtime.trace.branches import cond
 
-from autograph.staging import arrays, formulas
+from autograph.staging import arrays, calls, formulas
 from autograph.staging.libraries.numpy import batches, rows, scalars
 from autograph.staging.libraries.numpy.overloading import overloads
 from autograph.staging.libraries.numpy.scalars import boxed, operation, plain
@@ -24,7 +24,7 @@ from autograph.staging.protocol import Overloads
 Items = Sequence[Any]
 
 _FEW = 32
-_STEPS = (np.any, np.all, np.argmin, np.argmax)
+_STEPS = (np.any, np.all, np.argmin, np.argmax, np.argsort)
 
 _add, _multiply = partial(operation, opcodes.Add), partial(operation, opcodes.Mul)
 
@@ -61,7 +61,7 @@ def _extreme(function: Callable[..., Any], pair: Callable[..., Any], items: Item
     zeros = [logic.both(scalars.is_negative(x), plain(x) >= 0) for x in items]
     doubtful = logic.both(logic.either(*zeros), abs(plain(best)) <= 0)
     vector = arrays.local(arrays.grid(items, (len(items),)))
-    return cond(doubtful, partial(_stacked, function, vector), lambda: best)
+    return cond(doubtful, partial(along, function, vector), lambda: best)
 
 
 def _position(pair: Callable[..., Any], items: Items) -> Any:
@@ -87,40 +87,66 @@ _FORMS: dict[Callable[..., Any], Callable[[Items], Any]] = {
 }
 
 
-def _stacked(function: Callable[..., Any], a: Any, axis: int | None = None) -> Any:
+def along(function: Callable[..., Any], a: Any, axis: Any = None, **options: Any) -> Any:
+    """`function(a, axis=axis, **options)`, where it treats each slice along an axis by itself."""
+    if any(
+        type(x) not in (bool, int, float, str)
+        for x in (0 if axis is None else axis, *options.values())
+    ):
+        return NotImplemented
+
     def on_each(array: np.ndarray) -> Any:
-        return function(array, axis=axis)
+        return function(array, axis=axis, **options)
 
     def on_stacks(stack: np.ndarray) -> Any:
         if axis is not None:
-            return function(stack, axis=axis + (axis >= 0))
-        if stack[0].flags.f_contiguous and function not in _STEPS:  # it goes in memory's order
-            stack = np.moveaxis(stack.T, -1, 0)
-        return function(stack.reshape(len(stack), -1), axis=-1)
+            return function(stack, axis=axis + (axis >= 0), **options)
+        if stack[0].flags.f_contiguous and function in _FORMS and function not in _STEPS:
+            stack = np.moveaxis(stack.T, -1, 0)  # it goes in memory's order
+        return function(stack.reshape(len(stack), -1), axis=-1, **options)
 
     on_each.__name__ = function.__name__
     return batches.stacked(on_each, on_stacks, a, continuous=function not in _STEPS)
 
 
-def _reduction(function: Callable[..., Any], a: Any, axis: Any = None) -> Any:
-    if arrays.is_static(a) or (axis is not None and type(axis) is not int):
+def _reduction(function: Callable[..., Any], a: Any, axis: Any = None, **options: Any) -> Any:
+    if arrays.is_static(a) or not options.keys() <= {"ddof", "keepdims"}:
         return NotImplemented
+    if options or axis is not None or function not in _FORMS:
+        return along(function, a, axis, **options)
     attrs = {"continuous": function not in _STEPS}
-    if axis is None and rows.is_row(a) and arrays.shape_of(a)[0] > _FEW:
+    if rows.is_row(a) and arrays.shape_of(a)[0] > _FEW:
         return rows.reduced(function.__name__, partial(function, axis=-1), a, **attrs)
-    if (
-        axis is None
-        and type(a) is formulas.Formula
-        and type(function(a.label.example)) is np.float64
-    ):
+    if type(a) is formulas.Formula and type(function(a.label.example)) is np.float64:
         whole, width = a.label.on_lanes, len(a.label.example)
         reduced = partial(batches.in_pieces, lambda *c: function(whole(*c), axis=-1), width)
         return batches.on_lanes(function.__name__, reduced, a.parts, [np.float64], **attrs)[0]
     if (found := arrays.grid_of(a)) is None:
         return NotImplemented
-    if found.size <= _FEW and axis is None and (found.ndim < 2 or not arrays.is_strided(a)):
+    if found.size <= _FEW and (found.ndim < 2 or not arrays.is_strided(a)):
         return _FORMS[function]([*found.flat])
-    return _stacked(function, a, axis)
+    return along(function, a)
+
+
+def _of_vectors(function: Callable[..., Any], a: Any, name: str, other: Any) -> Any:
+    """For a function of one vector, or of two of the same length."""
+    if other is None:
+        return along(function, a, None if function is np.average else -1)
+    grids = arrays.grids_of(a, other)
+    if grids is None or grids[0].ndim != 1 or grids[0].shape != grids[1].shape:
+        return NotImplemented
+
+    def call(first: np.ndarray, second: np.ndarray) -> Any:
+        return function(first, axis=-1, **{name: second})
+
+    call.__name__ = function.__name__
+    return batches.stacked(call, call, a, other)
+
+
+def _allclose(a: Any, b: Any, *tolerances: Any, **named: Any) -> Any:
+    if arrays.is_static(a, b) or arrays.grids_of(a, b) is None:
+        return NotImplemented
+    return calls.call(bool, calls.call(np.all, calls.call(np.isclose, a, b, *tolerances, **named)))
 
 
 def _running(step: Callable[..., Any], a: Any) -> Any:
@@ -146,12 +172,19 @@ def _count_nonzero(a: Any) -> Any:
 
 OVERLOADS: Overloads = overloads(
     {
-        **{function: partial(_reduction, function) for function in _FORMS},
+        **{function: partial(_reduction, function) for function in (*_FORMS, np.median, np.ptp)},
         np.amin: partial(_reduction, np.min),
         np.amax: partial(_reduction, np.max),
         np.cumsum: partial(_running, _add),
         np.cumprod: partial(_running, _multiply),
         np.diff: _diff,
+        np.argsort: lambda a, axis=-1: along(np.argsort, a, axis),
+        np.percentile: lambda a, q, axis=None: along(np.percentile, a, axis, q=q),
+        np.quantile: lambda a, q, axis=None: along(np.quantile, a, axis, q=q),
+        np.average: lambda a, *, weights=None: _of_vectors(np.average, a, "weights", weights),
+        np.trapezoid: lambda y, x=None: _of_vectors(np.trapezoid, y, "x", x),
+        np.allclose: _allclose,
+        np.sort: lambda a, axis=-1: along(np.sort, a, axis),
         np.count_nonzero: _count_nonzero,
     }
 )
