@@ -11,7 +11,7 @@ from typing import Any
 from autograph_runtime.errors import AutographError
 
 from autograph.cli.dump import dump
-from autograph.cli.targets import Target
+from autograph.cli.targets import NamedCode
 from autograph.cli.trace import explain, graph
 
 _EXAMPLES = """\
@@ -44,7 +44,7 @@ def _parser() -> argparse.ArgumentParser:
         new.add_argument(
             "target",
             metavar="TARGET",
-            type=Target.parse,
+            type=NamedCode.parse,
             help="file.py, file.py:name or package.module:name",
         )
         new.set_defaults(run=run)

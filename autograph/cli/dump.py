@@ -5,7 +5,7 @@ import argparse
 import gast
 from autograph_runtime.recursion import deep_recursion
 
-from autograph.cli.targets import CommandError, Target
+from autograph.cli.targets import CommandError, NamedCode
 from autograph.converter.analysis.syntax import DEFS, walk_statements
 from autograph.converter.conversion import to_code
 from autograph.converter.passes import DUMP, STAGING
@@ -14,7 +14,7 @@ from autograph.converter.passes.module import dump_module
 
 def dump(arguments: argparse.Namespace) -> str:
     """Print converted source."""
-    target: Target = arguments.target
+    target: NamedCode = arguments.target
     if not target.is_file:
         return to_code(target.load(), full=arguments.full, imports=True)
     with deep_recursion():
@@ -25,7 +25,7 @@ def dump(arguments: argparse.Namespace) -> str:
         return dump_module(module, STAGING if arguments.full else DUMP)
 
 
-def _select(scope: gast.AST, path: list[str], target: Target) -> gast.stmt:
+def _select(scope: gast.AST, path: list[str], target: NamedCode) -> gast.stmt:
     """Return the last definition of a name. A method comes inside what is left of its class."""
     first, *rest = path
     found = [node for node in walk_statements(scope.body) if _defines(node, first)]

@@ -21,14 +21,14 @@ class CommandError(AutographError):
 
 
 @dataclass(frozen=True)
-class Target:
+class NamedCode:
     """`file.py`, `file.py:name` or `package.module:name`."""
 
     location: str
     name: str | None
 
     @classmethod
-    def parse(cls, text: str) -> "Target":
+    def parse(cls, text: str) -> "NamedCode":
         location, _, name = text.rpartition(":")
         if location and _is_dotted_name(name) and not os.path.exists(text):
             return cls(location, name)

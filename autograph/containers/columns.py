@@ -24,7 +24,7 @@ from autograph_runtime.execute.elements import Where
 from autograph_runtime.execute.forms import Form
 
 from autograph.containers.protocol import ColumnFunction
-from autograph.staging.types.rows import Fields, Row
+from autograph.staging.types.rows import Fields, StagedRow
 
 Data = np.ndarray | Column
 Items = Callable[[Where], list[Any]]  # the library's own elements
@@ -92,7 +92,7 @@ class Rows(Table):
     """A library's table, through a function that gives a field and one that gives real rows."""
 
     seen_as: type = dict
-    stand_in = Row
+    stand_in = StagedRow
 
     def __init__(
         self,
@@ -107,7 +107,7 @@ class Rows(Table):
     def field(self, name: Any) -> Data:
         return self._field(name)
 
-    def row(self, read: Callable[[Any], Any]) -> Row:
+    def row(self, read: Callable[[Any], Any]) -> StagedRow:
         return self.stand_in.of_table(self.row_type, Fields(self.names, read))
 
     def items(self, where: Where) -> Iterable[Any]:

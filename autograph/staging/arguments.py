@@ -21,7 +21,7 @@ from autograph_runtime.execute.layout import (
     UniformArray,
     Unusable,
     Varying,
-    Vector,
+    VaryingVector,
 )
 from autograph_runtime.ir import Kind
 from autograph_runtime.trace import loops, memory, tables
@@ -66,7 +66,7 @@ class Inputs:
                 return arrays.window(builder.input(name, float, "table"), np.float64, shape, 0)
             case Unusable(reason):
                 return Poison(reason)
-            case Vector(cls, length):
+            case VaryingVector(cls, length):
                 table, offset = (
                     builder.input(name, cls, "table"),
                     builder.input(name, int, "varying"),

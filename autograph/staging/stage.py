@@ -23,7 +23,7 @@ Argument = tuple[str, Layout]  # with a name for its inputs
 CALLEE = "<function>"  # the keyword of an argument that is called in the function's place
 
 
-class Variable(NamedTuple):
+class OutsideVariable(NamedTuple):
     """An outside variable whose numbers are inputs. `fit` appends them, if it has the layout."""
 
     read: Reader
@@ -50,7 +50,7 @@ def stage(
     *,
     hints: frozenset[Hashable] = frozenset(),
     volatile: frozenset[Hashable] = frozenset(),
-    variables: Mapping[Key, Variable] | None = None,
+    variables: Mapping[Key, OutsideVariable] | None = None,
     mask: bool = False,
     budget: Budget | None = None,
 ) -> Trace:
@@ -76,7 +76,7 @@ def _attempt(
     args: Sequence[Argument],
     kwargs: Mapping[str, Argument],
     inputs: Inputs,
-    variables: Mapping[Key, Variable],
+    variables: Mapping[Key, OutsideVariable],
 ) -> Trace:
     graph = cast(Graph, tracer.builder.graph)
     if (code := getattr(function, "__code__", None)) is not None:
@@ -107,7 +107,7 @@ def _attempt(
     )
 
 
-def _open(key: Key, variable: Variable) -> None:
+def _open(key: Key, variable: OutsideVariable) -> None:
     assumptions, inputs = current().assumptions, Inputs(variable.numbers() or ())
     assumptions.opened[key] = inputs.value(variable.layout, str(key[1]))
     assumptions.guards.variables[key] = variable.read

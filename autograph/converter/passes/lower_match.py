@@ -36,7 +36,7 @@ Subject = Callable[[], gast.expr]  # makes a new copy of an expression for the v
 
 
 @dataclass
-class Plan:
+class PatternPlan:
     """How to match a pattern: tests that must hold and statements to run, then the bindings."""
 
     steps: list[gast.expr | gast.stmt] = field(default_factory=list)
@@ -71,7 +71,7 @@ class LowerMatch(Pass):
         return [statement("subject = value", subject=subject, value=node.subject), *rest]
 
     def _case(self, case: gast.match_case, subject: str, rest: Block) -> Block:
-        plan = Plan()
+        plan = PatternPlan()
         self._match(case.pattern, lambda: name(subject), plan)
         bindings = _assignments(plan.captures)
         if case.guard:
@@ -86,7 +86,7 @@ class LowerMatch(Pass):
             test, bindings = name(matched), []
         return [*before, gast.If(test, bindings + case.body, rest)]
 
-    def _match(self, pattern: gast.AST, subject: Subject, plan: Plan) -> None:
+    def _match(self, pattern: gast.AST, subject: Subject, plan: PatternPlan) -> None:
         match pattern:
             case gast.MatchValue(value=value):
                 plan.steps.append(expression("s == value", s=subject(), value=value))
@@ -110,8 +110,8 @@ class LowerMatch(Pass):
                 )
                 self._parts(parts, pattern.patterns + pattern.kwd_patterns, plan)
 
-    def _alternatives(self, patterns: list[gast.AST], subject: Subject, plan: Plan) -> None:
-        options = [Plan() for _ in patterns]
+    def _alternatives(self, patterns: list[gast.AST], subject: Subject, plan: PatternPlan) -> None:
+        options = [PatternPlan() for _ in patterns]
         for pattern, option in zip(patterns, options, strict=True):
             self._match(pattern, subject, option)
         tests = [option.as_test() for option in options]
@@ -130,7 +130,7 @@ class LowerMatch(Pass):
         plan.steps += [*_attempt(matched, attempts), name(matched)]
         plan.captures |= {capture: name(holder) for capture, holder in held.items()}
 
-    def _sequence(self, patterns: list[gast.AST], subject: Subject, plan: Plan) -> None:
+    def _sequence(self, patterns: list[gast.AST], subject: Subject, plan: PatternPlan) -> None:
         count = len(patterns)
         star = next((i for i, p in enumerate(patterns) if isinstance(p, gast.MatchStar)), count)
         template, least = ("st.length(s) == n", count)
@@ -153,7 +153,7 @@ class LowerMatch(Pass):
         for index, pattern in enumerate(patterns):
             self._match(pattern, item(index), plan)
 
-    def _mapping(self, pattern: gast.MatchMapping, subject: Subject, plan: Plan) -> None:
+    def _mapping(self, pattern: gast.MatchMapping, subject: Subject, plan: PatternPlan) -> None:
         keys = self.unit.fresh("keys")
         plan.steps.append(call("st.is_mapping", subject()))
         plan.steps.append(statement("keys = (values,)", keys=keys, values=pattern.keys))
@@ -161,7 +161,7 @@ class LowerMatch(Pass):
         if pattern.rest:
             plan.captures[pattern.rest] = call("st.match_rest", subject(), name(keys))
 
-    def _parts(self, found: gast.expr, patterns: list[gast.AST], plan: Plan) -> None:
+    def _parts(self, found: gast.expr, patterns: list[gast.AST], plan: PatternPlan) -> None:
         """Match patterns against the items of `found`, which is a tuple or None."""
         if patterns:
             parts = self.unit.fresh("parts")

@@ -27,7 +27,7 @@ T = TypeVar("T")
 _EDGE_BITS = 24  # of a word in the trail, whose others are the position in the text
 
 
-class Listed(NamedTuple):
+class AllMatches(NamedTuple):
     """In place of an automaton: the `listing` of all the matches that `re` found."""
 
     spans: str
@@ -35,7 +35,7 @@ class Listed(NamedTuple):
     certain: tuple[int, ...] = (0,)
 
 
-Finder = Automaton | runs.Run | Listed
+Finder = Automaton | runs.ClassRun | AllMatches
 
 
 def listing(pattern: re.Pattern[str], text: str) -> str:
@@ -128,9 +128,9 @@ def _next_match(
     spans: Buffer,
 ) -> bool:
     """Run forwards to the end of the best match, and leave the notable edges in `trail`."""
-    if isinstance(automaton, Listed):
+    if isinstance(automaton, AllMatches):
         return _next_listed(automaton, start == 0 and not must_advance, trail, spans)
-    if isinstance(automaton, runs.Run):
+    if isinstance(automaton, runs.ClassRun):
         return runs.next_match(automaton, text, start, spans)
     words = automaton.words
     before = _class_of(words, code(text, start - 1)) if start else get(words, EDGE_CLASS)
@@ -155,7 +155,7 @@ def _next_match(
     return end >= 0
 
 
-def _next_listed(listed: Listed, is_first: bool, trail: Buffer, spans: Buffer) -> bool:
+def _next_listed(listed: AllMatches, is_first: bool, trail: Buffer, spans: Buffer) -> bool:
     """The trail holds how far the list has been read."""
     if (at := 0 if is_first else get(trail, 0)) == len(listed.spans):
         return False

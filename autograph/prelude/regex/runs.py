@@ -10,7 +10,7 @@ from autograph.prelude.memory import Buffer, Table, code, finish, lookup, put, r
 from autograph.prelude.regex import nfa
 
 
-class Run(NamedTuple):
+class ClassRun(NamedTuple):
     """In place of an automaton."""
 
     members: Table
@@ -20,17 +20,17 @@ class Run(NamedTuple):
 
 
 @lru_cache(maxsize=256)
-def run_for(pattern: re.Pattern[str]) -> Run | None:
+def run_for(pattern: re.Pattern[str]) -> ClassRun | None:
     """This is run, and not traced."""
     if (found := nfa.only_class(pattern)) is None:
         return None
     symbols, repeats = found
     bounds = [max(bound, 0) for bound in symbols if bound < 0x110000]
     widths = np.diff([0, *bounds, max(bounds, default=0) + 1])
-    return Run(Table(lambda: (np.arange(len(widths)) % 2 == 1).repeat(widths)), repeats)
+    return ClassRun(Table(lambda: (np.arange(len(widths)) % 2 == 1).repeat(widths)), repeats)
 
 
-def next_match(run: Run, text: str, start: int, spans: Buffer) -> bool:
+def next_match(run: ClassRun, text: str, start: int, spans: Buffer) -> bool:
     while start < len(text) and not lookup(run.members, code(text, start)):
         start += 1
     end = start + 1
@@ -41,7 +41,7 @@ def next_match(run: Run, text: str, start: int, spans: Buffer) -> bool:
     return start < len(text)
 
 
-def substitute(run: Run, text: str, new: str) -> tuple[str, int]:
+def substitute(run: ClassRun, text: str, new: str) -> tuple[str, int]:
     """As `subn`, by one character or none, with no branch that depends on the text."""
     out, length, made, was_member = reserve(len(text)), 0, 0, False
     for i in range(len(text)):

@@ -6,7 +6,7 @@ from autograph.prelude.memory import Buffer, get, put, reserve
 from autograph.prelude.solvers.steps import load, store
 
 
-class Piece(NamedTuple):
+class Subinterval(NamedTuple):
     start: float
     stop: float
     area: float
@@ -18,16 +18,18 @@ class Pieces(NamedTuple):
     ranked: Buffer
 
 
-def undivided(whole: Piece, room: int) -> Pieces:
+def undivided(whole: Subinterval, room: int) -> Pieces:
     pieces = Pieces(reserve(4 * room), reserve(room))
     _write(pieces, 0, whole)
     put(pieces.ranked, 0, 0)
     return pieces
 
 
-def at_rank(pieces: Pieces, rank: int) -> Piece:
+def at_rank(pieces: Pieces, rank: int) -> Subinterval:
     fields, at = pieces.fields, 4 * get(pieces.ranked, rank)
-    return Piece(load(fields, at), load(fields, at + 1), load(fields, at + 2), load(fields, at + 3))
+    return Subinterval(
+        load(fields, at), load(fields, at + 1), load(fields, at + 2), load(fields, at + 3)
+    )
 
 
 def first_wider(pieces: Pieces, width: float, rank: int, count: int) -> int:
@@ -37,7 +39,7 @@ def first_wider(pieces: Pieces, width: float, rank: int, count: int) -> int:
     return rank
 
 
-def replace(pieces: Pieces, count: int, rank: int, worse: Piece, better: Piece) -> int:
+def replace(pieces: Pieces, count: int, rank: int, worse: Subinterval, better: Subinterval) -> int:
     """Put two pieces for the one at `rank`, each ahead of its equals. Give the rank to go on at."""
     ranked, position = pieces.ranked, get(pieces.ranked, rank)
     _write(pieces, position, worse)
@@ -64,6 +66,6 @@ def total_area(pieces: Pieces, count: int) -> float:
     return area
 
 
-def _write(pieces: Pieces, position: int, piece: Piece) -> None:
+def _write(pieces: Pieces, position: int, piece: Subinterval) -> None:
     for offset in range(4):
         store(pieces.fields, 4 * position + offset, piece[offset])

@@ -17,7 +17,7 @@ from autograph.prelude.solvers.kronrod import (
     Rule,
     estimate,
 )
-from autograph.prelude.solvers.pieces import Piece
+from autograph.prelude.solvers.pieces import Subinterval
 from autograph.prelude.solvers.steps import Function, give_up, is_zero, rarely, ratio
 
 _MOST_PIECES = 128
@@ -69,20 +69,20 @@ def _integral(
         rarely("an integral needs its range divided")
     # Past half of the limit, QUADPACK no longer ranks all the pieces.
     room = min(goal.most_pieces // 2 + 2, goal.most_pieces - 1, _MOST_PIECES)
-    partition = Partition(rule, f, Piece(start, stop, whole.area, whole.error), room)
+    partition = Partition(rule, f, Subinterval(start, stop, whole.area, whole.error), room)
     return _refined(partition, whole, goal)
 
 
 class Partition:
     """A range that is being divided. The piece at `rank` is the next to be."""
 
-    def __init__(self, rule: Rule, f: Function, whole: Piece, room: int) -> None:
+    def __init__(self, rule: Rule, f: Function, whole: Subinterval, room: int) -> None:
         self.rule, self.f, self.width = rule, f, whole.stop - whole.start
         self.pieces, self.room = pieces.undivided(whole, room), room
         self.count, self.rank, self.area, self.error = 1, 0, whole.area, whole.error
         self.stalls = self.setbacks = 0  # halvings that did not lessen the error, or increased it
 
-    def halve(self) -> tuple[Piece, float]:
+    def halve(self) -> tuple[Subinterval, float]:
         """Divide the next piece. Give it, and the error of its halves."""
         if self.count >= self.room:
             give_up("quad needs too many subdivisions")
@@ -104,9 +104,9 @@ class Partition:
         self.count += 1
         return old, error
 
-    def _piece(self, start: float, stop: float) -> Piece:
+    def _piece(self, start: float, stop: float) -> Subinterval:
         found = estimate(self.rule, self.f, start, stop)
-        return Piece(start, stop, found.area, found.error)
+        return Subinterval(start, stop, found.area, found.error)
 
     def skip_to_wider(self, width: float) -> None:
         self.rank = pieces.first_wider(self.pieces, width, self.rank, self.count)

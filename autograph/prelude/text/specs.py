@@ -68,7 +68,7 @@ def parse_spec(text: str, cls: type) -> Spec | None:
     return spec if cls is str or style in _BASES else None
 
 
-class Field(NamedTuple):
+class FormatField(NamedTuple):
     """`format(convert(value), spec)`, for the next value or the one under `key`."""
 
     key: str | None
@@ -77,9 +77,9 @@ class Field(NamedTuple):
     source: str  # the field as it was written, without its key
 
 
-def parse_percent(template: str) -> list[str | Field] | None:
+def parse_percent(template: str) -> list[str | FormatField] | None:
     """The literal text and the fields of `template % values`, if all of them are known here."""
-    parts: list[str | Field] = []
+    parts: list[str | FormatField] = []
     end = 0
     for found in _FIELD.finditer(template):
         part = "%" if found[0] == "%%" else _field(found)
@@ -90,17 +90,17 @@ def parse_percent(template: str) -> list[str | Field] | None:
     return [part for part in (*parts, template[end:]) if part]
 
 
-def _field(found: re.Match[str]) -> Field | None:
+def _field(found: re.Match[str]) -> FormatField | None:
     flags, style, width = found["flags"], found["style"], found["width"] or ""
     precision = f".{found['precision']}" if found["precision"] else ""
     align = "<" if "-" in flags else ">"
     source = f"%{flags}{width}{precision}{style}"
     if style == "s":
-        return Field(found["key"], str, align + width + precision, source)
+        return FormatField(found["key"], str, align + width + precision, source)
     sign = "+" if "+" in flags else " " if " " in flags else ""
     layout = ("0=" if "0" in flags and align == ">" else align) + sign + width
     if style in ("f", "F"):
-        return Field(found["key"], float, layout + precision + style, source)
+        return FormatField(found["key"], float, layout + precision + style, source)
     if style in ("d", "i", "u", "o", "x", "X") and not precision:
-        return Field(found["key"], int, layout + ("d" if style in "iu" else style), source)
+        return FormatField(found["key"], int, layout + ("d" if style in "iu" else style), source)
     return None

@@ -41,7 +41,7 @@ def order_changed(by: int) -> Iterator[None]:
         order.reset(token)
 
 
-class Level:
+class Derivation:
     """One derivative, in as many directions as it has seeds."""
 
     def __init__(self) -> None:
@@ -145,7 +145,7 @@ def implicit(root: Any, function: Function) -> Any:
         return root
     estimate = chain(root)
     for _ in range(order.get().bit_length()):
-        level = Level()
+        level = Derivation()
         with order_changed(1):
             value = calls.call(float, function(level.seed(estimate)))
         slope = level.tangent(0, value)

@@ -17,7 +17,7 @@ from autograph_runtime.trace.values import Choice, Compound, Mutable, type_of
 from autograph.signatures import signature_of
 from autograph.staging import arrays, calls, registry
 from autograph.staging.derivatives import floats, rules
-from autograph.staging.derivatives.chains import Level, order_changed
+from autograph.staging.derivatives.chains import Derivation, order_changed
 from autograph.staging.derivatives.slopes import is_complex, parts
 from autograph.staging.protocol import StagedType
 from autograph.staging.types import dicts
@@ -108,7 +108,7 @@ class Derivatives(StagedType):
 
 
 def _trace(derivative: Differentiated, bound: inspect.BoundArguments, *given: Any) -> Any:
-    level, directions = Level(), dict[int, int]()  # by the id of each seed
+    level, directions = Derivation(), dict[int, int]()  # by the id of each seed
 
     def seed(item: Any) -> Any:
         if not floats.is_float(item):
@@ -163,7 +163,7 @@ def _as_tuples(parameter: Any) -> Any:
     return parameter
 
 
-def _tangent(level: Level, direction: int, item: Any) -> Any:
+def _tangent(level: Derivation, direction: int, item: Any) -> Any:
     """An int or a bool is constant between its steps. Text and None have None."""
     if type(item) is Choice:
         item = item.as_float

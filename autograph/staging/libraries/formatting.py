@@ -153,7 +153,7 @@ def _filled(fields: list[Any]) -> Any:
 
 def _percent(template: Any, values: Any, /) -> Any:
     pieces = specs.parse_percent(template) if type(template) is str else None
-    keys = [piece.key for piece in pieces or () if type(piece) is specs.Field]
+    keys = [piece.key for piece in pieces or () if type(piece) is specs.FormatField]
     given: Any = None
     if keys and None not in keys and type_of(values) is dict:
         given = (items.get_item(values, key) for key in keys)

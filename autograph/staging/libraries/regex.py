@@ -44,12 +44,12 @@ def _finder(pattern: Any, string: Any) -> Any:
     return runs.run_for(pattern) or (found := automaton_for(pattern, "search")) and _loaded(found)
 
 
-def _listed(pattern: Any, string: Any) -> matching.Listed | None:
+def _listed(pattern: Any, string: Any) -> matching.AllMatches | None:
     """For a caller that needs each match, of a pattern that has no automaton."""
     if not _applies(pattern, string):
         return None
     ask = wraps(pattern.finditer)(partial(matching.listing, pattern))
-    return matching.Listed(mapped(ask, [_in_memory(string)], example=""), pattern.groups)
+    return matching.AllMatches(mapped(ask, [_in_memory(string)], example=""), pattern.groups)
 
 
 def _in_memory(string: Any) -> Any:
@@ -165,7 +165,7 @@ def _subn(pattern: Any, /, repl: Any, string: Any, count: Any = 0) -> Any:
         return NotImplemented
     string, is_template = _in_memory(string), type(repl) is str
     is_short = is_template and len(repl) <= 1 and repl != "\\"
-    if type(automaton) is runs.Run and is_short and type(count) is int and count == 0:
+    if type(automaton) is runs.ClassRun and is_short and type(count) is int and count == 0:
         return calls.call(runs.substitute, automaton, string, repl)
     replacement: Any
     if is_template and (words := template_words(pattern, repl)) is not None:

@@ -25,7 +25,7 @@ _PLAIN = {NoneType, str, *NUMBER_KINDS}
 _WHOLE = object()  # in place of a column's name, for a Series
 
 
-class Column(Struct):
+class FrameColumn(Struct):
     """`frame[name]`. Its parts are the frame and the name."""
 
 
@@ -39,7 +39,7 @@ def _unknown(what: str) -> NoReturn:
 
 def _axis(table: Any, name: str = "index") -> Any:
     """An index never changes, but a table may get another."""
-    owner = table.parts[0] if type(table) is Column else table
+    owner = table.parts[0] if type(table) is FrameColumn else table
     return current().assumptions.read(owner, name, partial(getattr, owner, name))
 
 
@@ -116,7 +116,7 @@ def _snapshot(series: pd.Series) -> Any:
 
 
 def _cell(series: Any, label: Any, missing: Callable[[], Any]) -> Any:
-    owner, name = series.parts if type(series) is Column else (series, _WHOLE)
+    owner, name = series.parts if type(series) is FrameColumn else (series, _WHOLE)
     if not (found := current().assumptions.read(owner, ("column", name), _Contents(owner, name))):
         _unknown("a column of this dtype")
     position = _position(_axis(series), label)
@@ -136,12 +136,12 @@ def _key_error() -> NoReturn:
     exceptions.throw(exceptions.opaque(KeyError))
 
 
-def _column(frame: pd.DataFrame, name: Any) -> Column:
+def _column(frame: pd.DataFrame, name: Any) -> FrameColumn:
     if type(name) is not type_of(name):
         _unknown("a column whose name varies")
     if _position(_axis(frame, "columns"), name) < 0:
         _key_error()
-    return Column(pd.Series, frame, name)
+    return FrameColumn(pd.Series, frame, name)
 
 
 def _get(series: Any, key: Any, default: Any = None) -> Any:
@@ -193,7 +193,7 @@ class ByLabels(StagedType):
         return split(cell, *key) if type(key) is tuple and len(key) == 2 else _unknown("a row")
 
 
-class Indexes(StagedType):
+class FrameIndexes(StagedType):
     def attribute(self, index: pd.Index, name: str) -> Any:
         return index.dtype if name == "dtype" else NotImplemented
 
@@ -208,7 +208,7 @@ _EMPTY = pd.Series([], dtype=object)
 
 TYPES = [
     Frames(pd.DataFrame),
-    Columns(pd.Series, Column),
+    Columns(pd.Series, FrameColumn),
     ByLabels(ByLabel),
-    Indexes(pd.Index, pd.RangeIndex),
+    FrameIndexes(pd.Index, pd.RangeIndex),
 ]

@@ -62,7 +62,7 @@ def _to_edge(period: int, is_end: bool, days: Any, n: Any, offset: Compound) -> 
     return _in_month(12 * year + month - 1 + months, 31 if is_end else 1)
 
 
-class Offsets(TimeType):
+class CalendarOffsets(TimeType):
     fields = {"n": lambda value: value.parts[0]}
 
     def __init__(self, cls: type, move: Move) -> None:
@@ -101,7 +101,7 @@ class Offsets(TimeType):
         return localized(like, other, other.parts[0] + step * (civil.DAY * other.label.per_second))
 
 
-class DateOffsets(Offsets):
+class DateOffsets(CalendarOffsets):
     parts = (int,) * (1 + len(_AMOUNTS))
 
     def pack(self, value: Any, memory: Memory) -> Packed | None:
@@ -129,9 +129,9 @@ class DateOffsets(Offsets):
 
 TYPES = [
     DateOffsets(pd.DateOffset, _by_amounts),
-    Offsets(pd.offsets.BusinessDay, _by_weekdays),
+    CalendarOffsets(pd.offsets.BusinessDay, _by_weekdays),
     *(
-        Offsets(getattr(pd.offsets, name + edge), partial(_to_edge, period, edge == "End"))
+        CalendarOffsets(getattr(pd.offsets, name + edge), partial(_to_edge, period, edge == "End"))
         for name, period in [("Month", 1), ("Quarter", 3), ("Year", 12)]
         for edge in ("Begin", "End")
     ),

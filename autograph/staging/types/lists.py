@@ -161,7 +161,7 @@ def unless_reflected(symbol: str, target: Any, operand: Any, change: Callable[[]
     return NotImplemented
 
 
-class Lists(tuples.Sequences):
+class StagedLists(tuples.Sequences):
     methods = {
         list.index: tuples.index,
         list.count: tuples.count,
@@ -198,5 +198,5 @@ class Lists(tuples.Sequences):
             _pop(owner, key)
 
 
-TYPES = [Lists(list)]
+TYPES = [StagedLists(list)]
 OVERLOADS: Overloads = {list: collect_list}

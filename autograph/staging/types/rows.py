@@ -62,7 +62,7 @@ def _is_set(option: Any) -> bool:
     return option is not UNBOUND
 
 
-class Row(dicts.Keyed):
+class StagedRow(dicts.Keyed):
     """A row that the user sees as a dict. Its label is its table's `Fields`.
 
     Its one part holds what has been assigned to it, which the table never sees.
@@ -150,7 +150,7 @@ class Row(dicts.Keyed):
         return Form(dict, self.names()), self.values()
 
 
-class Names(Struct):
+class RowKeys(Struct):
     """What `keys()` gives. Its one part is the row."""
 
 
@@ -163,21 +163,21 @@ class Views(dicts.Views):
         return len(_row_of(view).names())
 
 
-def _view(name: str) -> Callable[[Row], View]:
+def _view(name: str) -> Callable[[StagedRow], View]:
     return lambda row, /: View(type(getattr({}, name)()), row, label=(name, id(row)))
 
 
-def get(row: Row, key: Any, default: Any = None, /) -> Any:
+def get(row: StagedRow, key: Any, default: Any = None, /) -> Any:
     return split(lambda one: row.look_up(one, row.value, lambda: default), key)
 
 
-def as_dict(row: Row, /) -> Any:
+def as_dict(row: StagedRow, /) -> Any:
     """A new dict of every field."""
     return dicts.new_dict(*row.pairs())
 
 
-def _row_of(value: Any) -> Row:
-    row: Row = value if isinstance(value, Row) else usable(value.parts[0])
+def _row_of(value: Any) -> StagedRow:
+    row: StagedRow = value if isinstance(value, StagedRow) else usable(value.parts[0])
     return row
 
 
@@ -199,23 +199,23 @@ class NamesOfFields(StagedType):
         return _row_of(container).look_up(item, lambda name: True, lambda: False)
 
 
-class Rows(NamesOfFields):
+class StagedRows(NamesOfFields):
     methods = {
         dict.get: get,
-        dict.keys: lambda row, /: Names(type({}.keys()), row, label=id(row)),
+        dict.keys: lambda row, /: RowKeys(type({}.keys()), row, label=id(row)),
         dict.values: _view("values"),
         dict.items: _view("items"),
         dict.copy: as_dict,
     }
 
-    def get_item(self, row: Row, key: Any) -> Any:
+    def get_item(self, row: StagedRow, key: Any) -> Any:
         return row.look_up(key, row.value, partial(dicts.raise_key_error, key))
 
-    def set_item(self, row: Row, key: Any, value: Any) -> None:
+    def set_item(self, row: StagedRow, key: Any, value: Any) -> None:
         row.look_up(key, lambda name: row.assign(name, value), partial(row.add, key, value))
 
-    def del_item(self, row: Row, key: Any) -> NoReturn:
+    def del_item(self, row: StagedRow, key: Any) -> NoReturn:
         raise Unstageable("a row loses a field")
 
 
-TYPES = [Rows(Row), NamesOfFields(Names), Views(View)]
+TYPES = [StagedRows(StagedRow), NamesOfFields(RowKeys), Views(View)]

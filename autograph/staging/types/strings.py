@@ -192,7 +192,7 @@ def _slice(whole: Any, start: Any, stop: Any, step: Any) -> Any:
     return calls.call(building.stride, whole, start, text.most(-((start - stop) // step), 0), step)
 
 
-class Strings(StagedType, ValueType):
+class StagedStrings(StagedType, ValueType):
     parts = (int, int)
     in_memory = True
     methods = {
@@ -290,7 +290,7 @@ class Strings(StagedType, ValueType):
         return text.character(container, index)
 
 
-TYPES = [Strings(str)]
+TYPES = [StagedStrings(str)]
 OVERLOADS: Overloads = {
     chr: defined_by(chr, building.character),
     unicodedata.category: defined_by(unicodedata.category, unicode.category),

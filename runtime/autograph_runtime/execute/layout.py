@@ -84,7 +84,7 @@ class Unusable(Layout):
 
 
 @dataclass(frozen=True)
-class Vector(Layout):
+class VaryingVector(Layout):
     """A row of numbers: a flat table for all elements, then the offset of each one's row."""
 
     type: type
@@ -165,7 +165,7 @@ class Either(Layout):
 def is_in_words(layout: Layout) -> bool:
     """Whether words of memory can hold all that varies in it."""
     return not any(
-        isinstance(node, Row | Vector)
+        isinstance(node, Row | VaryingVector)
         or (isinstance(node, Varying) and Kind.of(node.type) is Kind.OBJECT)
         for node in layout.walk()
     )

@@ -65,7 +65,7 @@ def shape_of(values: Sequence[Any], lasting: Lasting = always) -> "Shape":
     """The shape that covers `values`. A `lasting` one may stand for itself if it is alone."""
     values = [value for value in values if value is not UNSET] or [UNSET]
     if all(same(value, values[0]) for value in values) and lasting(values[0]):
-        return Same(values[0])
+        return OneValue(values[0])
     return Union(values, lasting)
 
 
@@ -92,7 +92,7 @@ class Shape:
         raise NotImplementedError
 
 
-class Same(Shape):
+class OneValue(Shape):
     def __init__(self, value: Any) -> None:
         self.value, self.types, self.signature = value, [], id(value)
 
@@ -157,7 +157,7 @@ def _parts(value: Any) -> Sequence[Any]:
     return value.parts if isinstance(value, Struct) else value
 
 
-class Compounds(Parts):
+class CompoundShape(Parts):
     """Instances of one value type. A constant among them is packed on the path that has it."""
 
     def __init__(self, values: Sequence[Any], lasting: Lasting) -> None:
@@ -206,7 +206,7 @@ class Union(Shape):
             form: self._variant(form, group) for form, group in [*groups.items()][:MAX_ALTERNATIVES]
         }
         if len(groups) > MAX_ALTERNATIVES:
-            self.variants[Poison] = Same(_TOO_MANY)
+            self.variants[Poison] = OneValue(_TOO_MANY)
         self.flagged = len(self.variants) > 1
         self.numeric = self.flagged and all(form in _NUMBERS for form in self.variants)
         self.exact = self.numeric and all(map(_converts_exactly, values))
@@ -245,7 +245,7 @@ class Union(Shape):
             return Parts, type(value), cls, value.label, len(value.parts)
         if isinstance(value, Mutable) and (self.crowded or not self.lasting(value)):
             return (Parts, cls, *value.fields) if type(value) is Mutable else Poison
-        return (Same, value) if cls in (str, bytes, int, range) else (Same, id(value))
+        return (OneValue, value) if cls in (str, bytes, int, range) else (OneValue, id(value))
 
     def _packs(self, value: Any) -> bool:
         """Whether a constant, if it is of a value type, has to become machine numbers."""
@@ -254,16 +254,16 @@ class Union(Shape):
     def _variant(self, form: Any, group: list[Any]) -> Shape:
         first = group[0]
         if form is Poison:
-            return Same(first if type(first) is Poison else _ITERATOR)
+            return OneValue(first if type(first) is Poison else _ITERATOR)
         if all(same(option, first) for option in group) and self.lasting(first):
-            return Same(first)
+            return OneValue(first)
         if form is WideInts:
             return WideInts(group, kept=self.lasting is not always)
         if isinstance(form, type):
             return Scalar(first)
         if form[0] is not Parts:
-            return Same(first)
-        return (Compounds if form[1] is Compound else Parts)(group, self.lasting)
+            return OneValue(first)
+        return (CompoundShape if form[1] is Compound else Parts)(group, self.lasting)
 
     def _flatten(self, value: Any) -> list[Any]:
         cases: dict[Hashable, list[tuple[Any, Any]]] = {form: [] for form in self.variants}

@@ -22,7 +22,7 @@ _ATTRIBUTES = {*dir(pd.Series), *vars(_EMPTY), *pd.Series._internal_names_set}
 _SELECTIONS = (list, slice, pd.Index)
 
 
-class Index(rows.Names):
+class Index(rows.RowKeys):
     """`row.index`, of which only the names are known."""
 
 
@@ -58,7 +58,7 @@ class Strict(StagedType):
         unknown("a truth value")
 
 
-class SeriesType(Strict, rows.Rows):
+class SeriesType(Strict, rows.StagedRows):
     methods = {
         **methods.METHODS,
         dict: rows.as_dict,

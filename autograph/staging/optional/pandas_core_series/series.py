@@ -38,7 +38,7 @@ def _index_of(names: tuple[Any, ...]) -> pd.Index:
     return pd.Index(names) if type(names[0]) is str else pd.RangeIndex(len(names))
 
 
-class Series(rows.Row):
+class Series(rows.StagedRow):
     def dtype(self) -> Any:
         """For more than reading fields, which needs nothing to be known of the whole."""
         dtypes.require_defaults()

@@ -13,7 +13,7 @@ from autograph.staging.types.times.dates import each
 from autograph.staging.types.times.forms import Clock, TimeType
 
 
-class Records(TimeType):
+class TimeTuples(TimeType):
     def __init__(self, example: tuple[int, ...], names: str) -> None:
         super().__init__(type(example))
         self._example, self.parts = example, (int,) * len(example)
@@ -44,15 +44,15 @@ class Records(TimeType):
 
 
 def _as_tuple(value: Any) -> Any:
-    if not isinstance(value_type_of(value), Records):
+    if not isinstance(value_type_of(value), TimeTuples):
         return value
     return tuple(value.parts if type(value) is Compound else value)
 
 
 _DAY = date(2000, 1, 4)
 TYPES = [
-    Records(_DAY.isocalendar(), "year week weekday"),
-    Records(
+    TimeTuples(_DAY.isocalendar(), "year week weekday"),
+    TimeTuples(
         _DAY.timetuple(), "tm_year tm_mon tm_mday tm_hour tm_min tm_sec tm_wday tm_yday tm_isdst"
     ),
 ]

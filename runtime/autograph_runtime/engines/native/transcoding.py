@@ -26,7 +26,7 @@ _capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c
 )
 
 
-class Items:
+class CodeUnits:
     """An array of unsigned ints."""
 
     def __init__(self, start: Vector, bits: int = 64) -> None:
@@ -43,7 +43,7 @@ class Items:
     def __setitem__(self, index: Vector, value: Vector) -> None:
         self._f.store(self._f.cast("trunc", value.parts[0], self._type), self.at(index), 1)
 
-    def copy_block(self, index: Vector, source: "Items", start: Vector) -> Vector:
+    def copy_block(self, index: Vector, source: "CodeUnits", start: Vector) -> Vector:
         """Copy `BLOCK` items. Return how many of them come before the first that is not ASCII."""
         f, own, other = self._f, self._type, source._type
         block = f.load(f"<{BLOCK} x {other}>", source.at(start), 1)
@@ -72,11 +72,11 @@ def _each(count: Vector) -> Iterator[Vector]:
 
 
 def _transcode(
-    source: Items,
+    source: CodeUnits,
     size: Vector,
     start: Vector,
     length: Vector,
-    target: Items,
+    target: CodeUnits,
     used: Variable,
     convert: Callable[[Vector, Vector, Vector], tuple[Vector | int, Vector | int]],
 ) -> None:
@@ -122,7 +122,7 @@ def from_utf8(
     offsets: Vector,
 ) -> Vector:
     """Write code points and their offsets. Return 0 if some string is not valid."""
-    source, target, used = Items(data, 8), Items(words), Variable(count.like(0))
+    source, target, used = CodeUnits(data, 8), CodeUnits(words), Variable(count.like(0))
 
     def convert(at: Vector, stop: Vector, place: Vector) -> tuple[Vector, int]:
         lead = source[at]
@@ -137,9 +137,9 @@ def from_utf8(
         return more + 1, 1
 
     with _each(count) as i:
-        length = Items(lengths)[i].apply("umin", room - used.get())
-        _transcode(source, size, Items(starts)[i], length, target, used, convert)
-        Items(offsets)[i + 1] = used.get()
+        length = CodeUnits(lengths)[i].apply("umin", room - used.get())
+        _transcode(source, size, CodeUnits(starts)[i], length, target, used, convert)
+        CodeUnits(offsets)[i + 1] = used.get()
     return count.like(1)
 
 
@@ -154,7 +154,7 @@ def to_utf8(
     offsets: Vector,
 ) -> Vector:
     """Write bytes and their offsets. Return 0 if there is a surrogate."""
-    source, target, used = Items(words), Items(data, 8), Variable(count.like(0))
+    source, target, used = CodeUnits(words), CodeUnits(data, 8), Variable(count.like(0))
 
     def convert(at: Vector, stop: Vector, place: Vector) -> tuple[int, Vector]:
         _fail_if(_is_surrogate(point := source[at].apply("umin", 0x10FFFF)))
@@ -166,9 +166,9 @@ def to_utf8(
         return 1, more + 1
 
     with _each(count) as i:
-        length = Items(lengths)[i].apply("umin", (room - used.get()).shift_right(2))
-        _transcode(source, size, Items(addresses)[i], length, target, used, convert)
-        Items(offsets)[i + 1] = used.get()
+        length = CodeUnits(lengths)[i].apply("umin", (room - used.get()).shift_right(2))
+        _transcode(source, size, CodeUnits(addresses)[i], length, target, used, convert)
+        CodeUnits(offsets)[i + 1] = used.get()
     return count.like(1)
 
 
@@ -193,19 +193,19 @@ def to_objects(
     objects: Vector,
 ) -> Vector:
     """Put a `str` for each in place of what `objects` holds. `scratch` is for one at a time."""
-    f, source, target = count.group.function, Items(words), Items(scratch, 32)
+    f, source, target = count.group.function, CodeUnits(words), CodeUnits(scratch, 32)
 
     def convert(at: Vector, stop: Vector, place: Vector) -> tuple[int, int]:
         target[place] = source[at].apply("umin", 0x10FFFF)
         return 1, 1
 
     with _each(count) as i:
-        used, length = Variable(count.like(0)), Items(lengths)[i].apply("umin", room)
-        _transcode(source, size, Items(addresses)[i], length, target, used, convert)
+        used, length = Variable(count.like(0)), CodeUnits(lengths)[i].apply("umin", room)
+        _transcode(source, size, CodeUnits(addresses)[i], length, target, used, convert)
         given = Ref("i32", "4"), _as_pointer(scratch), used.get().parts[0]
         string = count.group.splat(python(f, "i64", "PyUnicode_FromKindAndData", *given), INT)
         _fail_if(string == 0)
-        earlier, Items(objects)[i] = Items(objects)[i], string
+        earlier, CodeUnits(objects)[i] = CodeUnits(objects)[i], string
         python(f, "void", "Py_DecRef", _as_pointer(earlier))
     return count.like(1)
 
@@ -224,7 +224,7 @@ def _gather(
     used = Variable(count.like(0))
     with _each(count) as i:
         length, source = find(i)
-        Items(lengths)[i] = length
+        CodeUnits(lengths)[i] = length
         with _when(length.is_below(LANE_WORDS + 1)):
             with _when(used.get() + length <= room):
                 copy(used.get(), source, length.parts[0])
@@ -245,7 +245,7 @@ def gather_objects(
         return length, string
 
     def copy(place: Vector, string: Ref, length: Ref) -> Ref:
-        target = Items(points, 32).at(place)
+        target = CodeUnits(points, 32).at(place)
         return python(f, "ptr", "PyUnicode_AsUCS4", string, target, length, Ref("i32", "0"))
 
     return _gather(count, room, lengths, find, copy)
@@ -270,7 +270,7 @@ def gather_packed(
         return group.splat(length, INT), f.load("ptr", f.offset(loaded, 1))
 
     def copy(place: Vector, source: Ref, length: Ref) -> None:
-        f.move_bytes(Items(data, 8).at(place), source, length)
+        f.move_bytes(CodeUnits(data, 8).at(place), source, length)
 
     with _allocator_of(dtype) as allocator:
         return _gather(count, room, lengths, find, copy)
@@ -278,9 +278,9 @@ def gather_packed(
 
 def pack(count: Vector, data: Vector, offsets: Vector, items: Vector, dtype: Vector) -> Vector:
     """Fill a new `StringDType` array with what `to_utf8` wrote. Return 0 if memory runs out."""
-    f, ends, succeeded = count.group.function, Items(offsets), Variable(count.like(1))
+    f, ends, succeeded = count.group.function, CodeUnits(offsets), Variable(count.like(1))
     with _allocator_of(dtype) as allocator, _each(count) as i:
-        item, string = _as_pointer(items + 16 * i), Items(data, 8).at(ends[i])
+        item, string = _as_pointer(items + 16 * i), CodeUnits(data, 8).at(ends[i])
         status = _numpy(f, "i32", _PACK, allocator, item, string, (ends[i + 1] - ends[i]).parts[0])
         with f.when(f.binary("icmp slt", status, 0), rarely=True):
             succeeded.set(count.like(0))

@@ -8,7 +8,7 @@ import numpy as np
 from autograph_runtime.engines import Engine, Tile
 from autograph_runtime.engines.numpy.codegen import generate
 from autograph_runtime.engines.numpy.lanes import Lanes
-from autograph_runtime.engines.numpy.memory import Memory
+from autograph_runtime.engines.numpy.memory import TileWords
 from autograph_runtime.ir import Graph, opcodes
 from autograph_runtime.ir.analysis.costs import Costs
 from autograph_runtime.ir.analysis.uses import operations
@@ -49,7 +49,7 @@ class NumpyProgram:
 
     def run(self, inputs: Sequence[Any], outputs: Sequence[np.ndarray], tile: Tile) -> None:
         if tile.size:
-            memory = Memory(tile) if self._uses_memory else None
+            memory = TileWords(tile) if self._uses_memory else None
             self._run(Lanes(tile, None, None, tile.size), memory, 0, inputs, outputs)
 
 

@@ -19,7 +19,7 @@ from autograph_runtime.ir.memory import LANE_WORDS, out_of_memory
 _FIRST_ROW, _MOST_IN_ROWS = 16, 1 << 18  # words
 
 
-class Memory:
+class TileWords:
     """A tile's arena, for one run of a program. An operand is an array, or one uniform number."""
 
     __slots__ = ("arena", "ints", "floats", "int_cells", "float_cells", "_alone", "_most", "_data")

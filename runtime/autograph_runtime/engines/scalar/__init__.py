@@ -8,7 +8,7 @@ import numpy as np
 
 from autograph_runtime.engines import Tile
 from autograph_runtime.engines.limits import MAX_DEPTH, too_deep
-from autograph_runtime.engines.scalar.memory import Memory
+from autograph_runtime.engines.scalar.memory import LaneWords
 from autograph_runtime.ir import Block, Constant, Graph, Operation, Value, opcodes
 from autograph_runtime.ir.causes import Stop
 from autograph_runtime.ir.external import call_lane
@@ -27,7 +27,7 @@ class ScalarProgram:
         data: dict[int, int] = {}
         with deep_recursion():
             for index in range(tile.size):
-                lane = _Lane(tile, index, Memory(tile, data))
+                lane = _Lane(tile, index, LaneWords(tile, data))
                 for value, given in zip(self.graph.inputs, inputs, strict=True):
                     varies = value.op.attrs["mode"] == "varying"
                     lane.values[value] = given.item(index) if varies else given
@@ -50,7 +50,7 @@ class _Leave(Exception):
 
 
 class _Lane:
-    def __init__(self, tile: Tile, index: int, memory: Memory, depth: int = 0) -> None:
+    def __init__(self, tile: Tile, index: int, memory: LaneWords, depth: int = 0) -> None:
         self.tile, self.index, self.memory, self.depth = tile, index, memory, depth
         self.values: dict[Value, Any] = {}
 

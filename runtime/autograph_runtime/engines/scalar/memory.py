@@ -10,7 +10,7 @@ from autograph_runtime.ir.causes import Stop
 from autograph_runtime.ir.memory import LANE_WORDS, out_of_memory
 
 
-class Memory:
+class LaneWords:
     """One lane's use of the tile's arena. Nothing is reused, so every word outlives the lane."""
 
     def __init__(self, tile: Tile, data: dict[int, int]) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from autograph_runtime.execute.columns.base import Column, InArray
 from autograph_runtime.execute.elements import Where, contiguous, count
-from autograph_runtime.execute.layout import Layout, Unusable, Varying, Vector
+from autograph_runtime.execute.layout import Layout, Unusable, Varying, VaryingVector
 from autograph_runtime.execute.value_types import Memory
 from autograph_runtime.ir import Kind
 from autograph_runtime.ir.kinds import INT_MAX
@@ -59,7 +59,7 @@ class Vectors(Column):
         rows = contiguous(array, Kind.of(item.type).dtype if item else array.dtype)
         self._rows = rows.reshape(len(self), *inner).view()
         self._rows.flags.writeable = False
-        self._layout = Vector(item.type, inner[0]) if item and core == 1 else _ODD_ROWS
+        self._layout = VaryingVector(item.type, inner[0]) if item and core == 1 else _ODD_ROWS
 
     @property
     def layout(self) -> Layout:

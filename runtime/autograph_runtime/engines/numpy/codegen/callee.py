@@ -7,14 +7,14 @@ import numpy as np
 
 from autograph_runtime.engines.numpy.codegen.stragglers import FEW, Stragglers
 from autograph_runtime.engines.numpy.lanes import Lanes
-from autograph_runtime.engines.numpy.memory import Memory
+from autograph_runtime.engines.numpy.memory import TileWords
 
 # Every level holds a workspace, so deeper calls take fewer lanes at a time. These bytes add up to
 # about 20 MB at the greatest depth.
 TOP_LEVEL_BYTES, _LEAST_BYTES = 5 << 20, 40 << 10
 
 
-class Callee:
+class RecursiveBlock:
     """A recursive block in both its forms. The generator fills in the rest once it is known."""
 
     function: Callable[..., None]
@@ -26,7 +26,7 @@ class Callee:
     def __call__(
         self,
         lanes: Lanes,
-        memory: Memory,
+        memory: TileWords,
         depth: int,
         inputs: Sequence[Any],
         outputs: Sequence[np.ndarray],

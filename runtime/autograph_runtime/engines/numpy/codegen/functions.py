@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from autograph_runtime.engines.limits import MAX_DEPTH, too_deep
 from autograph_runtime.engines.numpy import workspace
 from autograph_runtime.engines.numpy.codegen.buffers import BufferPool
-from autograph_runtime.engines.numpy.codegen.callee import Callee
+from autograph_runtime.engines.numpy.codegen.callee import RecursiveBlock
 from autograph_runtime.engines.numpy.codegen.generator import Generator
 from autograph_runtime.engines.numpy.codegen.stragglers import Stragglers
 from autograph_runtime.engines.numpy.codegen.writer import listed
@@ -48,7 +48,9 @@ def write_call(g: Generator, op: Operation) -> None:
     [body] = call.blocks
     if call not in g.callees:
         varies = [parameter in g.varying for parameter in body.parameters]
-        callee = g.callees[call] = Callee(Stragglers(call, body.parameters, g.varying), varies)
+        callee = g.callees[call] = RecursiveBlock(
+            Stragglers(call, body.parameters, g.varying), varies
+        )
         caller, name = (g.code, g.pool, g.bound), g.module.fresh("call_")
         callee.lane_bytes = write_function(g, name, body, body.parameters)
         g.code, g.pool, g.bound = caller

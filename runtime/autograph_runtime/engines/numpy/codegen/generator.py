@@ -9,9 +9,9 @@ import numpy as np
 
 from autograph_runtime.engines.numpy import arrays
 from autograph_runtime.engines.numpy.codegen.buffers import Bindings, BufferPool
-from autograph_runtime.engines.numpy.codegen.callee import Callee
+from autograph_runtime.engines.numpy.codegen.callee import RecursiveBlock
 from autograph_runtime.engines.numpy.codegen.scalars import literal
-from autograph_runtime.engines.numpy.codegen.writer import Function, Module
+from autograph_runtime.engines.numpy.codegen.writer import SourceFunction, SourceModule
 from autograph_runtime.ir import Block, Constant, Graph, Kind, Operation, Value
 from autograph_runtime.ir.analysis.costs import Costs
 from autograph_runtime.ir.analysis.uniformity import varying_values
@@ -21,7 +21,7 @@ Rule = Callable[["Generator", Operation], None]
 
 
 class Generator:
-    code: Function
+    code: SourceFunction
     pool: BufferPool
     bound: Bindings
 
@@ -29,7 +29,7 @@ class Generator:
         self.rule_for = rule_for
         self.varying = varying_values(graph)
         self.captures, self.costs = Captures(), Costs()
-        self.module = Module(
+        self.module = SourceModule(
             empty=np.empty,
             equal=np.equal,
             not_equal=np.not_equal,
@@ -40,7 +40,7 @@ class Generator:
             least=arrays.least,
             magnitude=arrays.magnitude,
         )
-        self.callees: dict[Operation, Callee] = {}
+        self.callees: dict[Operation, RecursiveBlock] = {}
         # For the operation being written: what it reads for the last time, and what nothing reads.
         self.dying: list[Value] = []
         self.unread: list[Value] = []

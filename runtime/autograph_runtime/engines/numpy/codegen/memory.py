@@ -1,4 +1,4 @@
-"""Operations on the arena: calls of the `Memory` that generated code knows as `memory`."""
+"""Operations on the arena: calls of the `TileWords` that generated code knows as `memory`."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

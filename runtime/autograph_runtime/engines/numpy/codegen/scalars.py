@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from autograph_runtime.engines.numpy.arrays import lookup_one
-from autograph_runtime.engines.numpy.codegen.writer import Function, Module, listed
+from autograph_runtime.engines.numpy.codegen.writer import SourceFunction, SourceModule, listed
 from autograph_runtime.ir import Constant, Kind, Operation, opcodes
 from autograph_runtime.ir.primitives.checks import NUMPY_WARNS, RANGE
 
@@ -37,7 +37,7 @@ _ON_NONFINITE = (RANGE.name, NUMPY_WARNS.name)  # and `x - x` is true for just t
 _FLAG_SPELLINGS = {opcodes.And: "{} and {}", opcodes.Or: "{} or {}"}  # quicker than & and |
 
 
-def literal(module: Module, constant: Constant) -> str:
+def literal(module: SourceModule, constant: Constant) -> str:
     value = constant.value
     if constant.is_table or constant.kind is Kind.OBJECT or not math.isfinite(value):
         return module.refer(value, "constant")
@@ -45,8 +45,8 @@ def literal(module: Module, constant: Constant) -> str:
 
 
 def write_scalar(
-    module: Module,
-    code: Function,
+    module: SourceModule,
+    code: SourceFunction,
     op: Operation,
     operands: list[str],
     targets: list[str],
@@ -104,7 +104,7 @@ def write_scalar(
         code.line(f"if {' or '.join(doubts)}: {slowly()}")
 
 
-def _structural(module: Module, op: Operation) -> str:
+def _structural(module: SourceModule, op: Operation) -> str:
     if op.type is opcodes.Select:
         return "{1} if {0} else {2}"
     if op.type is opcodes.Lookup:

@@ -8,7 +8,7 @@ from typing import Any
 from autograph_runtime.engines.limits import MAX_DEPTH, too_deep
 from autograph_runtime.engines.numpy.codegen.forms import is_approximate
 from autograph_runtime.engines.numpy.codegen.scalars import literal, write_scalar
-from autograph_runtime.engines.numpy.codegen.writer import Function, Module, listed
+from autograph_runtime.engines.numpy.codegen.writer import SourceFunction, SourceModule, listed
 from autograph_runtime.ir import Block, Constant, Kind, Operation, Value, opcodes
 from autograph_runtime.ir.analysis.uses import Captures, operations
 from autograph_runtime.ir.causes import Stop
@@ -38,12 +38,12 @@ class LaneExit(Exception):
         self.scope, self.results = scope, results
 
 
-class LaneWriter:
-    code: Function
+class SingleLaneWriter:
+    code: SourceFunction
 
     def __init__(self, varying: set[Value]) -> None:
         self.varying = varying
-        self.module = Module(
+        self.module = SourceModule(
             Stop=Stop,
             LaneExit=LaneExit,
             evaluate=evaluate,

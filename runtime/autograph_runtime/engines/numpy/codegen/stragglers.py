@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from autograph_runtime.engines.numpy.arrays import box
-from autograph_runtime.engines.numpy.codegen.single_lane import LaneExit, LaneWriter
+from autograph_runtime.engines.numpy.codegen.single_lane import LaneExit, SingleLaneWriter
 from autograph_runtime.engines.numpy.lanes import Lanes
-from autograph_runtime.engines.numpy.memory import Memory
+from autograph_runtime.engines.numpy.memory import TileWords
 from autograph_runtime.ir import Operation, Value
 from autograph_runtime.ir.causes import Stop
 from autograph_runtime.ir.external import call_lane
@@ -52,13 +52,15 @@ class Stragglers:
             self._asked += 1
             if self._asked > _PATIENCE:
                 with deep_recursion():
-                    self._function = LaneWriter(self._varying).compile(self._op, self._parameters)
+                    self._function = SingleLaneWriter(self._varying).compile(
+                        self._op, self._parameters
+                    )
         return self._function is not None
 
     def finish(
         self,
         lanes: Lanes,
-        memory: Memory,
+        memory: TileWords,
         depth: int,
         arguments: Sequence[Any],
         outputs: Sequence[Any],

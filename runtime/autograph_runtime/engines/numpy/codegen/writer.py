@@ -11,7 +11,7 @@ _MAX_NESTING = 14
 _LOCAL = re.compile(r"\b[a-z]+\d+(?:_\d+)?\b")
 
 
-class Module:
+class SourceModule:
     """Generated functions and the objects that they refer to.
 
     Objects reach the code by name and never as text. A local's name is letters and a number.
@@ -19,7 +19,7 @@ class Module:
 
     def __init__(self, **namespace: Any) -> None:
         self.namespace = namespace
-        self.functions: list[Function] = []
+        self.functions: list[SourceFunction] = []
         self.epilogue: list[str] = []  # statements that run once the functions are defined
         self._names = {id(target): name for name, target in namespace.items()}
         self._numbers = count()
@@ -38,8 +38,8 @@ class Module:
             self.namespace[name] = target
         return name
 
-    def function(self, name: str, parameters: list[str]) -> "Function":
-        self.functions.append(Function(name, parameters))
+    def function(self, name: str, parameters: list[str]) -> "SourceFunction":
+        self.functions.append(SourceFunction(name, parameters))
         return self.functions[-1]
 
     def load(self) -> str:
@@ -49,7 +49,7 @@ class Module:
         return source
 
 
-class Function:
+class SourceFunction:
     def __init__(self, name: str, parameters: list[str]) -> None:
         self._header = f"def {name}({', '.join(parameters)}):"
         self._parameters = parameters
