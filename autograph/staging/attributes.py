@@ -36,7 +36,7 @@ from autograph_runtime.trace.values import (
 )
 
 from autograph.staging import calls, elements, registry
-from autograph.staging.lookup import MISSING, class_attribute, read_entry, special
+from autograph.staging.lookup import MISSING, class_attribute, is_inherited, read_entry, special
 
 _BUILT_IN_METHODS = (MethodDescriptorType, WrapperDescriptorType)
 _OWN = (Mutable, Instance)
@@ -55,7 +55,7 @@ class Super(Struct):
 def users_method(value: Any, name: str) -> Any:
     """`special`, bound, if it is not one of a built-in class."""
     found = special(value, name)
-    if found is None or type(found) in _BUILT_IN_METHODS:
+    if found is None or is_inherited(found, name):
         return None
     return _bind(found, value, type_of(value))
 

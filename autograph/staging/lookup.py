@@ -80,8 +80,13 @@ def staged_type(value: Any, name: str) -> StagedType:
     if (staged := registry.type_for(value)) is not registry.PLAIN:
         return staged
     method = special(value, name)
+    return registry.type_for(value, method.__objclass__) if is_inherited(method, name) else staged
+
+
+def is_inherited(method: Any, name: str) -> bool:
+    """Whether it is a built-in class's method of this name, unlike `__getattr__ = dict.get`."""
     is_built_in = type(method) in (types.WrapperDescriptorType, types.MethodDescriptorType)
-    return registry.type_for(value, method.__objclass__) if is_built_in else staged
+    return is_built_in and method.__name__ == name
 
 
 def require_plain_classes(classes: Any) -> None:

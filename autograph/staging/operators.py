@@ -311,7 +311,8 @@ def _identical(left: Any, right: Any) -> Any:
     a, b = type_of(left), type_of(right)
     if left is right and not (type(left) is Symbol and is_number(left)):
         return True
-    if a is not b and object not in (a, b):
+    is_unknown = any(type(value) is Symbol and value.type is object for value in (left, right))
+    if a is not b and not is_unknown:
         return False
     if Symbol in (type(left), type(right)) and (
         a in (bool, np.bool_) or hasattr(a, "_member_map_")

@@ -110,3 +110,54 @@ PAIRS = re.compile(r"(\w)(?=.*\1)(.)")
 def test_a_list_from_python(text):
     pairs = PAIRS.findall(text + "11")
     return len(pairs), "".join(b + a for a, b in pairs)
+
+
+ABSENT = object()
+
+
+@matches_python(INTS, np.array([f"word {k}" for k in range(20)]))
+def test_nothing_that_varies_is_a_sentinel(k, word):
+    return [value is ABSENT for value in (k, k / 2, word, (k, word), ABSENT if k > 3 else k)]
+
+
+class Bunch(dict):
+    def __getattr__(self, name):
+        try:
+            return self[name]
+        except KeyError:
+            raise AttributeError(name) from None
+
+
+class Aliased(dict):
+    __getattr__ = __getitem__ = dict.get
+
+
+class Lenient(dict):
+    def __missing__(self, key):
+        return len(key)
+
+    def __len__(self):
+        return 0
+
+
+def test_a_subclass_of_dict_is_read_by_key(engine):
+    bunch, aliased, lenient = Bunch(gain=2.5), Aliased(gain=3), Lenient(gain=4)
+
+    def read(k):
+        try:
+            found = aliased.gain, aliased.other is None, aliased["other"] is None
+        except (AttributeError, KeyError):
+            found = -1, False, False
+        plain = bunch.gain, bunch.get("other", 1), "gain" in bunch, lenient["gain"], lenient["no"]
+        return [k * value for value in (*found, *plain, len(lenient))]
+
+    assert_matches_python(read, INTS, engine=engine)
+    vectorized = autograph(read, engine=engine, fallback="error")
+    vectorized(INTS)
+    bunch["gain"], lenient["no"] = 7.0, 9
+    assert [part[-1] for part in vectorized(INTS)] == read(INTS[-1])
+
+
+@matches_python(np.linspace(0.1, 9, 20))
+def test_an_array_of_no_dimensions_is_an_exponent(x):
+    return [np.abs(np.asarray(x)) ** np.asarray(p) for p in (0.42, 0.5, 2, -1.0)]

@@ -61,6 +61,10 @@ def is_mapping(value: Any) -> bool:
     return type_of(value) in _CLASSES
 
 
+def _is_derived(value: Any) -> bool:
+    return issubclass(type_of(value), dict) and not is_mapping(value)
+
+
 def pairs(mapping: Any) -> Any:
     """The (key, value) pairs as they are now: a tuple, or a choice of tuples."""
     if type(mapping) is Mutable and mapping.type in (dict, set, frozenset):
@@ -111,7 +115,7 @@ def look_up(mapping: Any, key: Any, missing: Thunk, wanted: bool = True) -> Any:
         return _find(keys, key, values.__getitem__, missing)
 
     def in_mapping(key: Any) -> Any:
-        if isinstance(mapping, Mutable | Keyed) or not is_mapping(mapping) or not is_static(key):
+        if not issubclass(type(mapping), dict) or not is_static(key):
             return split(in_pairs, pairs(mapping), key)
         value = lookup.read_entry(mapping, key)
         return missing() if value is lookup.MISSING else value if wanted else True
@@ -123,9 +127,9 @@ def look_up(mapping: Any, key: Any, missing: Thunk, wanted: bool = True) -> Any:
 
 def get_item(mapping: Any, key: Any) -> Any:
     def missing() -> Any:
-        if type_of(mapping) is Counter:
-            return calls.call(attributes.users_method(mapping, "__missing__"), key)
-        if type(mapping) is defaultdict:
+        if method := attributes.users_method(mapping, "__missing__"):
+            return calls.call(method, key)
+        if issubclass(type(mapping), defaultdict):
             raise Unstageable("a defaultdict is read at a missing key, which adds the key")
         if type_of(mapping) is not defaultdict or mapping.label is None:
             raise_key_error(key)
@@ -322,7 +326,7 @@ class View(Struct):
 
 
 def _view(name: str, owner: Any, /) -> Any:
-    if type(owner) is OrderedDict:  # whose own order may not be that of the dict inside it
+    if type(owner) is OrderedDict or _is_derived(owner):  # its order or length may be its own
         return NotImplemented
     return View(type(getattr({}, name)()), owner, label=(name, id(owner)))
 
@@ -349,6 +353,7 @@ class Views(StagedType):
 
 
 class Dicts(StagedType):
+    subclasses = True  # whose outside instances are read under a static key, and no more
     methods = {
         dict.get: lambda owner, key, default=None, /: look_up(owner, key, lambda: default),
         dict.__getitem__: get_item,
@@ -385,7 +390,7 @@ class Dicts(StagedType):
         return target
 
     def length(self, mapping: Any) -> Any:
-        return containers.size(mapping)
+        return NotImplemented if _is_derived(mapping) else containers.size(mapping)
 
     def cursor(self, mapping: Any) -> Any:
         return view_cursor(mapping, "keys")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache, partial
+from operator import getitem
 from typing import Any
 
 import numpy as np
@@ -36,12 +37,19 @@ class Ufuncs(StagedType):
 
 def call(function: np.ufunc, *args: Any, **rules: Any) -> Any:
     """A pure ufunc on values that are not choices. `rules` are for `batches.on_lanes`."""
-    result, args = NotImplemented, tuple(map(unboxed, args))
+    result, args = NotImplemented, tuple(map(_scalar, args))
     if symbolic_numbers(*args):
         result = _on_scalars(function, scalars.FORMS.get(function), *args, **rules)
     elif not arrays.is_static(*args) and function.nout == 1:
         result = _on_arrays(function, args, rules)
     return pure_call(function, args) if result is NotImplemented else result
+
+
+def _scalar(value: Any) -> Any:
+    """A ufunc takes an array of no dimensions as it takes its item."""
+    if type(value) is np.ndarray and not arrays.shape_of(value):
+        return pure_call(getitem, (value, ())) if arrays.item_type(value) in NUMBER_KINDS else value
+    return unboxed(value)
 
 
 def _on_arrays(function: np.ufunc, args: tuple[Any, ...], rules: dict[str, Any]) -> Any:
