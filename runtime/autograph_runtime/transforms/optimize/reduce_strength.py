@@ -10,7 +10,7 @@ import math
 
 from autograph_runtime.ir import Check, Graph, Kind, Operation, Value, opcodes
 from autograph_runtime.ir.analysis.constants import known
-from autograph_runtime.ir.primitives.checks import MUL_OVERFLOW, RANGE, ZERO_BASE
+from autograph_runtime.ir.primitives.checks import MUL_OVERFLOW, NUMPY_WARNS, RANGE, ZERO_BASE
 from autograph_runtime.transforms.rewriter import Replacement, Rewriter
 
 
@@ -43,12 +43,11 @@ class _Reducer(Rewriter):
             return self.emit(opcodes.Mul, a, 1 / b, checks=[c for c in op.checks if c.reads_result])
         if op.type is not opcodes.Pow or op.attrs.get("exact"):
             return None
-        if any(check.name not in (ZERO_BASE.name, RANGE.name) for check in op.checks):
-            return None
-        overflow = [check for check in op.checks if check.name == RANGE.name]
-        if b in (2, 3, 4):
+        names = {check.name for check in op.checks} - {ZERO_BASE.name, RANGE.name}
+        overflow = [check for check in op.checks if check.reads_result]
+        if b in (2, 3, 4) and names <= {NUMPY_WARNS.name}:
             return self.product(a, int(b), overflow)
-        if b not in (0.25, 0.5, 1.5):
+        if b not in (0.25, 0.5, 1.5) or names:
             return None
         size = self.emit(opcodes.Abs, a)  # the only negative bases that get here are -0.0 and -inf
         root = self.emit(opcodes.Sqrt, size)
