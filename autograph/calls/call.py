@@ -118,15 +118,13 @@ class Call:
         options, chooser, at = self.options, self._chooser, self._out_at
         if self.adapter or self.conventions.shapes_results or options.errors != "raise":
             return None
-        if options.progress or not (chooser and chooser.warm):
+        if options.progress or not (chooser and (warmth := chooser.warm)):
             return None
         if at is None:
-            return warm_call(given, chooser.arguments, *chooser.warm, level.context)
+            return warm_call(given, chooser.arguments, warmth, level.context)
         if type(given[at]) is not np.ndarray or given[at].size > SMALL:
             return None
-        call = warm_call(
-            [*given[:at], *given[at + 1 :]], chooser.arguments, *chooser.warm, level.context
-        )
+        call = warm_call([*given[:at], *given[at + 1 :]], chooser.arguments, warmth, level.context)
         return call and WarmOut(call, at)
 
     def plain_arguments(self) -> tuple[Sequence[Any], dict[str, Any]]:

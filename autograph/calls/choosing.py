@@ -29,6 +29,7 @@ from autograph.calls.arguments import Arguments
 from autograph.calls.evaluation import Evaluation
 from autograph.calls.report import QUICKER
 from autograph.calls.traced import Traced
+from autograph.calls.warm import Warmth
 
 DISABLED = Cause("the status is DISABLED")
 UNSETTLED = Cause("replayed elements keep changing a value that the function reads")
@@ -45,13 +46,21 @@ IsTimeToTrace = Callable[[float, int, int], bool]
 class Chooser:
     """Takes an evaluation through its elements. Methods with a `start` say where they ended."""
 
-    warm: tuple[Traced, Plan] | None = None  # to which later calls like this one may go straight
+    _proven: tuple[Traced, Plan] | None = None  # what the last stretch ran on, if that is quicker
 
     def __init__(self, evaluation: Evaluation, disabled: bool, explains: bool) -> None:
         self._evaluation, self._disabled, self._explains = evaluation, disabled, explains
         self._cache, self._report = evaluation.cache, evaluation.report
         self._may_loop, self._masking = evaluation.may_loop, evaluation.masking
         self._is_counted = False
+
+    @property
+    def warm(self) -> Warmth | None:
+        """What later calls like this one may go straight to."""
+        evaluation = self._evaluation
+        if self._proven is None or evaluation.seconds_each == math.inf:
+            return None
+        return Warmth(*self._proven, evaluation.options, evaluation.seconds_each)
 
     def run(self, arguments: Arguments, results: Results) -> None:
         """Fill `results` for one block."""
@@ -63,7 +72,7 @@ class Chooser:
             self._pace = self._cache.pace(self._kind())
             self._pace.next_call(self._size)
         while done < self._size:
-            self.warm = None
+            self._proven = None
             done = self._run_from(done)
         self._evaluation.end()
 
@@ -101,7 +110,7 @@ class Chooser:
             if not self._pace.wins:
                 return self._trial(start, traced, plan, finding)
         if not (self._may_loop and self._pace.loss):
-            self.warm = traced, plan
+            self._proven = traced, plan
         return evaluation.sweep(start, self._size, traced, plan)
 
     def _loop(self, start: int, cause: Cause) -> int:
@@ -188,11 +197,13 @@ class Chooser:
         watch, trial = pace.Stopwatch(), pace.Trial(start, min(start + pace.TRIAL, self._size))
         end = evaluation.sweep(start, trial.stop, traced, plan, trial)
         count = trial.stop - start
-        seconds = watch.seconds() + finding * count
+        seconds = watch.seconds()
         replaying = (evaluation.replayer.seconds - replaying) * watch.share()
         replays = report.counts - before
+        checking = pace.Stopwatch()  # a new trace was not found, but will have to be
         if end < trial.stop or evaluation.retrace or not evaluation.trace_holds():
             return end
+        seconds += max(finding, checking.seconds() / self._size) * count
         plain = not replays and report.call_counts.total() == calls
         if plain and pace.calls_on_arrays(plan):
             known.wins = True
@@ -201,7 +212,7 @@ class Chooser:
                 known.traced = weakref.ref(traced)
                 known.compare(seconds, loop + replaying, {c: n / count for c, n in replays.items()})
         if known.wins:
-            self.warm = traced, plan
+            self._proven = traced, plan
         return end
 
     def _time_loop(self, positions: np.ndarray, patience: float) -> float | None:

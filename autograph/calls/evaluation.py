@@ -1,5 +1,6 @@
 """One call on arrays: programs run what they can, and what they leave is replayed or masked."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 from time import perf_counter
@@ -31,11 +32,17 @@ MAY_LOOP = True  # tests turn this off, so that the loop cannot hide a fault of 
 _WARN_FROM, _WARN_SHARE = 1000, 0.1
 
 
+def threads_for(options: Options) -> int | None:
+    """None for as many as there are cores."""
+    return options.threads or (1 if in_dask_worker() else None)
+
+
 class Evaluation:
     """Runs stretches of elements as a `Chooser` says. It handles the bails of its own sweeps."""
 
     restarts = 0  # how often a replay has outdated the trace
     retrace = False  # whether the last sweep ended for a trace that knows more
+    seconds_each = math.inf  # that the last sweep took for an element, if none of them bailed
     _progress: Any = None
 
     def __init__(
@@ -105,14 +112,16 @@ class Evaluation:
         """Run a program for as long as its trace holds. Return where that ended."""
         self._traced, self._trial, self._outside = traced, trial, traced.guards.inputs()
         job = Job(traced.executable, plan, self._arguments, self.results, self._outside)
-        threads = self.options.threads or (1 if in_dask_worker() else None)
+        threads, began, self._has_bails = threads_for(self.options), perf_counter(), False
         sweep = Sweep(job, self, get_global_context(), threads, MASKABLE if self.masking else ())
         end = sweep.run(start, stop)
+        seconds = math.inf if self._has_bails else max(perf_counter() - began, 1e-6)
+        self.seconds_each = seconds / (stop - start)
         self.report.call_counts.update(sweep.calls)
         return end
 
     def settle(self, bails: Bails) -> int | None:
-        size, trial = self._arguments.size, self._trial
+        size, trial, self._has_bails = self._arguments.size, self._trial, True
         hinted = [int(at.min()) for at, cause in bails if self.would_go_on(self._traced, cause)]
         end = min(hinted, default=size)
         pending = [(at, cause) for at, cause in bails if not self._is_masked(cause)]

@@ -1,23 +1,38 @@
-"""A small call like the one before it, which goes straight to that one's program."""
+"""A brief call like the one before it, which goes straight to that one's program."""
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from autograph_runtime.engines import Program
 from autograph_runtime.execute import sweep
 from autograph_runtime.execute.columns import Same
 from autograph_runtime.execute.columns.numbers import Scalars
 from autograph_runtime.execute.context import get_global_context
 from autograph_runtime.execute.elements import contiguous
+from autograph_runtime.execute.options import Options
 from autograph_runtime.execute.planner import Plan
 from autograph_runtime.execute.small import SmallRunner
+from autograph_runtime.execute.tile import POLL_INTERVAL
 from autograph_runtime.ir import Kind
 
 from autograph.calls.arguments import Arguments
+from autograph.calls.evaluation import threads_for
 from autograph.calls.parameters import Fit, Opened, fitter
 from autograph.calls.traced import Traced
 from autograph.status import ControlStatusCtx
+
+_BRIEF = POLL_INTERVAL / 2  # seconds. A bet on a longer call might be lost to its first poll
+
+
+class Warmth(NamedTuple):
+    """How a call has run with no element left over."""
+
+    traced: Traced
+    plan: Plan
+    options: Options
+    seconds_each: float
 
 
 class WarmCall:
@@ -25,17 +40,18 @@ class WarmCall:
 
     def __init__(
         self,
-        traced: Traced,
-        plan: Plan,
+        warmth: Warmth,
         status: ControlStatusCtx,
         readers: list[Any],
         least: int,
         uniforms: list[int],
     ) -> None:
-        self.traced, self._plan, self._readers = traced, plan, readers
+        self.traced, self._plan, self._own_options, seconds_each = warmth
+        self._readers = readers
+        self._most = max(sweep.SMALL, min(int(_BRIEF / seconds_each), sweep.LARGEST_TILE))
         self._least = least  # elements, below which the loop may be quicker
         self._uniforms = uniforms  # their positions among the inputs
-        self._runner = SmallRunner(traced.executable)
+        self._runner = SmallRunner(self.traced.executable)
         self._status, self._context = status, get_global_context()
         self._options = status.options, self._context.options
 
@@ -54,15 +70,17 @@ class WarmCall:
             elif type(reader) is tuple:
                 if value.dtype is not reader[0] or value.shape != (shape := shape or value.shape):
                     return None
-                if (size := value.size) > sweep.SMALL:  # before any of it is converted
+                if (size := value.size) > self._most:  # before any of it is converted
                     return None
                 inputs.append(contiguous(value if len(shape) == 1 else value.ravel(), reader[1]))
             elif not reader(value, inputs):
                 return None
-        program = self._plan.program
-        if not (shape and size >= self._least and sweep.is_small(size, program)):
+        if not (shape and size and size >= self._least):
             return None
-        if not traced.guards.hold():
+        program: Program | None = self._plan.program
+        if not sweep.is_small(size, self._plan.program):
+            program = self._runner.program_for(self._plan, size, threads_for(self._own_options))
+        if program is None or not traced.guards.hold():
             return None
         if traced.specialized and not traced.suits([inputs[at] for at in self._uniforms]):
             return None
@@ -77,7 +95,7 @@ class WarmOut:
 
     def __call__(self, values: Sequence[Any], status: ControlStatusCtx) -> Any:
         out = (values := [*values]).pop(self._at)
-        result = self._call(values, status)
+        result = self._call(values, status) if out.size <= sweep.SMALL else None  # it is copied
         if type(result) is not np.ndarray or (result.shape, result.dtype) != (out.shape, out.dtype):
             return None  # a cast has to be checked
         if not out.flags.writeable:
@@ -87,7 +105,7 @@ class WarmOut:
 
 
 def warm_call(
-    given: Sequence[Any], arguments: Arguments, traced: Traced, plan: Plan, status: ControlStatusCtx
+    given: Sequence[Any], arguments: Arguments, warmth: Warmth, status: ControlStatusCtx
 ) -> WarmCall | None:
     """For a call that has run on `given`, if those are plain arrays of numbers and plain values."""
     readers: list[Any] = []  # None for a float, an array's dtype and its lanes', or a `Fit`
@@ -110,8 +128,8 @@ def warm_call(
         else:
             readers.append(None if type(value) is float else fitter(column.layout))
         is_uniform += [True] * len(column.uniforms)
-    least = arguments.size // 4 if plan.engine == "numpy" else 0
-    return WarmCall(traced, plan, status, readers, least, np.flatnonzero(is_uniform).tolist())
+    least = arguments.size // 4 if warmth.plan.engine == "numpy" else 0
+    return WarmCall(warmth, status, readers, least, [at for at, it in enumerate(is_uniform) if it])
 
 
 def _fit_item(fit: Fit, value: np.generic, numbers: list[Any]) -> bool:

@@ -75,6 +75,9 @@ class Plan:
             for output, values in zip(outputs, results, strict=True):
                 output[lanes] = values
 
+    def inputs_at(self, inputs: Sequence[Any], lanes: slice | np.ndarray) -> list[Any]:
+        return [a[lanes] if cut else a for a, cut in zip(inputs, self._varies, strict=True)]
+
     def finish(
         self, inputs: Sequence[Any], outputs: Sequence[np.ndarray], tile: Tile, lanes: np.ndarray
     ) -> list[tuple[np.ndarray, list[np.ndarray]]]:
@@ -82,9 +85,8 @@ class Plan:
         step, finished = self._finisher.tile_size(len(lanes), 1), []
         for start in range(0, len(lanes), step):
             batch = lanes[start : start + step]
-            own = [a[batch] if cut else a for a, cut in zip(inputs, self._varies, strict=True)]
             results = [np.empty(len(batch), output.dtype) for output in outputs]
-            self._finisher.run(own, results, _Selection(tile, batch))
+            self._finisher.run(self.inputs_at(inputs, batch), results, _Selection(tile, batch))
             finished.append((batch, results))
         return finished
 

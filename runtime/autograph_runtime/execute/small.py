@@ -1,9 +1,10 @@
-"""Runs a few elements as one tile, on the bet that none bails and no loop runs long.
+"""Runs a brief call as one tile for each thread, on the bet that none bails and no loop runs long.
 
 Programs have no effects, so a lost bet costs only time: the caller starts again with a sweep.
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import count
 from operator import itemgetter
 from time import monotonic
@@ -11,15 +12,18 @@ from typing import Any
 
 import numpy as np
 
-from autograph_runtime.engines import Program
+from autograph_runtime.engines import Program, Tile
 from autograph_runtime.engines.arena import Arena
+from autograph_runtime.execute import sweep
 from autograph_runtime.execute.context import get_global_context
 from autograph_runtime.execute.executable import Executable, InputSource, TileMemory
 from autograph_runtime.execute.forms import is_container
 from autograph_runtime.execute.layout import Layout, Record, Varying
 from autograph_runtime.execute.options import Options
+from autograph_runtime.execute.planner import Plan
 from autograph_runtime.execute.results import Results
 from autograph_runtime.execute.slots import Span
+from autograph_runtime.execute.threads import usable_cores, with_callers_settings
 from autograph_runtime.execute.tile import POLL_INTERVAL
 from autograph_runtime.ir import Cause, Kind, Operation
 
@@ -73,12 +77,48 @@ class _Bet:
         pass
 
 
+class _Shared:
+    """A program that runs another in tiles of `step` lanes, each on a thread of its own."""
+
+    def __init__(self, plan: Plan, step: int) -> None:
+        self._plan, self._step, self.tile_size = plan, step, plan.tile_size
+
+    def run(self, inputs: Sequence[Any], outputs: Sequence[np.ndarray], tile: Tile) -> None:
+        starts = range(0, tile.size, self._step)
+        first, *others = (partial(self._run, inputs, outputs, at, tile.size) for at in starts)
+        submit = partial(get_global_context().submit, workers=len(others))
+        helpers = [submit(with_callers_settings(work)) for work in others]
+        try:
+            first()
+            for helper, work in zip(helpers, others, strict=True):
+                work() if helper.cancel() else helper.result()
+        finally:
+            for helper in helpers:
+                helper.cancel() or helper.exception()
+
+    def _run(
+        self, inputs: Sequence[Any], outputs: Sequence[np.ndarray], start: int, size: int
+    ) -> None:
+        tile, where = _Bet(min(self._step, size - start)), slice(start, start + self._step)
+        own = self._plan.inputs_at(inputs, where)
+        self._plan.run(own, [output[where] for output in outputs], tile)
+        tile.release()
+
+
 class SmallRunner:
     def __init__(self, executable: Executable) -> None:
         self._layout = executable.layout
         self._dtypes = executable.dtypes
         self._read = self._layout and _reader(self._layout, count())
         self._resting = 0
+
+    def program_for(self, plan: Plan, size: int, threads: int | None) -> Program | None:
+        """What runs more elements than a small call has, if no thread gets a second tile."""
+        step = sweep.tile_size(plan, size, threads := threads or usable_cores())
+        if step >= size:
+            return plan
+        # Only arrays that stand as they are can be cut: the others may refer to an arena.
+        return _Shared(plan, step) if self._read and step * threads >= size else None
 
     def run(
         self, program: Program, inputs: Sequence[Any], size: int, shape: tuple[int, ...]

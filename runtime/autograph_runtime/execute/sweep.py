@@ -19,7 +19,7 @@ from autograph_runtime.execute.task import Horizon, Task
 from autograph_runtime.execute.threads import usable_cores, with_callers_settings
 from autograph_runtime.execute.tile import POLL_INTERVAL, Bails, CallSite
 
-_LARGEST_TILE = 1 << 18  # bounds the memory for converted inputs, whatever an engine asks for
+LARGEST_TILE = 1 << 18  # bounds the memory for converted inputs, whatever an engine asks for
 SMALL = 1024
 _forced_tile_size: int | None = None  # for tests
 
@@ -101,9 +101,9 @@ class Sweep:
         if is_small(elements, self._job.program):
             return elements, 1
         threads = self._threads or usable_cores()
-        step = _forced_tile_size or self._job.program.tile_size(elements, threads)
-        if step > _LARGEST_TILE and not self._job.is_in_place():
-            step = _LARGEST_TILE
+        step = tile_size(self._job.program, elements, threads)
+        if step > LARGEST_TILE and not self._job.is_in_place():
+            step = LARGEST_TILE
         step = max(1, step)
         return step, min(threads, -(-elements // step))
 
@@ -214,6 +214,10 @@ class Sweep:
         self.calls.update(task.calls)
         self._settled = self._kept = min(task.stop, self._stop)
         self._handler.reached(self._kept)
+
+
+def tile_size(program: Program, elements: int, threads: int) -> int:
+    return _forced_tile_size or program.tile_size(elements, threads)
 
 
 def is_small(elements: int, program: Program) -> bool:

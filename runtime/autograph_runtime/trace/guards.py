@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Callable, Hashable, Iterable
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,32 @@ Key = tuple[int, Hashable]  # the id of an object, and what is read of it
 
 _CONTENTS = ("contents",)
 _LARGE = 1 << 12  # items, which take as long to compare as a small call does
+_MANY = 16  # tests, after which further dicts are compared together
 _IN_BULK = 32  # items of an array that are compared in the time of one object
+
+
+class _Dicts:
+    """The rows of a table, say, which are compared with no step of Python for each."""
+
+    def __init__(self) -> None:
+        self.lengths: list[int] = []
+        self._dicts: list[dict[Any, Any]] = []
+        self._keys: list[Any] = []
+        self._values: list[Any] = []
+
+    def add(self, mapping: dict[Any, Any]) -> None:
+        self.lengths.append(len(mapping))
+        self._dicts.append(mapping)
+        self._keys += mapping
+        self._values += mapping.values()
+
+    def are_untouched(self) -> bool:
+        values = chain.from_iterable(map(dict.values, self._dicts))
+        return (
+            [*map(len, self._dicts)] == self.lengths
+            and all(map(operator.is_, chain.from_iterable(self._dicts), self._keys))
+            and all(map(operator.is_, values, self._values))
+        )
 
 
 class Guards:
@@ -29,6 +55,8 @@ class Guards:
         self._tests: dict[Key, Callable[[], bool]] = {}
         self._inputs: list[Callable[[], Iterable[Any]]] = []
         self._large: set[Key] = set()  # the tests that take long
+        self._dicts = _Dicts()
+        self._unbatched: dict[Key, Callable[[], bool]] = {}  # the tests that `_dicts` does not make
 
     def watch(self, key: Key, reader: Reader, value: Any) -> None:
         """Require that `reader`, which never raises, keeps giving `value`."""
@@ -49,7 +77,11 @@ class Guards:
             self._tests[key] = partial(_same_items, container, items := _items(container))
             size = len(items)
         self.size += size
-        if size > _LARGE:
+        if type(container) is dict and len(self._tests) > _MANY:
+            self._dicts.add(container)
+        else:
+            self._unbatched[key] = self._tests[key]
+        if self.size > _LARGE:
             self._large.add(key)
 
     @property
@@ -61,7 +93,7 @@ class Guards:
     ) -> None:
         """Feed `numbers` to the program, and require only that they pass the `test`."""
         self._inputs.append(numbers)
-        self._tests[key] = test
+        self._tests[key] = self._unbatched[key] = test
 
     def inputs(self) -> list[Any]:
         return [number for numbers in self._inputs for number in numbers()]
@@ -70,6 +102,7 @@ class Guards:
         """Stop checking the contents that `others` do, which must be known to hold."""
         left = {key for key in self._tests if key[1] == _CONTENTS and key in others._tests}
         self._tests = {key: test for key, test in self._tests.items() if key not in left}
+        self._dicts, self._unbatched = _Dicts(), dict(self._tests)
 
     def read_any(self, objects: Iterable[Any]) -> bool:
         ids = {*map(id, objects)}
@@ -77,7 +110,8 @@ class Guards:
 
     def hold(self) -> bool:
         if all(map(operator.is_, map(operator.call, self._readers.values()), self._values)):
-            return all(map(operator.call, self._tests.values()))
+            if not self._dicts.lengths or self._dicts.are_untouched():
+                return all(map(operator.call, self._unbatched.values()))
         return not self.changed()
 
     def may_hold(self) -> bool:
