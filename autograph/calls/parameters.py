@@ -16,7 +16,7 @@ import numpy as np
 from autograph_runtime.execute.columns import Same
 from autograph_runtime.execute.forms import Form
 from autograph_runtime.execute.keys import is_permanent, key_of
-from autograph_runtime.execute.layout import Fixed, Layout, Record, Uniform, UniformArray
+from autograph_runtime.execute.layout import Encoded, Fixed, Layout, Record, Uniform, UniformArray
 from autograph_runtime.ir.kinds import INT_MAX, INT_MIN
 from autograph_runtime.trace.values import Struct
 
@@ -28,6 +28,12 @@ _FEW = 16  # numbers that are opened before they have been seen to change
 _MOST = 1024  # parts of an argument
 _DEEPEST = 16
 _FLOATS = (float, np.float64)
+_COMPLEX = Encoded(complex, None, (Uniform(float), Uniform(float)))
+_ITEM_TYPES: dict[Any, type] = {
+    np.dtype(np.float64): float,
+    np.dtype(np.int64): int,
+    np.dtype(bool): bool,
+}
 _HEAP_TYPE = 1 << 9  # Py_TPFLAGS_HEAPTYPE
 _CALLABLES: dict[type, Form] = {
     partial: Form(partial, ("func", "args", "keywords")),
@@ -84,10 +90,13 @@ class _Opener:
         if cls in _FLOATS or (cls is int and _fits_int(value) and _differs(before, fixed)):
             self.room -= 1
             return Uniform(cls)
+        if cls is complex and (before == _COMPLEX or _differs(before, fixed)):
+            return _COMPLEX
         if same or is_permanent(value) or depth > _DEEPEST:
             return fixed
-        if _is_table(value) and (before is not None or value.size <= self.room):
-            return UniformArray(value.shape)
+        if item := _item_type(value):
+            is_few_floats = item is float and value.size <= self.room
+            return UniformArray(item, value.shape) if before is not None or is_few_floats else fixed
         found = _parts_of(value)
         if found is None or self._parts + len(found[1]) > _MOST:
             return fixed
@@ -173,10 +182,10 @@ def _fields(slots: Sequence[Any], value: Any) -> dict[Any, Any]:
     return own
 
 
-def _is_table(value: Any) -> bool:
-    if type(value) is not np.ndarray or value.dtype != np.float64:
-        return False
-    return bool(value.ndim and value.size and value.flags.c_contiguous)
+def _item_type(value: Any) -> type | None:
+    """That of an array which can be an input. NumPy rounds differently in one with gaps."""
+    is_table = type(value) is np.ndarray and value.ndim and value.size and value.flags.c_contiguous
+    return _ITEM_TYPES.get(value.dtype) if is_table else None
 
 
 def _fits_int(value: int) -> bool:
@@ -187,8 +196,10 @@ def fitter(layout: Layout) -> Fit:
     match layout:
         case Uniform(cls):
             return partial(_fit_number, cls)
-        case UniformArray(shape):
-            return partial(_fit_array, shape)
+        case UniformArray(cls, shape):
+            return partial(_fit_array, cls, shape)
+        case Encoded():
+            return _fit_complex
         case Record(form, parts):
             floats = all(part == Uniform(float) for part in parts)
             fits = None if floats else [*map(fitter, parts)]
@@ -218,8 +229,14 @@ def _fit_number(cls: Any, value: Any, numbers: list[Any]) -> bool:
     return True
 
 
-def _fit_array(shape: tuple[int, ...], value: Any, numbers: list[Any]) -> bool:
-    if not _is_table(value) or value.shape != shape:
+def _fit_complex(value: Any, numbers: list[Any]) -> bool:
+    if type(value) is complex:
+        numbers += value.real, value.imag
+    return type(value) is complex
+
+
+def _fit_array(cls: type, shape: tuple[int, ...], value: Any, numbers: list[Any]) -> bool:
+    if _item_type(value) is not cls or value.shape != shape:
         return False
     numbers.append(value.flatten())
     return True

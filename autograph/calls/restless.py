@@ -43,7 +43,8 @@ class Restlessness:
 
     @property
     def reason(self) -> str:
-        return f"{' and '.join(self.changing[:3]) or 'a value that it reads'} keeps changing"
+        names = self.changing[:3] or ["a value that it reads"]
+        return f"{' and '.join(names)} {'keep' if names[1:] else 'keeps'} changing"
 
     def cause(self) -> Cause:
         return Cause(f"{self.reason}, and tracing again costs more than a loop")

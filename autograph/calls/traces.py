@@ -31,7 +31,7 @@ from autograph.status import ControlStatusCtx, Status, control_status_ctx
 MOST_TRACES = 32  # on a shelf
 _MOST_HINTS = 256
 _MOST_CHANGES = 1024
-_ATOMS = (type(None), bool, int, float, str, bytes, complex)
+_ATOMS = (type(None), bool, int, float, str, bytes)
 
 Place = tuple[int, type]  # an argument's position and class
 T = TypeVar("T")
@@ -157,10 +157,10 @@ class TraceCache:
         key, names = Key.of(arguments, mask), self.names(arguments)
         if not (earlier := self._shelf_for(key).traces.get(key)):
             pairs = zip(names, key.layouts, self._last, strict=False)
-            yield from (f"the argument {name}" for name, now, then in pairs if hash(now) != then)
+            yield from (_argument(name) for name, now, then in pairs if hash(now) != then)
         elif not earlier[0].suits(arguments.uniforms):
             owners = [n for n, c in zip(names, arguments.columns, strict=True) for _ in c.uniforms]
-            yield from (f"the argument {owners[at]}" for at in earlier[0].specialized)
+            yield from (_argument(owners[at]) for at in earlier[0].specialized)
         else:
             changed = (name for _, name in earlier[0].guards.changed() if type(name) is str)
             yield from sorted(changed) or ["a table"]
@@ -317,6 +317,10 @@ def keep_until_collected(holder: T) -> T:
     if gc.isenabled():
         gc.collect(1)
     return holder
+
+
+def _argument(name: str) -> str:
+    return "the decorated function" if name == staging.CALLEE else f"the argument {name}"
 
 
 def _borrows(layouts: Sequence[Layout]) -> bool:

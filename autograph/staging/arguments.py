@@ -61,9 +61,10 @@ class Inputs:
                 if Specialize(name) not in current().assumptions.hints:
                     return symbol
                 return cls(self.specialized.setdefault(position, number))
-            case UniformArray(shape):
+            case UniformArray(cls, shape):
                 next(self._uniforms)
-                return arrays.window(builder.input(name, float, "table"), np.float64, shape, 0)
+                table = builder.input(name, cls, "table")
+                return arrays.window(table, NUMPY_TYPES[Kind.of(cls)], shape, 0)
             case Unusable(reason):
                 return Poison(reason)
             case VaryingVector(cls, length):

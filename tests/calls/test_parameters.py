@@ -241,3 +241,29 @@ def test_a_function_that_shares_traces_replays_as_itself():
         assert make(limit)(X, scale=2).tolist() == (2 * X).tolist()
     with pytest.raises(AssertionError, match="(?s)^2.0\n.*at element 6: x=2.0, scale=2\n"):
         make(2.0)(X, scale=2)
+
+
+def test_relatives_may_also_differ_in_an_int_or_a_large_array(traces):
+    def make(step, weights):
+        return lambda x: weights[int(x) + step] * x
+
+    gc.collect()
+    for step in range(12):
+        model = make(step, np.arange(3000) * (step / 7 + 1))
+        assert autograph(model)(X).tolist() == [*map(model, X.tolist())]
+    assert len(traces) == 4
+
+
+@pytest.mark.parametrize(
+    ("model", "make"),
+    [
+        (lambda x, p: abs(p * x + 1), lambda step: complex(step / 3, 2)),
+        (lambda x, p: p[int(x), 1] * 3 + p[0, 0], lambda step: np.arange(8).reshape(4, 2) * step),
+        (lambda x, p: x if p[int(x)] else -x, lambda step: np.arange(4) < step % 5),
+    ],
+)
+def test_other_numbers_become_inputs_once_they_have_changed(model, make, traces):
+    vectorized = autograph(model, excluded={"p"})
+    for p in map(make, range(8)):
+        assert vectorized(X, p).tolist() == [model(x, p) for x in X.tolist()]
+    assert len(traces) == 2

@@ -54,8 +54,9 @@ class Uniform(Layout):
 
 @dataclass(frozen=True)
 class UniformArray(Layout):
-    """One array of floats for all elements, as a flat table."""
+    """One array for all elements, as a flat table of numbers of this `type`."""
 
+    type: type
     shape: tuple[int, ...]
     parts, width = (), 1
 
