@@ -23,8 +23,7 @@ def are_harmless(
     to nothing that either trace reads.
     """
     if traced.rehearsal is None:
-        # Another trace could open more fields of a table, while a program is reading it.
-        if traced.guards.size * len(positions) < _WORTH_IT or arguments.tables():
+        if not traced.guards.meets_known_effects or traced.guards.size * len(positions) < _WORTH_IT:
             return False
         traced.rehearsal = past_effects()
         traced.rehearsal.guards.leave_to(traced.guards)

@@ -6,7 +6,6 @@ from functools import partial
 from types import CellType, FunctionType, MethodType
 from typing import Any
 
-import numpy as np
 from autograph_runtime.execute.forms import Form
 from autograph_runtime.execute.layout import (
     Built,
@@ -27,7 +26,8 @@ from autograph_runtime.ir import Kind
 from autograph_runtime.trace import loops, memory, tables
 from autograph_runtime.trace.arithmetic import NUMPY_TYPES
 from autograph_runtime.trace.branches import cond
-from autograph_runtime.trace.hints import Specialize
+from autograph_runtime.trace.hints import PastEffects, Specialize
+from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.stored import READ_ONLY, Stored
 from autograph_runtime.trace.tracer import current
 from autograph_runtime.trace.value_types import Compound
@@ -104,6 +104,8 @@ class Inputs:
         """A field that is not known yet is opened, and the caller then traces again."""
         if field in known:
             return known[field]
+        if PastEffects() in current().assumptions.hints:  # a program is reading the table
+            raise Unstageable("a field is read only after an effect")
         (table := row.table()).open([field])
         return self.value(table.opened[field].layout, f"{name}[{field!r}]")
 

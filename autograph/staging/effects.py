@@ -8,7 +8,7 @@ import io
 import logging
 import sys
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -18,7 +18,7 @@ from autograph_runtime.trace.hints import PastEffects
 from autograph_runtime.trace.tracer import current
 from autograph_runtime.trace.values import is_tuple, type_of
 
-_PAST_EFFECTS = PastEffects()
+_LOG = logging.Logger._log  # which each level's method calls, if that level is enabled
 _PLAIN = (type(None), bool, int, float, complex, str, np.bool_, np.int64, np.float64)
 _BUFFERS = (io.BufferedWriter, io.BufferedRandom)
 _LOGGERS = (logging.Logger, logging.RootLogger)
@@ -27,34 +27,43 @@ _HANDLERS = (logging.StreamHandler, logging.FileHandler, type(logging.lastResort
 
 def skips_call(function: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> bool:
     """Whether to leave out this call, which returns None."""
-    if _PAST_EFFECTS not in (assumptions := current().assumptions).hints:
-        return False
     if function is print:
         options = dict(kwargs)
-        is_plain = partial(_prints_plainly, file := options.pop("file", None))
-        if current().path.handlers or not _are_plain(*args, *options.values()):
-            return False  # a handler could catch its error, and go on by a path that is not traced
-        return bool(assumptions.read(file, "prints plainly", is_plain))
+        file = options.pop("file", None)
+        # A handler could catch its error, and go on by a path that is not traced.
+        if not _is_asked() or current().path.handlers or not _are_plain(*args, *options.values()):
+            return False
+        return _stays(_prints_plainly, file)
     if kwargs or len(args) < 2:
         return False
-    target, *given = args
-    if function is logging.Logger._log and _are_plain(*given):
-        return bool(assumptions.read(target, "logs plainly", partial(_logs_plainly, target)))
+    if function is _LOG:
+        return _is_asked() and _are_plain(*args[1:]) and _stays(_logs_plainly, args[0])
     if function is list.append or function is deque.append:
-        return len(given) == 1 and _writes(target, function.__objclass__)
-    return function is set.add and len(given) == 1 and _are_plain(*given) and _writes(target, set)
+        return len(args) == 2 and _writes(args[0], function.__objclass__)
+    return function is set.add and len(args) == 2 and _writes(args[0], set, args[1])
 
 
 def skips_assignment(container: Any, key: Any) -> bool:
     """Whether to leave out `container[key] = ...`."""
-    is_asked = _PAST_EFFECTS in current().assumptions.hints
-    return is_asked and _are_plain(key) and _writes(container, dict)
+    return _writes(container, dict, key)
 
 
-def _writes(target: Any, cls: type) -> bool:
-    if type(target) is cls:
-        current().assumptions.guards.written.append(target)
-    return type(target) is cls
+def _is_asked() -> bool:
+    """Note that a known effect is met. Return whether this trace is to go past it."""
+    assumptions = current().assumptions
+    assumptions.guards.meets_known_effects = True
+    return PastEffects() in assumptions.hints
+
+
+def _stays(is_plain: Callable[[Any], bool], target: Any) -> bool:
+    return bool(current().assumptions.read(target, is_plain, partial(is_plain, target)))
+
+
+def _writes(target: Any, cls: type, *keys: Any) -> bool:
+    if type(target) is not cls or not _is_asked() or not _are_plain(*keys):
+        return False
+    current().assumptions.guards.written.append(target)
+    return True
 
 
 def _are_plain(*values: Any) -> bool:

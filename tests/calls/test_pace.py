@@ -149,6 +149,23 @@ def test_replays_that_only_report_need_no_checks(checks):
     assert len(checks) < 5
 
 
+@pytest.mark.parametrize("field", ["n", "twice"])
+def test_rows_that_only_report_need_no_checks(field, checks):
+    frame = pytest.importorskip("pandas").DataFrame({"n": X[:8000], "twice": 2 * X[:8000]})
+    table, listed = [n / 7 for n in range(8000)], []
+
+    def rate(row):
+        if row.n % 100 == 0:
+            listed.append(row.n)
+            return float(row[field])
+        return table[row.n]
+
+    got = autograph(rate, fallback="allow")(frame).tolist()
+    assert listed == [*range(0, 8000, 100)]
+    assert got == np.where(frame.n % 100, table, frame[field]).tolist()
+    assert (len(checks) < 5) == (field == "n")
+
+
 def _appends_to_the_table(table, n):
     table.append(-1.0)
 

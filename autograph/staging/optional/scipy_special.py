@@ -40,6 +40,15 @@ def _bessel(function: np.ufunc, below: float, above: float) -> Partials:
     return None, lambda v, x: (below * function(v - 1, x) + above * function(v + 1, x)) / 2
 
 
+def _voigt_slope(at: int, x: Any, sigma: Any, gamma: Any) -> Any:
+    """The profile is the real part of Faddeeva's function, scaled."""
+    z = (x + 1j * gamma) / (sigma * math.sqrt(2))
+    w = special.wofz(z)
+    slope = (2j / _ROOT_PI - 2 * z * w) / math.sqrt(2)
+    terms = slope, -math.sqrt(2) * z * slope - w, 1j * slope
+    return terms[at].real / (sigma * sigma * _ROOT_TAU)
+
+
 # The functions that are continuous, and their partial derivatives where those have a closed form.
 PARTIALS: dict[np.ufunc, Partials] = {
     special.erf: (lambda x: 2 / _ROOT_PI * np.exp(-x * x),),
@@ -49,6 +58,7 @@ PARTIALS: dict[np.ufunc, Partials] = {
     special.erfinv: (lambda y: _ROOT_PI / 2 * np.exp(special.erfinv(y) ** 2),),
     special.erfcinv: (lambda y: -_ROOT_PI / 2 * np.exp(special.erfcinv(y) ** 2),),
     special.dawsn: (lambda x: 1 - 2 * x * special.dawsn(x),),
+    special.voigt_profile: tuple(partial(_voigt_slope, at) for at in range(3)),
     special.ndtr: (lambda x: np.exp(-x * x / 2) / _ROOT_TAU,),
     special.log_ndtr: (lambda x: np.exp(-x * x / 2 - special.log_ndtr(x)) / _ROOT_TAU,),
     special.ndtri: (lambda p: _ROOT_TAU * np.exp(special.ndtri(p) ** 2 / 2),),

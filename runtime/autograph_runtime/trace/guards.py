@@ -45,6 +45,7 @@ class _Dicts:
 
 class Guards:
     reads_elements = False  # attributes of the elements, which any replay may change
+    meets_known_effects = False  # which a trace under `PastEffects` could leave out
 
     def __init__(self) -> None:
         self.size = 0  # about how many objects a check compares
