@@ -61,6 +61,7 @@ TRACED = {
         (m := re.search(r"^(?=.*\d)(?!.*: 1)(\w+) (a)?", s)) and (m[1], m[2] or "", m.end()),
         bool(re.fullmatch(r"(?=.*[a-z])(?=.*[A-Z]).{8,}", s)),
     ),
+    "prefix": lambda s: (re.sub(r"\b(m 1)\d", "", s), bool(re.search("ab", s))),
     "empty matches": lambda s: re.subn(r"a*|\b", "-", s),
     "callback": lambda s: re.sub(r"\d+", lambda m: str(int(m[0]) + len(s)), s),
     "findall": lambda s: ("|".join(re.findall(r"\w+", s)), PAIR.findall(s + " k=1")[0]),

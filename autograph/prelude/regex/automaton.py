@@ -26,14 +26,16 @@ DIRECT = 256
     THREADS,
     BOUNDS,  # the first code point of each range from `DIRECT` on
     RANGE_CLASSES,
+    PREFIX,  # text that every match begins with
     STARTS,  # by 2 * the class before the start + whether an empty match is barred
     STEPS,  # by edge: 4 * the next state + 2 * whether it is notable + whether a match ends here
     # By edge * threads + a thread of the next state, the last being the match that ends here:
     ORIGINS,  # the marks passed << THREAD_BITS | the thread that it came from
     CLASSES,
-) = range(9)
+) = range(10)
 
 _MOST_GROUPS = 24
+_LONGEST_PREFIX = 8
 _MOST_ENTRIES = 100_000
 
 
@@ -130,7 +132,8 @@ class _Construction:
         last_newline, edge = self.class_from[:2]
         wide = self.bounds.index(DIRECT)
         direct = np.repeat(self.class_from[2:wide], np.diff(self.bounds[2 : wide + 1]))
-        tables: list[Any] = [direct, self.bounds[wide:], self.class_from[wide:], starts, steps]
+        ranges = self.bounds[wide:], self.class_from[wide:]
+        tables: list[Any] = [direct, *ranges, self.graph.prefix[:_LONGEST_PREFIX], starts, steps]
         _, *places = accumulate(map(len, tables), initial=CLASSES)
         words = np.concatenate([[edge, last_newline, threads, *places], *tables, np.ravel(origins)])
         return Automaton(words.astype(np.int64), groups, self.graph.certain, is_search)

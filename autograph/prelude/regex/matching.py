@@ -13,6 +13,7 @@ from autograph.prelude.regex.automaton import (
     EDGE_CLASS,
     LAST_NEWLINE_CLASS,
     ORIGINS,
+    PREFIX,
     RANGE_CLASSES,
     STARTS,
     STEPS,
@@ -21,6 +22,7 @@ from autograph.prelude.regex.automaton import (
     Automaton,
 )
 from autograph.prelude.text.building import appended
+from autograph.prelude.text.searching import scan
 
 T = TypeVar("T")
 
@@ -133,6 +135,8 @@ def _next_match(
     if isinstance(automaton, runs.ClassRun):
         return runs.next_match(automaton, text, start, spans)
     words = automaton.words
+    if automaton.is_search:
+        start = _skip_to_prefix(words, text, start)
     before = _class_of(words, code(text, start - 1)) if start else get(words, EDGE_CLASS)
     state, i = get(words, get(words, STARTS) + 2 * before + must_advance), start
     steps, walks_back = get(words, STEPS), automaton.groups > 0 or automaton.is_search
@@ -153,6 +157,12 @@ def _next_match(
             put(spans, 0, start)
             put(spans, 1, end)
     return end >= 0
+
+
+def _skip_to_prefix(words: Buffer, text: str, start: int) -> int:
+    prefix = finish(words, get(words, STARTS), get(words, PREFIX))
+    end = len(text) - len(prefix) + 1
+    return scan(text, prefix, start, end) if len(prefix) > 0 and start < end else start
 
 
 def _next_listed(listed: AllMatches, is_first: bool, trail: Buffer, spans: Buffer) -> bool:

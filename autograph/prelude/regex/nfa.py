@@ -6,6 +6,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from re import _compiler, _parser  # type: ignore[attr-defined]
 from typing import Any, NamedTuple
 
@@ -81,7 +82,8 @@ class Nfa:
         if mode == "fullmatch":
             end = self._test(_NOTHING, _EDGE, _is_ahead, end)
         self.start: Node = Mark(0, self._sequence(items, flags, end))
-        if mode == "search":
+        self.prefix = [*takewhile(lambda point: point >= 0, _first_points(items, flags))]
+        if mode == "search" and not (items and _is_start(items[0], flags)):
             self.start = skip = Fork([self.start])
             skip.ways.append(self._read(_ANY, skip))
 
@@ -173,7 +175,7 @@ def first_looks(items: Items, flags: int, mode: str) -> tuple[list[tuple[Items, 
     rest, looks, is_at_start = list(items), [], mode != "search"
     while rest:
         match rest[0][0].name, rest[0][1]:
-            case "AT", place if place.name == "AT_BEGINNING" and not flags & re.MULTILINE:
+            case _ if _is_start(rest[0], flags):
                 is_at_start = True
             case "ASSERT" | "ASSERT_NOT" as name, (1, body) if is_at_start:
                 looks.append((body, name == "ASSERT"))
@@ -181,6 +183,24 @@ def first_looks(items: Items, flags: int, mode: str) -> tuple[list[tuple[Items, 
                 break
         del rest[0]
     return looks, rest
+
+
+def _is_start(item: Any, flags: int) -> bool:
+    """Whether it holds only at the start of the text."""
+    places = ["AT_BEGINNING_STRING", *([] if flags & re.MULTILINE else ["AT_BEGINNING"])]
+    return item[0].name == "AT" and item[1].name in places
+
+
+def _first_points(items: Items, flags: int) -> Iterator[int]:
+    """The code points that every match begins with, and -1 from where that is not known."""
+    for operation, details in items:
+        match operation.name, details:
+            case "LITERAL", point if not flags & re.IGNORECASE:
+                yield point
+            case "SUBPATTERN", (_, 0, 0, body):
+                yield from _first_points(body, flags)
+            case name, _ if name != "AT":
+                yield -1
 
 
 def only_class(pattern: re.Pattern[str]) -> tuple[Symbols, bool] | None:

@@ -47,10 +47,16 @@ def first(text: str, part: str, start: int, stop: int) -> int:
         return start if start < end else -1
     if len(part) > _LONGEST_NEEDLE:
         return in_cpython(int, str.find, text, part, start, stop)
+    at = scan(text, part, start, end)
+    return at if at < end else -1
+
+
+def scan(text: str, part: str, start: int, end: int) -> int:
+    """The first of these places where `part`, which is not empty, stands. Or else `end`."""
     at = position_of(text, code(part, 0), start, end)
     while len(part) > 1 and at < end and not stands_at(text, part, at):
         at = position_of(text, code(part, 0), at + 1, end)
-    return at if at < end else -1
+    return at
 
 
 def last(text: str, part: str, start: int, stop: int) -> int:

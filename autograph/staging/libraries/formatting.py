@@ -103,7 +103,7 @@ def _str_format(template: Any, /, *args: Any, **kwargs: Any) -> Any:
 
 
 def _format_map(template: Any, mapping: Any, /) -> Any:
-    pairs = dicts.pairs(mapping) if type_of(mapping) is dict else None
+    pairs: Any = dicts.pairs(mapping) if type_of(mapping) is dict else None
     is_known = type(pairs) is tuple and all(type(key) is str for key, _ in pairs)
     filled = _fill_in(template, dict(pairs)) if is_known else None
     return pure_call(str.format_map, (template, mapping)) if filled is None else filled
@@ -165,7 +165,7 @@ def _percent(template: Any, values: Any, /) -> Any:
     return text.concat(*(p if type(p) is str else _percent_field(p, next(given)) for p in pieces))
 
 
-def _percent_field(field: Any, value: Any) -> Any:
+def _percent_field(field: specs.FormatField, value: Any) -> Any:
     if field.convert is not str:
         takes_floats = field.convert is float or field.spec.endswith("d")
         allowed = (bool, int, np.int64, *((float, np.float64) if takes_floats else ()))

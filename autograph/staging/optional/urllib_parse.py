@@ -23,7 +23,7 @@ def _cut(function: Any, url: Any, /, *args: Any, **kwargs: Any) -> Any:
         parts.insert(3, "")
     example = function("")
     in_python = partial(mapped, function, [url], example=example)
-    return cond(is_ordinary, partial(type(example), *parts), in_python)
+    return cond(is_ordinary, partial(example._make, parts), in_python)
 
 
 def _unquote(string: Any, /, encoding: Any = "utf-8", errors: Any = "replace") -> Any:

@@ -39,7 +39,7 @@ def _gathered(
     lengths = np.empty(count := len(strings), np.int64)
     room, needed = -1, _USUAL_LENGTH * count
     while needed > room:
-        items = np.empty(room := needed, dtype)
+        items: np.ndarray = np.empty(room := needed, dtype)
         needed = _run(routine, count, strings, strings.strides[0], lengths, items, room, *more)
     if lengths.min(initial=0) < 0:
         raise MemoryError("NumPy could not read a string")
