@@ -168,3 +168,17 @@ def test_scipys_errstate_is_obeyed(engine):
     assert np.isnan(f(FLOATS)[0]) or np.isinf(f(FLOATS)[0])
     with special.errstate(all="raise"), pytest.raises(special.SpecialFunctionError):
         f(FLOATS)
+
+
+@pytest.mark.parametrize("terms", [37, 65])
+def test_a_series_is_summed_in_numpys_order(terms, engine):
+    factors, powers = np.sin(np.arange(terms)), np.arange(terms) % 7 - 2
+
+    def series(x):
+        return np.sum(factors * x**powers * (x + 2) ** (powers / 4))
+
+    x = np.abs(ROUGH)
+    assert_matches_python(series, x, engine=engine)
+    vectorized = autograph(series, engine=engine, fallback="error")
+    np.testing.assert_allclose(vectorized(x), [*map(series, x.tolist())], rtol=1e-12)
+    assert any(op.type == "External" for op in vectorized.graph(x).operations) == (terms > 64)

@@ -24,6 +24,7 @@ from autograph.staging.protocol import Overloads
 Items = Sequence[Any]
 
 _FEW = 32
+_FEW_TERMS = 64  # of a formula, whose powers are far quicker in line than by NumPy
 _STEPS = (np.any, np.all, np.argmin, np.argmax, np.argsort)
 
 _add, _multiply = partial(operation, opcodes.Add), partial(operation, opcodes.Mul)
@@ -117,13 +118,15 @@ def _reduction(function: Callable[..., Any], a: Any, axis: Any = None, **options
     attrs = {"continuous": function not in _STEPS}
     if rows.is_row(a) and arrays.shape_of(a)[0] > _FEW:
         return rows.reduced(function.__name__, partial(function, axis=-1), a, **attrs)
-    if type(a) is formulas.Formula and type(function(a.label.example)) is np.float64:
-        whole, width = a.label.on_lanes, len(a.label.example)
-        reduced = partial(batches.in_pieces, lambda *c: function(whole(*c), axis=-1), width)
-        return batches.on_lanes(function.__name__, reduced, a.parts, [np.float64], **attrs)[0]
+    few = _FEW_TERMS if type(a) is formulas.Formula else _FEW
+    if type(a) is formulas.Formula and (width := len(a.label.example)) > few:
+        if type(function(a.label.example)) is np.float64:
+            whole = a.label.on_lanes
+            reduced = partial(batches.in_pieces, lambda *c: function(whole(*c), axis=-1), width)
+            return batches.on_lanes(function.__name__, reduced, a.parts, [np.float64], **attrs)[0]
     if (found := arrays.grid_of(a)) is None:
         return NotImplemented
-    if found.size <= _FEW and (found.ndim < 2 or not arrays.is_strided(a)):
+    if found.size <= few and (found.ndim < 2 or not arrays.is_strided(a)):
         return _FORMS[function]([*found.flat])
     return along(function, a)
 
