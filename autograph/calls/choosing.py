@@ -211,7 +211,8 @@ class Chooser:
             if (loop := self._time_loop(trial.finished(), patience=seconds / 8)) is not None:
                 known.traced = weakref.ref(traced)
                 known.compare(seconds, loop + replaying, {c: n / count for c, n in replays.items()})
-        if known.wins:
+        is_safe = plain and plan.is_formula and plan.engine != "numpy"  # on numbers it cannot lose
+        if known.wins or (is_safe and not traced.guards.are_costly):
             self._proven = traced, plan
         return end
 

@@ -48,7 +48,8 @@ class WarmCall:
     ) -> None:
         self.traced, self._plan, self._own_options, seconds_each = warmth
         self._readers = readers
-        self._most = max(sweep.SMALL, min(int(_BRIEF / seconds_each), sweep.LARGEST_TILE))
+        brief = sweep.LARGEST_TILE if self._plan.is_formula else int(_BRIEF / seconds_each)
+        self._most = max(sweep.SMALL, min(brief, sweep.LARGEST_TILE))
         self._least = least  # elements, below which the loop may be quicker
         self._uniforms = uniforms  # their positions among the inputs
         self._runner = SmallRunner(self.traced.executable)

@@ -33,7 +33,9 @@ class Form(NamedTuple):
 
     def build(self, parts: Iterable[Any]) -> Any:
         """One value of this form. Its `__init__` is not run: it has run already, or been traced."""
-        if self.type is np.ndarray:
+        if (cls := self.type) is tuple or cls is list:
+            return cls(parts)
+        if cls is np.ndarray:
             return np.array(list(parts))
         if issubclass(self.type, tuple):
             return tuple.__new__(self.type, parts)

@@ -64,6 +64,14 @@ class Plan:
             self.remark = self.remark or f"The {engine.name} engine was not used: {reason}."
         raise AssertionError("a complete engine refused a graph")
 
+    @cached_property
+    def is_formula(self) -> bool:
+        """Whether it has no loop, memory or call of Python: its size then bounds its time."""
+        types = {op.type for op in self.graph.operations}
+        return not any(
+            t.repeats or t.invokes or t.reads or t.writes or t.calls_python for t in types
+        )
+
     def tile_size(self, elements: int, threads: int) -> int:
         return self.program.tile_size(elements, threads)
 
