@@ -107,6 +107,17 @@ def test_unicodedata():
             assert outcome(ours, *args) == outcome(real, *args)
 
 
+def test_significant_digits():
+    draw = random.Random(0)
+    for _ in range(6000):
+        digits = draw.choice(["1", "9" * draw.randint(1, 15), str(draw.getrandbits(46))])
+        digits = digits[: (count := draw.randint(1, 14))] + draw.choice(["", "5"])  # ties
+        number = float(f"{digits}e{draw.randint(-35, 24)}")
+        number = math.nextafter(number, draw.choice([0, number, number, math.inf]))
+        text = draw.choice([f".{count - 1}e", f",.{min(count, 13)}G"])
+        assert formatting.format_float(number, parse_spec(text, float)) == format(number, text)
+
+
 def test_urls():
     draw, ordinary = random.Random(0), 0
     pieces = [*"::/?#@.;aZ1+é", "//", "://", "http", "80"] * 4 + [*" \t\0[]\u2100\x7f"]

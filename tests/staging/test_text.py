@@ -117,6 +117,7 @@ def test_operations(function, engine):
     plain=lambda n, x: (str(n), repr(x), str(n > 0), f"{n}{x}", hex(n), bin(n)),
     ints=lambda n, x: f"{n:+05d} {n:,} {n:#X} {n:^9} {n > 0:d} {n:.1f}",
     floats=lambda n, x: f"{x:.2f} {x:>+12,.1f} {x:.0%} {x:e} {x:.{n % 3}f}",
+    scientific=lambda n, x: f"{x:.2e} {x:+,g} {n:12.3G} {x / 7:.0E}",
     method=lambda n, x: "{1:.1f} {0:{w}} {p.x!r} {{}}".format(n, x, w=4, p=Point(n, x)),
     percent=lambda n, x: ("%5d|%-8.2f|%x|%s%%|%g" % (n, x, n, x, x), "%(n)03d" % {"n": n}),  # noqa: UP031
     wrong=lambda n, x: (attempt(lambda: "%d" % (x % 7)), attempt(lambda: f"{n:c}")),  # noqa: UP031

@@ -1,6 +1,7 @@
 """Ints, floats and strings as text, under a specification that is known in advance."""
 
 import math
+from bisect import bisect_right
 
 from autograph.prelude.memory import code, finish, in_cpython, put, reserve, view
 from autograph.prelude.text.building import concat, padded
@@ -11,6 +12,7 @@ from autograph.prelude.text.searching import contains
 from autograph.prelude.text.specs import Spec
 
 _SPLITTER = 2.0**27 + 1
+_DECADES = tuple(float(f"1e{k}") for k in range(-22, 23))
 
 
 def int_text(number: int, /) -> str:
@@ -60,8 +62,8 @@ def format_text(text: str, spec: Spec, /) -> str:
 
 def format_int(number: int, spec: Spec, words: int = 1, /) -> str:
     """An int whose size fits in so many `words`."""
-    if spec.is_fixed_point:
-        return _signed(_fixed_point(abs(float(number)), spec), number < 0, spec)
+    if spec.is_fixed_point or spec.is_scientific:
+        return format_float(float(number), spec)
     letter = 65 if spec.style == "X" else 97
     body = _digits(abs(number), 1, spec.base, letter, spec.separator, words)
     return _signed(body, number < 0, spec)
@@ -70,6 +72,8 @@ def format_int(number: int, spec: Spec, words: int = 1, /) -> str:
 def format_float(number: float, spec: Spec, /) -> str:
     if spec.is_fixed_point:
         body = _fixed_point(abs(number), spec)
+    elif spec.is_scientific:
+        body = _scientific(abs(number), spec)
     else:
         body = _shortest(abs(number), spec.separator)
         if len(body) == 0:
@@ -111,7 +115,7 @@ def _fixed_point(number: float, spec: Spec) -> str:
     places, suffix = spec.precision, "%" if spec.style == "%" else ""
     scaled = number * 100 if suffix else number
     if not scaled < 2.0**62:
-        return in_cpython(str, format, number, f"{spec.separator}.{places}{spec.style}")
+        return _in_cpython(number, spec)
     whole, scale = int(scaled), POWERS_OF_TEN[places]
     product, error = _exact_product(scaled - whole, scale)
     fraction = int(product)
@@ -122,6 +126,42 @@ def _fixed_point(number: float, spec: Spec) -> str:
         whole, fraction = whole + 1, 0
     point, tail = (".", _digits(fraction, places, 10, 0, "")) if places else ("", "")
     return concat(_digits(whole, 1, 10, 0, spec.separator), point, tail, suffix)
+
+
+def _scientific(number: float, spec: Spec) -> str:
+    """A float that is not negative, in style `e` or `g`."""
+    is_general = spec.style in ("g", "G")
+    count = max(spec.precision, 1) if is_general else spec.precision + 1
+    exponent = bisect_right(_DECADES, number) - 23 if number else 0
+    if abs(exponent) >= 22 or count - exponent > len(POWERS_OF_TEN):
+        return _in_cpython(number, spec)
+    digits = _rounded(number, count - 1 - exponent)
+    if digits == 10**count:
+        digits, exponent = digits // 10, exponent + 1
+    if is_general and -4 <= exponent < count:
+        places, suffix = count - 1 - exponent, ""
+    else:
+        mark, sign = "e" if spec.style.islower() else "E", "-" if exponent < 0 else "+"
+        places, suffix = count - 1, concat(mark, sign, _digits(abs(exponent), 2, 10, 0, ""))
+    whole, fraction = divmod(digits, int(POWERS_OF_TEN[places]))
+    tail = rstrip(_digits(fraction, places, 10, 0, ""), "0" if is_general else "")
+    return concat(_digits(whole, 1, 10, 0, spec.separator), "." if tail else "", tail, suffix)
+
+
+def _rounded(number: float, shift: int) -> int:
+    """`number * 10**shift`, which has at most 14 digits, half to even from its exact value."""
+    scale = POWERS_OF_TEN[abs(shift)]
+    if shift >= 0:
+        product, error = _exact_product(number, scale)
+        excess = (product - (whole := int(product)) - 0.5) or error
+    else:
+        product, error = _exact_product((whole := int(number / scale)) + 0.5, scale)
+        excess = (number - product) or -error
+    return whole + (excess > 0 or (excess == 0 and whole % 2 == 1))
+
+
+def _in_cpython(number: float, spec: Spec) -> str:
+    return in_cpython(str, format, number, f"{spec.separator}.{spec.precision}{spec.style}")
 
 
 def _exact_product(a: float, b: float) -> tuple[float, float]:

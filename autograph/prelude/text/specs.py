@@ -15,7 +15,8 @@ _FIELD = re.compile(
 )
 
 _BASES = {"": 10, "d": 10, "b": 2, "o": 8, "x": 16, "X": 16}
-_MOST_PLACES = 15
+_FIXED_POINT, _SCIENTIFIC = ("f", "F", "%"), ("e", "E", "g", "G")
+_MOST_PLACES, _MOST_SCIENTIFIC_PLACES = 15, 13
 
 
 class Spec(NamedTuple):
@@ -33,7 +34,12 @@ class Spec(NamedTuple):
 
     @property
     def is_fixed_point(self) -> bool:
-        return self.style in ("f", "F", "%")
+        return self.style in _FIXED_POINT
+
+    @property
+    def is_scientific(self) -> bool:
+        """Whether it counts significant digits."""
+        return self.style in _SCIENTIFIC
 
 
 def parse_spec(text: str, cls: type) -> Spec | None:
@@ -53,7 +59,7 @@ def parse_spec(text: str, cls: type) -> Spec | None:
         fill=field["fill"] or field["zero"] or " ",
         align=field["align"] or default_align,
         width=int(field["width"] or 0),
-        precision=int(field["precision"] or (6 if style in ("f", "F", "%") else -1)),
+        precision=int(field["precision"] or (6 if style in _FIXED_POINT + _SCIENTIFIC else -1)),
         plus=field["sign"].strip("-"),
         prefix="0" + style if field["alternate"] and _BASES.get(style, 10) != 10 else "",
         separator=field["separator"],
@@ -61,8 +67,9 @@ def parse_spec(text: str, cls: type) -> Spec | None:
     )
     if spec.separator and (spec.fill, spec.align) == ("0", "="):  # the padding is grouped too
         return None
-    if spec.is_fixed_point:
-        return spec if spec.precision <= _MOST_PLACES and not field["alternate"] else None
+    if spec.is_fixed_point or spec.is_scientific:
+        most = _MOST_PLACES if spec.is_fixed_point else _MOST_SCIENTIFIC_PLACES
+        return spec if spec.precision <= most and not field["alternate"] else None
     if cls is float:
         return spec if (style, spec.precision, field["alternate"]) == ("", -1, "") else None
     return spec if cls is str or style in _BASES else None
@@ -99,7 +106,7 @@ def _field(found: re.Match[str]) -> FormatField | None:
         return FormatField(found["key"], str, align + width + precision, source)
     sign = "+" if "+" in flags else " " if " " in flags else ""
     layout = ("0=" if "0" in flags and align == ">" else align) + sign + width
-    if style in ("f", "F"):
+    if style in ("f", "F", *_SCIENTIFIC):
         return FormatField(found["key"], float, layout + precision + style, source)
     if style in ("d", "i", "u", "o", "x", "X") and not precision:
         return FormatField(found["key"], int, layout + ("d" if style in "iu" else style), source)
