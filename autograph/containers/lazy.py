@@ -11,9 +11,9 @@ from autograph_runtime.execute.forms import leaves, map_leaves, with_leaves
 from autograph_runtime.execute.slots import floats_hold
 
 from autograph.containers.annotations import annotated_result
+from autograph.containers.joining import IsGap
 from autograph.containers.protocol import ColumnFunction, Label
 from autograph.containers.results import (
-    IsGap,
     Nulls,
     as_one_column,
     holds_objects,

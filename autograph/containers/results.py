@@ -5,7 +5,7 @@ of those, or else an `InArray`.
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import chain
 from typing import Any
 
@@ -24,12 +24,12 @@ from autograph_runtime.execute.columns.base import InArray
 from autograph_runtime.execute.columns.ragged import offsets_of
 from autograph_runtime.execute.forms import form_of, is_container
 from autograph_runtime.execute.results import Results
-from autograph_runtime.execute.slots import Span
+from autograph_runtime.execute.slots import Mixed, Span
 
+from autograph.containers.joining import IsGap, joined
 from autograph.containers.times import Times, is_time, time_result, times_of
 
 Path = tuple[Any, ...]
-IsGap = Callable[[Any], bool]
 
 _DEEPEST = 32  # a list may hold itself
 
@@ -82,6 +82,8 @@ def typed(column: Column, is_gap: IsGap = is_none, nested: bool = True) -> Colum
             inner = values
         case Compounds() if is_time(values.type):
             inner = times_of(values)
+        case Mixed() if (found := joined(values.slot, is_gap)) is not None:
+            inner = found
         case _:
             inner = InArray(values.array())
             if holds_objects(inner) and len(inner.shape) == 1 and len(inner):

@@ -72,6 +72,32 @@ def test_nothing_else_warns():
         autograph(or_zero, missing="pass")(pl.Series([1, None]))
 
 
+def span(row):
+    return row.end - row.start
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda row: span(row).total_seconds() + span(row).days + row.end.weekday(),
+        lambda row: span(row) / np.timedelta64(1, "D") + pd.Timedelta(1) / span(row),
+        lambda row: -span(row) * row.n // 2,
+        lambda row: (row.end < dt.datetime(2025, 1, 1)) + 2 * row.end.is_month_end,
+        lambda row: row.end.floor("D").replace(day=row.n) + pd.DateOffset(months=row.n),
+        lambda row: row.end.tz_localize("UTC") + dt.timedelta(days=row.n),
+        lambda row: row.start + pd.Timedelta(hours=1 / row.n) if row.end > row.start else np.nan,
+        lambda row: str(row.end) + str(row.kids) + row.end.isoformat(),
+        lambda row: row.end.day_name(),
+    ],
+)
+def test_nat_goes_through_operations(function):
+    ends = pd.to_datetime(["2024-02-29 10:00", None, "2026-01-01 00:00"])
+    kids = pd.array([1, 2, None])
+    frame = pd.DataFrame({"start": pd.Timestamp("2024"), "end": ends, "n": [1, 2, 7], "kids": kids})
+    found = autograph(function, engine="numpy")(frame)
+    pd.testing.assert_series_equal(found, frame.apply(function, axis=1), check_exact=True)
+
+
 def test_large_nullable_ints_stay_exact():
     following = autograph(lambda n: pd.NA if pd.isna(n) else n + 7, missing="pass")
     tickets = pd.Series([2**60 + 1, None], dtype="Int64")

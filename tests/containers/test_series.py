@@ -73,6 +73,18 @@ def as_floats(row):
     return row[AB].astype(float).fillna(0)
 
 
+def joined(row):
+    return (
+        "-".join(row.dropna().astype(str)),
+        len(row.dropna()),
+        [str(x) for x in row[AB].dropna().tolist()],
+    )
+
+
+def latest(row):
+    return seen(row[AB].max(), row[AB].min()) if row[AB].count() else None
+
+
 def filled(row):
     return row.fillna(0)
 
@@ -135,6 +147,7 @@ VECTORIZED = {
     grown: ALL, sometimes_grown: ALL, in_a_loop: "mixed floats ints", new: ALL,
     new_of_list: "mixed gappy floats ints bools text", new_in_branches: ALL,
     new_with_text: "mixed floats ints bools text", of_other_indexes: "",
+    joined: ALL, latest: "times",
 }  # fmt: skip
 
 
@@ -175,9 +188,23 @@ def test_on_rows_of_objects(function, name):
     rows = [
         pd.Series(row, frame.columns, object, at) for at, row in enumerate(frame.to_numpy(object))
     ]
-    expected = outcome(lambda: pd.Series([*map(function, rows)]))
+    expected = outcome(
+        lambda: (
+            pd.DataFrame(dict(enumerate(map(function, rows))))
+            .T.infer_objects()
+            .set_axis(frame.index)
+        )
+    )
     assert outcome(lambda: autograph(function, fallback=fallback)(frame)) == expected
     pd.testing.assert_frame_equal(frame, before)
+
+
+def test_a_row_that_is_masked_is_all_gaps():
+    inverse = autograph(lambda row: pd.Series({"x": 1 / row.a, "y": 2.0}), errors="mask")
+    found = inverse(pd.DataFrame({"a": [0, 4]}, ["p", "q"]))
+    pd.testing.assert_frame_equal(
+        found, pd.DataFrame({"x": [NAN, 0.25], "y": [NAN, 2]}, ["p", "q"])
+    )
 
 
 def changed_on_the_way(row):

@@ -6,12 +6,14 @@ from typing import Any
 import pandas as pd
 from autograph_runtime.execute.columns import Column
 from autograph_runtime.execute.notes import shown
+from autograph_runtime.execute.slots import Mixed
 
 from autograph.containers.columns import Data, as_vectors, check_length, skipping_gaps
 from autograph.containers.pandas.arguments import column
+from autograph.containers.pandas.inference import frame_of, may_hold_series, stacked
 from autograph.containers.pandas.results import Style, eager_array, is_table, parts
 from autograph.containers.protocol import ColumnFunction, Label
-from autograph.containers.results import as_one_column
+from autograph.containers.results import as_one_column, split_gaps
 
 
 def apply(function: ColumnFunction, arrays: Sequence[Any]) -> Any:
@@ -20,8 +22,23 @@ def apply(function: ColumnFunction, arrays: Sequence[Any]) -> Any:
     index, columns = common_index(holders), samples(function, arrays)
     check_length(function, columns, len(index))
     result = as_one_column(function.evaluate(columns, label_in(index), typed=True), len(index))
+    if any(isinstance(one, pd.DataFrame) for one in holders):
+        if (frame := _from_series(result, index)) is not None:
+            return frame
     style = style_of(one.dtype for one in holders if isinstance(one, pd.Series))
     return assembled(result, holders, lambda part: eager_array(part, style))
+
+
+def _from_series(result: Column, index: pd.Index) -> pd.DataFrame | None:
+    """What `DataFrame.apply` makes of a Series for each row. A missing row is all gaps."""
+    values, missing = split_gaps(result)
+    if not isinstance(values, Mixed) or not may_hold_series(values.slot):
+        return None
+    if missing is None or not missing.any():
+        return frame_of(values.slot, index)
+    present = values.array()[~missing]
+    frame = stacked(present, pd.Index((~missing).nonzero()[0]))
+    return None if frame is None else frame.reindex(range(len(index))).set_axis(index)
 
 
 def samples(function: ColumnFunction, arrays: Sequence[Any]) -> list[Data]:

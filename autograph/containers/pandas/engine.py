@@ -36,15 +36,10 @@ def apply(
     if not (run and by_row and type(data) is pd.DataFrame) or (cast := _row_dtype(data)) is None:
         return data.apply(function, axis, args=args, **kwargs)
     results = run(_CastRows(data, cast), label_in(data.index))
-    if (frame := frame_of(results.root)) is not None:
-        joined = frame.set_axis(data.index)
-    elif (array := inferred(results.root)) is not None:
+    if (array := inferred(results.root)) is not None:
         joined = pd.Series(array, data.index.view(), copy=False)
-    elif isinstance((items := _objects(results))[0], pd.Series):  # they become the rows of a frame
-        remaining = iter(items)
-        joined = pd.DataFrame({0: False}, data.index).apply(lambda _: next(remaining), axis=1)
-    else:
-        joined = pd.Series(items.tolist()).set_axis(data.index)
+    elif (joined := frame_of(results.root, data.index)) is None:
+        joined = pd.Series(_objects(results).tolist()).set_axis(data.index)
     return joined.__finalize__(data, method="apply")
 
 
@@ -61,7 +56,7 @@ def map_series(series: pd.Series, function: Any, skip_na: bool, run: Run | None)
         values = Skipped(split_gaps(values)[0], missing)
     results = run(values, label_in(series.index))
     if _map_infers(dtype, skips=bool(missing.any())):
-        if (array := inferred(results.root, results.masked)) is not None:
+        if (array := inferred(results.root)) is not None:
             return series._constructor(array, series.index, name=series.name, copy=False)
     remaining = iter(_objects(results)[~missing])
     return series.map(lambda _: next(remaining), na_action=action)

@@ -1,45 +1,31 @@
 """What pandas makes of a function's results, found without an object for each where it can be."""
 
-from collections.abc import Hashable
-from types import NoneType
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from autograph_runtime.execute.columns import Compounds, Nullable, Same
-from autograph_runtime.execute.columns.joining import join
-from autograph_runtime.execute.columns.objects import Objects
-from autograph_runtime.execute.slots import Piece, Slot, floats_hold
+from autograph_runtime.execute.slots import Slot, floats_hold
 
-from autograph.containers.pandas.results import strings, time_array
-from autograph.containers.times import Times, time_result, times_of
+from autograph.containers.joining import class_of, joined, without_gaps
+from autograph.containers.pandas.results import Style, is_gap_or_nan, typed_array
 from autograph.staging.optional.pandas_core_series import dtypes
 from autograph.staging.optional.pandas_core_series.series import SeriesForm
 
-_NAN = "NaN"  # in place of a class, for floats that are all missing
-_GAPS = {NoneType, _NAN, type(pd.NaT)}
 
-
-def inferred(slot: Slot, skipped: np.ndarray | None = None) -> Any:
-    """The array that pandas infers, with NaN for the `skipped`. None leaves the slot as it was."""
-    kinds = [*map(_kind, slot.pieces)]
-    pieces = [piece for piece, kind in zip(slot.pieces, kinds, strict=True) if kind not in _GAPS]
-    classes, gaps = {*kinds} - _GAPS, {*kinds} & _GAPS
-    missing = None
-    if gaps or skipped is not None:
-        missing = np.ones(slot.size, bool)
-        for piece in pieces:
-            missing[piece.span().where()] = False
-    if classes in ({pd.Timestamp}, {pd.Timedelta}):
-        return _times(pieces, missing, slot.size)
-    if not classes or type(pd.NaT) in gaps:
-        return None
-    if classes == {str}:
-        return _strings(pieces, missing, slot.size)
+def inferred(slot: Slot) -> Any:
+    """The array that pandas infers, with NaN for what was skipped. Or None, and the slot stays."""
+    pieces, missing = without_gaps(slot, is_gap_or_nan)
+    classes, every = {*map(class_of, pieces)}, {*map(class_of, slot.pieces)}
+    is_text = classes == {str} and type(pd.NaT) not in every
+    if is_text or (classes in ({pd.Timestamp}, {pd.Timedelta}) and type(pd.NA) not in every):
+        column = joined(slot, is_gap_or_nan)
+        array = None if column is None else typed_array(column, Style())
+        return None if isinstance(array, np.ndarray) else array  # of strings, under an old option
     if missing is None and classes in ({bool}, {int}):
         return slot.array(classes.pop())
     ints = (piece.values() for piece in pieces if piece.store is int)
-    if not classes <= {int, float} or not all(map(floats_hold, ints)):
+    are_numbers = every <= {int, float, type(None)} and every != {type(None)}
+    if not are_numbers or not all(map(floats_hold, ints)):
         return None
     slot.pieces = pieces
     floats = slot.array(float)
@@ -48,51 +34,26 @@ def inferred(slot: Slot, skipped: np.ndarray | None = None) -> Any:
     return floats
 
 
-def _kind(piece: Piece) -> Hashable:
-    if isinstance(piece.column, Same):
-        return type(piece.column.value)
-    if isinstance(piece.column, Compounds):
-        return piece.column.type
-    if piece.form is float and np.isnan(values := piece.values())[:1].all():
-        return _NAN if np.isnan(values).all() else float
-    return piece.form
+def may_hold_series(slot: Slot) -> bool:
+    kinds = map(class_of, slot.pieces)
+    return any(kind in (object, pd.Series) or isinstance(kind, SeriesForm) for kind in kinds)
 
 
-def _strings(pieces: list[Piece], missing: np.ndarray | None, size: int) -> Any:
-    dtype = pd.api.types.pandas_dtype("str")
-    parts = [
-        (p.span().where(), Objects(p.values()) if p.column is None else p.column) for p in pieces
-    ]
-    if not isinstance(dtype, pd.StringDtype) or (text := join(parts, size)) is None:
+def frame_of(slot: Slot, index: pd.Index) -> pd.DataFrame | None:
+    """The frame whose rows are these results, if the first is a Series."""
+    frame = _of_traced(slot)
+    return stacked(slot.array(object), index) if frame is None else frame.set_axis(index)
+
+
+def stacked(items: np.ndarray, index: pd.Index) -> pd.DataFrame | None:
+    if not len(items) or not isinstance(items[0], pd.Series):
         return None
-    return strings(text if missing is None else Nullable(text, missing), dtype)
+    remaining = iter(items)
+    return pd.DataFrame({0: False}, index).apply(lambda _: next(remaining), axis=1)
 
 
-def _times(pieces: list[Piece], missing: np.ndarray | None, size: int) -> Any:
-    """In the finest of their units."""
-    parts: list[Any] = [
-        times_of(p.column) if isinstance(p.column, Compounds) else time_result([*p.values()])
-        for p in pieces
-    ]
-    if not all(isinstance(p, Times) and p.zone is parts[0].zone for p in parts):
-        return None
-    ticks = np.zeros(size, np.result_type(*{part.ticks.dtype for part in parts}))
-    for piece, part in zip(pieces, parts, strict=True):
-        if not _fits(part, ticks.dtype):
-            return None
-        ticks[piece.span().where()] = part.ticks
-    return time_array(ticks, parts[0].zone, missing)
-
-
-def _fits(times: Times, dtype: np.dtype[Any]) -> bool:
-    if times.ticks.dtype == dtype:
-        return True
-    factor = np.timedelta64(1, times.unit) // np.timedelta64(1, np.datetime_data(dtype)[0])  # type: ignore[call-overload]
-    return bool(abs(times.ticks.view(np.int64)).max() <= np.iinfo(np.int64).max // factor)
-
-
-def frame_of(slot: Slot) -> pd.DataFrame | None:
-    """The frame whose rows are these results, if all are traced Series of one index."""
+def _of_traced(slot: Slot) -> pd.DataFrame | None:
+    """If all are traced Series of one index."""
     form, *others = {piece.form for piece in slot.pieces}
     if others or not isinstance(form, SeriesForm):
         return None

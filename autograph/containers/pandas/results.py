@@ -21,7 +21,7 @@ class Style(NamedTuple):
     arrow: bool = False  # its lists are Arrow's
 
 
-def _is_gap_or_nan(value: Any) -> bool:
+def is_gap_or_nan(value: Any) -> bool:
     return is_gap(value) or (type(value) is float and value != value)
 
 
@@ -51,7 +51,7 @@ def eager_array(result: Column, style: Style) -> Any:
     skipped = result.missing if isinstance(result, Skipped) else None
     given = result.values if isinstance(result, Skipped) else result
     style = style._replace(nullable=style.nullable or skipped is not None)
-    column = typed(result, _is_gap_or_nan, nested=style.arrow)
+    column = typed(result, is_gap_or_nan, nested=style.arrow)
     values, missing = split_gaps(column)
     if isinstance(values, Text | Coded | Times) and not _is_object_time(values):
         return typed_array(column, style)
@@ -68,16 +68,16 @@ def eager_array(result: Column, style: Style) -> Any:
 def typed_array(column: Column, style: Style) -> Any:
     values, missing = split_gaps(column)
     if isinstance(values, Times) and not _is_object_time(values):
-        return time_array(values.ticks, values.zone, missing)
+        return _times(values.ticks, values.zone, missing)
     if isinstance(values, Text | Coded):
-        return strings(column, pd.StringDtype() if style.nullable else _plain_strings())
+        return _strings(column, style)
     if isinstance(values, Lists) and style.arrow:
         return pd.arrays.ArrowExtensionArray(_to_arrow(column))
     data = values.array()
     if data.dtype.kind == "T":
-        return strings(column, pd.StringDtype() if style.nullable else _plain_strings())
+        return _strings(column, style)
     if data.dtype.kind in "mM":
-        return time_array(data, None, missing)
+        return _times(data, None, missing)
     if style.nullable and data.dtype.kind in "biuf" and data.dtype.char not in "eg":
         array = pd.array(data, copy=False)  # which counts NaN as missing, if pandas is set to
         if missing is not None:
@@ -98,18 +98,15 @@ def _with_na(data: np.ndarray, missing: np.ndarray | None) -> np.ndarray:
     return data
 
 
-def time_array(ticks: np.ndarray, zone: Any, missing: np.ndarray | None) -> Any:
+def _times(ticks: np.ndarray, zone: Any, missing: np.ndarray | None) -> Any:
     if missing is not None:
         ticks = np.where(missing, np.array("NaT", ticks.dtype), ticks)
     array = pd.Series(ticks, copy=False).array
     return array if zone is None else array.tz_localize("UTC").tz_convert(zone)
 
 
-def _plain_strings() -> Any:
-    return pd.api.types.pandas_dtype("str")
-
-
-def strings(column: Column, dtype: Any) -> Any:
+def _strings(column: Column, style: Style) -> Any:
+    dtype: Any = pd.StringDtype() if style.nullable else pd.api.types.pandas_dtype("str")
     values, missing = split_gaps(column)
     if getattr(dtype, "storage", None) == "pyarrow":
         return dtype.construct_array_type()(_to_arrow(column, large=True), dtype=dtype)

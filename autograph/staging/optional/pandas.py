@@ -1,30 +1,39 @@
 """`pd.NA` and `pd.NaT`, and `pd.isna` and its kin, which test for them."""
 
 import datetime as dt
-import math
+from collections.abc import Callable
+from functools import partial
+from types import MethodType
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from autograph_runtime.trace import arithmetic, exceptions, logic
+from autograph_runtime.thread_warnings import warnings_here
+from autograph_runtime.trace import arithmetic, exceptions, logic, settings
 from autograph_runtime.trace.branches import split
 from autograph_runtime.trace.mapped import pure_call
-from autograph_runtime.trace.operators import COMPARISONS
+from autograph_runtime.trace.operators import COMPARISONS, function_of
 from autograph_runtime.trace.plain import is_atom_type
 from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.values import Choice, is_number, type_of
 
-from autograph.staging.protocol import Overloads, StagedType
+from autograph.staging.protocol import Overloads, StagedType, by_cases
+from autograph.staging.types.times import forms
 
 _NA, _NAT = type(pd.NA), type(pd.NaT)
 _NUMBERS = (bool, int, float)
 _TIMES = (dt.datetime, dt.timedelta, pd.Timestamp, pd.Timedelta)
 _ALWAYS_MISSING = (type(None), _NA, _NAT)
 _NEVER_MISSING = (bool, int, np.bool_, np.int64, str, bytes, dt.date, dt.time, *_TIMES, dict, tuple)
-_NAT_FIELDS = (
-    *("year", "month", "day", "hour", "minute", "second", "microsecond", "nanosecond"),
-    *("quarter", "dayofweek", "day_of_week", "dayofyear", "day_of_year", "days", "seconds"),
-)
+_NAT_FIELDS = """
+year month day hour minute second microsecond nanosecond quarter week day_of_week dayofweek
+day_of_year dayofyear days_in_month is_leap_year is_month_start is_month_end is_quarter_start
+is_quarter_end is_year_start is_year_end days seconds microseconds nanoseconds tz tzinfo
+""".split()
+_NAT_METHODS = """
+as_unit astimezone ceil date day_name floor isocalendar isoformat isoweekday month_name replace
+round strftime time timestamp total_seconds tz_convert tz_localize weekday
+""".split()
 
 
 def is_missing(obj: Any) -> Any:
@@ -44,13 +53,11 @@ def _is_missing(value: Any) -> Any:
     raise Unstageable(f"pandas is asked whether a {cls.__name__} is missing")
 
 
-def _beside(gap: Any, left: Any, right: Any) -> type:
-    return type_of(right if left is gap else left)
-
-
 class NotAvailable(StagedType):
+    methods = {str: lambda gap, /: str(gap), repr: lambda gap, /: repr(gap)}
+
     def binary(self, symbol: str, left: Any, right: Any) -> Any:
-        other = _beside(pd.NA, left, right)
+        other = type_of(right if left is pd.NA else left)
         if symbol in COMPARISONS and other in (*_NUMBERS, _NA, str):
             return pd.NA
         if symbol in ("+", "-", "*", "/", "//", "%") and other in (*_NUMBERS, _NA):
@@ -64,17 +71,41 @@ class NotAvailable(StagedType):
         exceptions.throw(exceptions.opaque(TypeError))
 
 
-class NotATime(StagedType):
-    def binary(self, symbol: str, left: Any, right: Any) -> Any:
-        other = _beside(pd.NaT, left, right)
-        if symbol in COMPARISONS and other in (_NAT, pd.Timestamp, pd.Timedelta):
-            return symbol == "!="
-        if symbol in ("+", "-") and other in (_NAT, pd.Timestamp, pd.Timedelta, dt.timedelta):
-            return pd.NaT
+def _with_nat(real: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    """What is done with NaT does not depend on the other values, so samples stand in for them."""
+    if not all(x is pd.NaT or forms.is_operand(x) for x in (*args, *kwargs.values())):
         return NotImplemented
+    try:
+        with warnings_here("error"):
+            keywords = {name: forms.sample_of(value) for name, value in kwargs.items()}
+            result = real(*map(forms.sample_of, args), **keywords)
+    except Warning as warning:
+        raise Unstageable(f"there is a warning: {warning}") from None
+    except (TypeError, ValueError) as error:
+        exceptions.throw(exceptions.opaque(type(error)))
+    return result if result is pd.NaT or type(result) in (bool, float, str) else NotImplemented
+
+
+class NotATime(StagedType):
+    methods = {
+        method: by_cases(partial(_with_nat, method))
+        for method in (str, repr, *(getattr(_NAT, name) for name in _NAT_METHODS))
+    }
+
+    def binary(self, symbol: str, left: Any, right: Any) -> Any:
+        return _with_nat(function_of(symbol, 2), left, right)
+
+    def unary(self, symbol: str, value: Any) -> Any:
+        return _with_nat(function_of(symbol, 1), value)
 
     def attribute(self, value: Any, name: str) -> Any:
-        return math.nan if name in _NAT_FIELDS else NotImplemented
+        if name in _NAT_METHODS:
+            return MethodType(getattr(_NAT, name), value)
+        if name not in _NAT_FIELDS:
+            return NotImplemented
+        settings.warn_once(partial(getattr, value, name))
+        with warnings_here("ignore"):
+            return getattr(value, name)
 
     def truth(self, value: Any) -> Any:
         return True

@@ -151,6 +151,7 @@ def _from_layout(text: Any, layout: Any, errors: str) -> Any:
         is_missing, value = mapped(to_datetime, [text], example=(False, example))
         return cond(is_missing, lambda: pd.NaT, lambda: value)
 
+    to_datetime.__qualname__ = "to_datetime"  # as `explain` calls it
     example = None
     if type(layout) is str and re.search("%[Yy]", layout) and not re.search("%[zZ]|%f%", layout):
         with suppress(Exception), warnings_here("error"):

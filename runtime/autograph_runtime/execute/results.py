@@ -25,7 +25,7 @@ from autograph_runtime.execute.layout import (
     Varying,
 )
 from autograph_runtime.execute.reading import read_column
-from autograph_runtime.execute.slots import DTYPES, NUMBERS, Piece, Slot, Span
+from autograph_runtime.execute.slots import DTYPES, NUMBERS, Mixed, Piece, Slot, Span
 from autograph_runtime.execute.value_types import NO_MEMORY, Memory
 from autograph_runtime.ir.kinds import EXACT_INT, NUMBER_KINDS
 
@@ -187,10 +187,13 @@ class Results:
         """An array of this shape, or a container of them. With `objects`, an object array."""
         if not objects and (form := self.common_form(slot)):
             return form.hold([self.finish(part, shape) for part in slot.parts(form)])
-        if self.typed and not objects and len(shape) == 1:
-            if (column := self._column(slot)) is not None:
-                return column
-        array = slot.array(object if objects else slot.joined_class())
+        is_typed = self.typed and not objects and len(shape) == 1
+        if is_typed and (column := self._column(slot)) is not None:
+            return column
+        cls = object if objects else slot.joined_class()
+        if is_typed and cls is object and slot.size:
+            return Mixed(slot)
+        array = slot.array(cls)
         if self._masked is not None:
             np.copyto(array, np.zeros((), array.dtype), where=self._masked)
         return array if len(shape) == 1 else array.reshape(shape)

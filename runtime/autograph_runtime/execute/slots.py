@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from autograph_runtime.execute.columns import Column, Same
+from autograph_runtime.execute.elements import Where
 from autograph_runtime.execute.forms import Form
 from autograph_runtime.ir.kinds import EXACT_INT
 
@@ -52,6 +53,9 @@ class Span(NamedTuple):
         """Its elements, out of an array that covers its whole range."""
         return values if self.mask is None else values[self.mask]
 
+    def size(self) -> int:
+        return self.stop - self.start if self.mask is None else int(np.count_nonzero(self.mask))
+
     def positions(self) -> np.ndarray:
         if self.mask is None:
             return np.arange(self.start, self.stop)
@@ -82,7 +86,7 @@ class Piece(NamedTuple):
         if stop <= self.start:
             return None
         piece = self._replace(stop=min(stop, self.stop))
-        if not (count := len(piece.span().positions())):
+        if not (count := piece.span().size()):
             return None
         if piece.column is None or isinstance(piece.column, Same):
             return piece
@@ -97,7 +101,7 @@ class Piece(NamedTuple):
         if not isinstance(self.form, Form):
             values = self.slot.store(self.store)[self.span().where()]
             return values.astype(DTYPES[self.form], copy=False)
-        index, count = self.span().where(), len(self.span().positions())
+        index, count = self.span().where(), self.span().size()
         columns = [part.array(object)[index] for part in self.slot.parts(self.form)]
         rows = zip(*columns, strict=True) if columns else [()] * count
         return np.fromiter(map(self.form.build, rows), object, count)
@@ -163,6 +167,19 @@ class Slot:
                 joined[piece.span().where()] = piece.values().astype(joined.dtype)
         self.pieces = []
         return joined
+
+
+class Mixed(Column):
+    """Results that NumPy has no dtype for. They stay in their slot, as a library may have one."""
+
+    def __init__(self, slot: Slot) -> None:
+        self.slot, self.shape = slot, (slot.size,)
+
+    def array(self) -> np.ndarray:
+        return self.slot.array(object)
+
+    def items(self, where: Where) -> list[Any]:
+        return list(self.array()[where])
 
 
 def floats_hold(ints: np.ndarray) -> bool:

@@ -10,8 +10,10 @@ from autograph_runtime.trace.forcing import forced
 from autograph_runtime.trace.operators import COMPARISONS
 from autograph_runtime.trace.values import Struct, type_of
 
+from autograph.staging import items, iteration
 from autograph.staging.optional.pandas_core_series import methods
 from autograph.staging.optional.pandas_core_series.dtypes import unknown
+from autograph.staging.optional.pandas_core_series.methods import Present
 from autograph.staging.optional.pandas_core_series.series import Series, new_series
 from autograph.staging.protocol import Overloads, StagedType
 from autograph.staging.types import rows
@@ -99,6 +101,21 @@ class SeriesType(Strict, rows.StagedRows):
         row.store(key, value)
 
 
+class Presents(Strict):
+    methods = methods.OF_PRESENT
+
+    def attribute(self, present: Present, name: str) -> Any:
+        if name not in ("astype", "tolist", "to_list"):
+            unknown(f"{name} after dropna")
+        return MethodType(getattr(pd.Series, name), present)
+
+    def length(self, present: Present) -> Any:
+        return items.length(methods.present_values(present))
+
+    def cursor(self, present: Present) -> Any:
+        return iteration.cursor(methods.present_values(present))
+
+
 class Indexes(Strict, rows.NamesOfFields):
     pass
 
@@ -117,5 +134,5 @@ class Indexers(Strict):
         return row.value(names[key])
 
 
-TYPES = [SeriesType(Series), Indexes(Index), Indexers(Indexer)]
+TYPES = [SeriesType(Series), Indexes(Index), Indexers(Indexer), Presents(Present)]
 OVERLOADS: Overloads = {pd.Series: new_series}

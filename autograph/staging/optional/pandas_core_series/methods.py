@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 from autograph_runtime.trace import arithmetic, logic
 from autograph_runtime.trace.branches import bail_where, cond, split
-from autograph_runtime.trace.values import type_of
+from autograph_runtime.trace.values import Struct, type_of
 
-from autograph.staging import calls, containers, iteration, operators
+from autograph.staging import calls, containers, iteration, operators, sites
 from autograph.staging.optional.pandas import is_missing
 from autograph.staging.optional.pandas_core_series import dtypes
 from autograph.staging.optional.pandas_core_series.dtypes import (
@@ -30,6 +30,9 @@ from autograph.staging.protocol import Overload, Overloads
 from autograph.staging.types import dicts
 
 Values = tuple[Any, ...]
+
+_NAT = type(pd.NaT)
+_TIMES = pd.Timestamp, pd.Timedelta, _NAT
 
 
 def _to_dict(series: Series, /) -> Any:
@@ -58,6 +61,27 @@ def _selection(method: str, *keywords: str) -> Overload:
         return series.select(getattr(pd.Series, method), *args, **kwargs)
 
     return select
+
+
+class Present(Struct):
+    """What `dropna` gives, of which only the values are known. Its one part still has the gaps."""
+
+
+def _dropna(series: Series, /) -> Present:
+    series.dtype()
+    return Present(pd.Series, series.copy())
+
+
+def present_values(present: Present, /) -> Any:
+    """In a new list."""
+
+    def add(value: Any) -> None:
+        cond(is_missing(value), lambda: None, partial(sites.append, values, value))
+
+    values = containers.new_list()
+    for value in present.parts[0].elements():
+        split(add, value)
+    return values
 
 
 # Item by item
@@ -121,11 +145,11 @@ def _astype(series: Series, /, dtype: Any) -> Any:
 # Reductions, which skip gaps
 
 
-def _reduction(of_numbers: Callable[[Any, Series], Any]) -> Overload:
+def _reduction(of_numbers: Callable[[Any, Series], Any], *others: type) -> Overload:
     def of(series: Series, dtype: Any) -> Any:
         if dtype not in (OBJECT, BOOL, INT, FLOAT):
             unknown("a reduction of this dtype")
-        dtypes.require((*NUMBERS, *NULLS), series.values(), "a reduction")
+        dtypes.require((*NUMBERS, *NULLS, *others), series.values(), "a reduction")
         return of_numbers(dtype, series)
 
     return lambda series, /: split(partial(of, series), series.dtype())
@@ -160,7 +184,7 @@ def _first_best(symbol: str, series: Series) -> tuple[Any, Any]:
     """The name and value of the first item that none beats. Both are None if all are missing."""
 
     def better(best: Any, value: Any) -> Any:
-        if best is None or type_of(value) in NULLS:
+        if best is None or type_of(value) in (*NULLS, _NAT):
             return _is_present(value)
         return operators.truth(operators.binary(symbol, value, best))
 
@@ -174,6 +198,9 @@ def _first_best(symbol: str, series: Series) -> tuple[Any, Any]:
 def _extreme(symbol: str, dtype: Any, series: Series) -> Any:
     if dtype == OBJECT:
         best = _first_best(symbol, series)[1]
+        has_nat = logic.either(*(dtypes.is_among([_NAT], value) for value in series.values()))
+        is_empty = dtypes.is_among([NoneType], best)
+        bail_where(logic.both(is_empty, has_nat), "all the times in a Series are missing")
         return split(lambda one: math.nan if one is None else one, best)
     loser = np.float64(-math.inf if symbol == ">" else math.inf)
     values = tuple(dtypes.filled(value, loser) for value in series.values())
@@ -200,6 +227,7 @@ _BY_NAME: dict[str, Overload] = {
     "items": _items,
     "drop": _selection("drop", "labels", "index"),
     "filter": _selection("filter", "items", "like", "regex"),
+    "dropna": _dropna,
     "isna isnull": partial(_flags, is_missing),
     "notna notnull": partial(_flags, _is_present),
     "fillna": _fillna,
@@ -207,8 +235,8 @@ _BY_NAME: dict[str, Overload] = {
     "count": _count,
     "sum": _reduction(_sum),
     "mean": _reduction(_mean),
-    "max": _reduction(partial(_extreme, ">")),
-    "min": _reduction(partial(_extreme, "<")),
+    "max": _reduction(partial(_extreme, ">"), *_TIMES),
+    "min": _reduction(partial(_extreme, "<"), *_TIMES),
     "idxmax": _reduction(partial(_place, ">")),
     "idxmin": _reduction(partial(_place, "<")),
     "any": _reduction(partial(_truths, logic.either)),
@@ -219,4 +247,8 @@ METHODS: Overloads = {
     **{getattr(pd.Series, name): method for name, method in NAMED.items()},
     **{getattr(pd, name): NAMED[name] for name in ("isna", "notna")},
     **{getattr(np, name): NAMED[name] for name in ("sum", "mean", "max", "min", "any", "all")},
+}
+OF_PRESENT: Overloads = {
+    pd.Series.astype: lambda present, /, dtype: _dropna(_astype(present.parts[0], dtype)),
+    pd.Series.tolist: present_values,
 }

@@ -127,7 +127,7 @@ def attempt(real: Any, form: Form, args: Sequence[Any], kwargs: Mapping[str, Any
     def call(function: Any, given: Sequence[Any]) -> Any:
         return function(*given[: len(args)], **dict(zip(kwargs, given[len(args) :], strict=True)))
 
-    if is_static(tuple(values)) or not all(map(_is_operand, values)):
+    if is_static(tuple(values)) or not all(map(is_operand, values)):
         return NotImplemented
     if not _accepts(form, (None, *args), kwargs):
         return NotImplemented
@@ -155,7 +155,7 @@ def _accepts(function: Form, args: Sequence[Any], kwargs: Mapping[str, Any]) -> 
     return False
 
 
-def _is_operand(value: Any) -> bool:
+def is_operand(value: Any) -> bool:
     if type(value) is Symbol:
         return value.type in _SAMPLES
     if isinstance(value_types.value_type_of(value), TimeType):
@@ -171,13 +171,13 @@ def as_operand(value: Any) -> Any:
 
 def _samples(values: list[Any], names: list[Any]) -> Iterator[list[Any]]:
     """Ordinary arguments, and then the same with a number that can be a year."""
-    yield (samples := [*map(_sample, values)])
+    yield (samples := [*map(sample_of, values)])
     numbers = [at for at, value in enumerate(values) if type(value) is Symbol]
     for at in sorted(numbers, key=lambda at: not same(names[at], "year"))[:1]:
         yield [*samples[:at], 2000, *samples[at + 1 :]]
 
 
-def _sample(value: Any) -> Any:
+def sample_of(value: Any) -> Any:
     if type(value) is Compound:
         return value_types.unpacked(value, type_of_time(value).sample(value.label))
     return _SAMPLES[value.type] if type(value) is Symbol else value
