@@ -119,6 +119,10 @@ def generic_get_attr(value: Any, name: str, missing: Thunk = _no_attribute) -> A
         return _present(value.get(name), inherited)
     if _is_element(value) and cls.__dictoffset__:
         return _present(elements.stored(value, name, partial(_own_entry, name)), inherited)
+    if type(value) is Compound and cls.__dictoffset__ and not hasattr(type(shared), "__get__"):
+        # Its type has declined the name, but a real instance may have it all the same.
+        read = partial(pure_call, getattr, (value, name))
+        return cond(pure_call(hasattr, (value, name)), read, missing)
     if issubclass(type(value), type):
         own = class_attribute(value, name)
         return inherited() if own is MISSING else _bind(own, _CLASS, value)

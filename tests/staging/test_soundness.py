@@ -235,3 +235,12 @@ def test_changes_to_classes_are_seen():
     ]:
         change()
         assert function(X).tolist() == loop(total)
+
+
+def test_a_constant_with_a_nan_is_costed_like_any_other():
+    levels = [1.0, float("nan"), 3.0]
+
+    def level(x):
+        return sorted(levels)[x % 3]
+
+    assert repr(autograph(level, fallback="error")(X).tolist()) == repr(loop(level))

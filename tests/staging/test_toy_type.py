@@ -90,6 +90,12 @@ def test_in_results(k):
     return Money(k, "EUR") + FEE, Money(k, "USD") if k % 2 else None
 
 
+@matches_python(INTS)
+def test_an_attribute_that_the_type_declines_is_read_from_a_real_instance(k):
+    price = Money(k, "EUR")
+    return price.currency, getattr(price, "currency", "none"), hasattr(price, "vat")
+
+
 def test_in_arguments(engine):
     prices = np.array([Money(cents, "EUR") for cents in range(40)])
     assert_matches_python(lambda price: price.halved() + FEE, prices, engine=engine)

@@ -96,6 +96,7 @@ Z == z, Z < z, z >= Y, T == d, t + P, d + P
 N.as_unit("s"), Z.tzname(), P.to_pytimedelta()
 Q * 3.0, Q / 7.0, P * -9.0, Q / (n + 0.0), T + BDay(1, normalize=True), T + pd.DateOffset(hours=n)
 Z in {pd.Timestamp(2000, 2, 29, tz="UTC")}
+getattr(pd.DateOffset(months=n), "months", -1), hasattr(T, "lower")
 """
 
 
