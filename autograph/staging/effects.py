@@ -39,7 +39,7 @@ def skips_call(function: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) ->
     if function is _LOG:
         return _is_asked() and _are_plain(*args[1:]) and _stays(_logs_plainly, args[0])
     if function is list.append or function is deque.append:
-        return len(args) == 2 and _writes(args[0], function.__objclass__)
+        return len(args) == 2 and _writes(args[0], list if function is list.append else deque)
     return function is set.add and len(args) == 2 and _writes(args[0], set, args[1])
 
 
@@ -84,14 +84,14 @@ def _prints_plainly(file: Any) -> bool:
 def _is_plain_stream(stream: Any) -> bool:
     if type(stream) not in (io.StringIO, io.TextIOWrapper) or vars(stream).keys() - {"mode"}:
         return False
-    below = getattr(stream, "buffer", None)
+    below: Any = getattr(stream, "buffer", None)
     below = below.raw if type(below) in _BUFFERS else below
     return below is None or type(below) in (io.FileIO, io.BytesIO)
 
 
 def _logs_plainly(logger: Any) -> bool:
     """Whether its records meet only the standard library's own classes."""
-    handlers: list[logging.Handler] = []
+    handlers: list[Any] = []
     while logger is not None:
         if type(logger) not in _LOGGERS or logger.filters:
             return False

@@ -1,5 +1,7 @@
 """The graph whose values follow Python's rules."""
 
+from typing import Any, ClassVar
+
 from autograph_runtime.trace import graph
 
 from autograph.staging import flow
@@ -8,4 +10,4 @@ from autograph.staging import flow
 class Graph(graph.Graph):
     """The operations of a traced function, or those built by hand inside `with Graph():`."""
 
-    language = flow
+    language: ClassVar[Any] = flow

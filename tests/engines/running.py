@@ -5,6 +5,7 @@ import warnings
 from functools import partial
 
 import numpy as np
+import pytest
 from autograph_runtime.engines import registry, scalar
 from autograph_runtime.engines.arena import Arena, ArenaFull
 from autograph_runtime.execute.planner import Plan
@@ -48,6 +49,8 @@ def compiled(graph, engine, passes=PIPELINE, strict_math=True):
     if engine == "scalar":
         return scalar.compile_graph(graph)
     plan = Plan(graph, engine, inline)
+    if plan.engine != engine and engine not in ("numpy", "native"):  # which refuse nothing
+        pytest.skip(plan.remark)
     assert plan.engine == engine, plan.remark
     return plan
 

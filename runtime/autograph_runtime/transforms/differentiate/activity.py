@@ -100,7 +100,8 @@ def _edges(ops: list[Operation], kinds: Iterable[Kind]) -> Edges:
 
 def _data_edges(ops: list[Operation]) -> Edges:
     """`_edges` for all but flags. A load that names a region gets only what may be stored there."""
-    edges, stored = _edges(ops, (Kind.INT, Kind.FLOAT, Kind.OBJECT)), defaultdict(list)
+    edges = _edges(ops, (Kind.INT, Kind.FLOAT, Kind.OBJECT))
+    stored: Edges = defaultdict(list)
     for op in ops:
         region = op.attrs.get("region")
         if op.type.stores or op.type is opcodes.Encode:
