@@ -114,8 +114,16 @@ def _minimize_scalar(*args: Any, **kwargs: Any) -> Any:
     return NotImplemented
 
 
+def _set_entry(report: Any, key: Any, value: Any, /) -> Any:
+    if type(report) is not Mutable or type(key) is not str or hasattr(report.type, key):
+        return NotImplemented
+    return attributes.generic_set_attr(report, key, value)
+
+
 class Reports(StagedType):
     """One that the trace made has its entries as fields, which is how attributes find them."""
+
+    methods = {dict.__setitem__: _set_entry}  # their `__setattr__`
 
     def get_item(self, report: Any, key: Any) -> Any:
         if type(report) is Mutable and type(key) is str and key in report.fields:
