@@ -13,7 +13,8 @@ from autograph_runtime.execute.keys import Identity
 from autograph_runtime.execute.layout import Fixed, Record
 
 from autograph.calls.parameters import fitter, numbers_key, open_argument
-from autograph.calls.traces import TraceCache, keep_until_collected
+from autograph.calls.shelves import keep_until_collected
+from autograph.calls.traces import TraceCache
 
 _ALONE = 2  # relatives that have caches of their own
 _MOST = 256  # families that are remembered

@@ -23,7 +23,7 @@ from autograph import (
     get_global_context,
     set_global_context,
 )
-from autograph.calls.traces import MOST_TRACES
+from autograph.calls.shelves import MOST_TRACES
 
 
 def collatz(n):
