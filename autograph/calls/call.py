@@ -268,15 +268,8 @@ class Call:
             (at for at in columns if prod(columns[at].shape) != 1),
             key=lambda at: prod(columns[at].shape),
         )
-        names = [*self.callee._cache.parameters, *range(len(self.values))]
-        count = len(self.values) - len(self.keywords)
-        name = (
-            self.keywords[at - count]
-            if at >= count
-            else names[at]
-            if type(names[at]) is str
-            else at
-        )
+        count, known = len(self.values) - len(self.keywords), self.callee._cache.parameters
+        name = [*known[:count], *range(len(known), count), *self.keywords][at]
         return f"; if every element is to get the whole of {name!r}, use excluded={{{name!r}}}"
 
     def _results(self, size: int, typed: bool, scalars: bool = False) -> Results:

@@ -13,6 +13,7 @@ from autograph_runtime.errors import FallbackWarning
 from autograph_runtime.execute.planner import Plan
 from autograph_runtime.execute.tile import CallSite
 from autograph_runtime.ir import Cause, Source
+from autograph_runtime.ir.causes import InLibrary
 
 QUICKER = "a plain loop is quicker"
 
@@ -37,7 +38,7 @@ class Line(NamedTuple):
     def of(cause: Cause, count: int = 0) -> "Line":
         if (source := cause.source) is None:
             return Line(None, None, "", cause.reason, count, cause.internal)
-        text, caller = _text(source), getattr(source, "caller", None)
+        text, caller = _text(source), source.caller if isinstance(source, InLibrary) else None
         return Line(source.file, source.line, text, cause.reason, count, cause.internal, caller)
 
     def __str__(self) -> str:

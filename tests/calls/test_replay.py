@@ -1,5 +1,6 @@
 """Exceptions, effects and staleness: the call behaves like a loop."""
 
+import json
 import math
 import random
 import threading
@@ -318,3 +319,19 @@ def test_progress_counts_every_element(capsys, tiling):
     pytest.importorskip("tqdm")
     autograph(noisy, progress=True, fallback="allow")(np.arange(50), 5)
     assert "50/50" in capsys.readouterr().err
+
+
+def test_a_cause_in_a_library_names_the_line_that_led_there():
+    def describe(n):
+        if n == 1:
+            return len(json.dumps([n]))
+        if n < 4:
+            return len(json.dumps((n,)))
+        return n
+
+    report = autograph(describe).explain(np.arange(1, 14))
+    first = describe.__code__.co_firstlineno
+    found = [(cause.count, cause.caller.line - first) for cause in report.causes]
+    assert found == [(2, 4), (1, 2)] and "json" in report.causes[0].file
+    assert "called from" in str(report) and "return len(json.dumps([n]))" in str(report)
+    assert autograph(json.dumps).explain(np.arange(3.0)).causes[0].caller is None

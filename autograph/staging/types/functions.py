@@ -4,6 +4,7 @@ import functools
 import inspect
 import re
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import partial
 from types import BuiltinFunctionType, FunctionType, MethodType, MethodWrapperType, ModuleType
 from typing import Any
@@ -14,7 +15,7 @@ from autograph_runtime.trace import shared, subgraphs
 from autograph_runtime.trace.branches import split, where
 from autograph_runtime.trace.mapped import pure_call
 from autograph_runtime.trace.plain import is_atom_type
-from autograph_runtime.trace.signals import Unstageable
+from autograph_runtime.trace.signals import Unstageable, calling
 from autograph_runtime.trace.tracer import current
 from autograph_runtime.trace.values import Choice, Struct, is_tuple, type_of
 
@@ -48,9 +49,10 @@ class Functions(StagedType):
 
         arguments = Struct(dict, args, tuple(kwargs.values()), label=tuple(kwargs))
         name = function.__name__.strip("<>")
-        return (shared.invoke if is_ours else subgraphs.call)(
-            function, name, partial(split, run), arguments
-        )
+        if is_ours:
+            return shared.invoke(function, name, partial(split, run), arguments)
+        with calling(function) if current().path.calls else nullcontext():
+            return subgraphs.call(function, name, partial(split, run), arguments)
 
 
 def _checked(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:

@@ -14,6 +14,21 @@ class Source(NamedTuple):
         return f"{self.file}:{self.line}"
 
 
+class InLibrary(Source):
+    """A line of an installed library, and the line of the user's own that led there."""
+
+    caller: Source
+
+    def __eq__(self, other: object) -> bool:
+        is_same_line = tuple.__eq__(self, other) is True
+        return is_same_line and (not isinstance(other, InLibrary) or self.caller == other.caller)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    __hash__ = Source.__hash__
+
+
 class Cause(NamedTuple):
     """What stopped a lane.
 

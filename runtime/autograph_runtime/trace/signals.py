@@ -2,12 +2,16 @@
 
 import os
 import sys
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache
 from traceback import walk_tb
 from types import FrameType, FunctionType
 
 from autograph_runtime.errors import AutographError, InvalidContextError
 from autograph_runtime.ir import Cause, Source
+from autograph_runtime.ir.causes import InLibrary
 
 
 class Leave(BaseException):
@@ -28,6 +32,7 @@ class Unstageable(AutographError, TypeError):
 
 _PACKAGES = ("autograph", "autograph_runtime")
 _is_ours: dict[str, bool] = {}
+_caller: ContextVar[Source | None] = ContextVar("caller", default=None)  # of a library
 
 
 def is_ours(value: object) -> bool:
@@ -39,7 +44,7 @@ def is_our_definition(definition: type | FunctionType) -> bool:
     return (definition.__module__ or "").partition(".")[0] in _PACKAGES
 
 
-def _in_library(frame: FrameType) -> bool:
+def _runs_our_code(frame: FrameType) -> bool:
     file = frame.f_code.co_filename
     if (ours := _is_ours.get(file)) is None:
         roots = (
@@ -49,19 +54,46 @@ def _in_library(frame: FrameType) -> bool:
     return ours
 
 
+@cache
+def _is_installed(file: str) -> bool:
+    """Whether it is in the standard library or in an installed package."""
+    in_package = not {"site-packages", "dist-packages"}.isdisjoint(file.split(os.sep))
+    return in_package or file.startswith((os.path.dirname(os.__file__) + os.sep, "<frozen "))
+
+
+def _source(file: str, line: int, caller: Source | None) -> Source:
+    if caller is None or not _is_installed(file):
+        return Source(file, line)
+    source = InLibrary(file, line)
+    source.caller = caller
+    return source
+
+
+@contextmanager
+def calling(function: FunctionType) -> Iterator[None]:
+    """While `function` is traced. If this call enters a library, the library's lines name it."""
+    source = current_source() if _is_installed(function.__code__.co_filename) else None
+    token = _caller.set(source if source and not _is_installed(source.file) else _caller.get())
+    try:
+        yield
+    finally:
+        _caller.reset(token)
+
+
 def current_source() -> Source | None:
     """The innermost line of the user's code on the stack."""
     frame: FrameType | None = sys._getframe(1)
-    while frame is not None and (_is_ours.get(frame.f_code.co_filename) or _in_library(frame)):
+    while frame is not None and (_is_ours.get(frame.f_code.co_filename) or _runs_our_code(frame)):
         frame = frame.f_back
-    return frame and Source(frame.f_code.co_filename, frame.f_lineno)
+    return frame and _source(frame.f_code.co_filename, frame.f_lineno, _caller.get())
 
 
 def cause_of(error: Exception, otherwise: Source | None) -> Cause:
     """Why lanes bail where tracing raised `error`."""
     frames = list(walk_tb(error.__traceback__))
-    lines = [Source(f.f_code.co_filename, line) for f, line in frames if not _in_library(f)]
-    source = lines[-1] if lines else otherwise
+    lines = [Source(f.f_code.co_filename, line) for f, line in frames if not _runs_our_code(f)]
+    caller = next((line for line in lines[::-1] if not _is_installed(line.file)), _caller.get())
+    source = _source(*lines[-1], caller) if lines else otherwise
     if isinstance(error, Unstageable):
         return Cause(str(error), source, hints=error.hints)
     if isinstance(error, RecursionError):
@@ -69,4 +101,4 @@ def cause_of(error: Exception, otherwise: Source | None) -> Cause:
     if isinstance(error, InvalidContextError):
         return Cause("a value made inside a loop is used after it, through a closure", source)
     reason = f"tracing raised {type(error).__name__}: {error}"
-    return Cause(reason, source, internal=_in_library(frames[-1][0]))
+    return Cause(reason, source, internal=_runs_our_code(frames[-1][0]))
