@@ -146,6 +146,13 @@ def test_it_is_vectorized(engine):
         FRAME.apply(lambda row: print(end=""), axis=1, engine=engine)
 
 
+@pytest.mark.parametrize("dtype", ["Int8", "Float64", "boolean"])
+def test_nullable_numbers_are_not_handed_back(dtype):
+    pytest.importorskip("pandas", "3.1")
+    with pytest.raises(FallbackError):
+        pd.Series([1, None], dtype=dtype).map(lambda x: print(end=""), engine=autograph)
+
+
 @pytest.mark.parametrize(
     "run",
     [

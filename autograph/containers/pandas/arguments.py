@@ -18,7 +18,7 @@ from autograph.staging.optional.pandas_core_series.series import Series
 from autograph.staging.types.rows import About
 
 _ARRAYS = (pd.Series, pd.Index, pd.api.extensions.ExtensionArray)
-_MASKED = (pd.arrays.BooleanArray, pd.arrays.IntegerArray, pd.arrays.FloatingArray)
+MASKED_ARRAYS = (pd.arrays.BooleanArray, pd.arrays.IntegerArray, pd.arrays.FloatingArray)
 
 
 def column(array: Any) -> Data:
@@ -43,7 +43,7 @@ def column(array: Any) -> Data:
     missing = np.asarray(array.isna())
     if isinstance(array, pd.arrays.DatetimeArray | pd.arrays.TimedeltaArray):
         return with_gaps(_times(array, missing), missing, pd.NaT)
-    if dtype.kind in "biuf" and isinstance(array, _MASKED):
+    if isinstance(array, MASKED_ARRAYS):
         values: Data = array.to_numpy(dtype.numpy_dtype, na_value=dtype.type(0).item())
     else:
         items = np.fromiter(array.tolist(), object, len(array))

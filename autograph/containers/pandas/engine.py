@@ -13,7 +13,7 @@ from autograph_runtime.execute.results import Results
 
 from autograph.containers.columns import Data
 from autograph.containers.pandas import label_in
-from autograph.containers.pandas.arguments import FrameRows, column
+from autograph.containers.pandas.arguments import MASKED_ARRAYS, FrameRows, column
 from autograph.containers.pandas.inference import frame_of, inferred
 from autograph.containers.protocol import Label
 from autograph.containers.results import split_gaps
@@ -22,6 +22,8 @@ Run = Callable[[Column, Label | None], Results]
 
 _MACHINE = (np.dtype(bool), np.dtype(np.int64), np.dtype(np.float64))
 _MASKED = (pd.BooleanDtype(), pd.Int64Dtype(), pd.Float64Dtype())
+# Some versions pass floats and NaN instead.
+_MAP_PASSES_NA = pd.Series([1, None], dtype="Int64").map(repr).tolist() == ["1", "<NA>"]
 
 
 def apply(
@@ -79,10 +81,9 @@ def _keeps_its_elements(dtype: Any) -> bool:
         return dtype.kind in "biufcmMO" and dtype.char not in "gG"
     if isinstance(dtype, pd.ArrowDtype):
         return dtype.type in (bool, int, float, str)
-    is_masked = type(dtype).__module__.startswith("pandas.core.arrays") and dtype.kind in "biuf"
-    return isinstance(dtype, pd.StringDtype | pd.DatetimeTZDtype) or (
-        is_masked and not isinstance(dtype, pd.SparseDtype)
-    )
+    if issubclass(dtype.construct_array_type(), MASKED_ARRAYS):
+        return _MAP_PASSES_NA
+    return isinstance(dtype, pd.StringDtype | pd.DatetimeTZDtype)
 
 
 class _CastRows(FrameRows):
