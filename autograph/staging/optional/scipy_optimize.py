@@ -132,7 +132,7 @@ class Reports(StagedType):
 
 
 def _optimize_result(**entries: Any) -> Mutable:
-    return Mutable(optimize.OptimizeResult, {name: entries[name] for name in entries})
+    return Mutable(optimize.OptimizeResult, {**entries})
 
 
 def _root_results(*args: Any, **kwargs: Any) -> Mutable:

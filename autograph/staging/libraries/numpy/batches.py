@@ -24,7 +24,8 @@ _ITEMS_AT_ONCE = 1 << 16  # so that a temporary which holds a vector for each la
 
 def strictly(function: Function, *args: Any, ignored: Sequence[str] = ("under",)) -> Any:
     """Call `function`, and raise what it would warn of. Its lane then replays."""
-    with np.errstate(all="raise", **dict.fromkeys(ignored, "ignore")), warnings_here("error"):
+    exempt: dict[str, Any] = dict.fromkeys(ignored, "ignore")
+    with np.errstate(all="raise", **exempt), warnings_here("error"):
         return function(*args)
 
 
@@ -84,7 +85,7 @@ def stacked(function: Function, on_stacks: Function, *args: Any, continuous: boo
 
     samples = stacks(*_samples([x.dtype for like in examples for x in like.flat]))
     if function is np.linalg.cholesky and samples[0].ndim == 3:  # so that they are definite
-        samples[0][:, *np.diag_indices(min(examples[0].shape))] = 9 * len(examples[0])
+        samples[0][:, np.eye(*examples[0].shape, dtype=bool)] = 9 * len(examples[0])
     try:
         example = strictly(function, *(stack[0] for stack in samples))
         wanted = _columns(strictly(_one_by_one, function, *samples))

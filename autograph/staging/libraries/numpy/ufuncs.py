@@ -68,9 +68,9 @@ def _on_arrays(function: np.ufunc, args: tuple[Any, ...], rules: dict[str, Any])
 
 
 def _shape(value: Any) -> tuple[int, ...]:
-    return (
-        arrays.shape_of(value) if type_of(value) is np.ndarray else np.shape(arrays.grid_of(value))
-    )
+    if type_of(value) is np.ndarray:
+        return arrays.shape_of(value)
+    return () if (found := arrays.grid_of(value)) is None else found.shape
 
 
 def _on_scalars(
