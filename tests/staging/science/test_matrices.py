@@ -60,6 +60,16 @@ def test_rows(engine):
     assert [element(found, i) for i in range(10)] == [plain(f(row)) for row in rows]
 
 
+def test_statistics_of_long_rows():
+    def f(row):
+        return np.median(row), np.percentile(row, 5), row.std(ddof=1), np.ptp(row), row.argmax()
+
+    rows = np.sin(np.arange(3000.0)).reshape(10, 300)
+    found = autograph(f, engine="numpy", fallback="error", signature="(n)->(),(),(),(),()")
+    assert [element(found(rows), i) for i in range(10)] == [plain(f(row)) for row in rows]
+    assert len(found.graph(rows).operations) < 100
+
+
 def store_whole(k):
     w = np.array([1.0, 2.0, 3.0])
     w[k > 2] = k

@@ -85,7 +85,7 @@ def stacked(function: Function, on_stacks: Function, *args: Any, continuous: boo
 
     samples = stacks(*_samples([x.dtype for like in examples for x in like.flat]))
     if function is np.linalg.cholesky and samples[0].ndim == 3:  # so that they are definite
-        samples[0][:, np.eye(*examples[0].shape, dtype=bool)] = 9 * len(examples[0])
+        samples[0][:, np.eye(*examples[0].shape) > 0] = 9 * len(examples[0])
     try:
         example = strictly(function, *(stack[0] for stack in samples))
         wanted = _columns(strictly(_one_by_one, function, *samples))

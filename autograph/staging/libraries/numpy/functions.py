@@ -262,8 +262,6 @@ def _measure(answer: Callable[[tuple[int, ...]], Any], a: Any) -> Any:
     return answer(arrays.shape_of(a)) if type_of(a) is np.ndarray else NotImplemented
 
 
-_zeros = _made(np.zeros)
-
 OVERLOADS: Overloads = {
     **overloads(
         {
@@ -299,6 +297,6 @@ OVERLOADS: Overloads = {
     ),
     **{cls: or_pure(cls, partial(_scalar, kind)) for kind, cls in arithmetic.NUMPY_TYPES.items()},
     **{function: _made(function) for function in (np.zeros, np.ones, np.eye, np.identity)},
-    np.empty: lambda shape, dtype=float: _zeros(shape, dtype),
+    np.empty: _made(np.zeros),
     np.empty_like: lambda a, /: calls.call(np.zeros_like, a),
 }

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 from autograph_runtime.ir import Kind, opcodes
+from autograph_runtime.ir.kinds import NUMBER_KINDS
 from autograph_runtime.trace import logic
 from autograph_runtime.trace.arithmetic import convert, kind_of
 from autograph_runtime.trace.branches import cond
@@ -90,11 +91,10 @@ _FORMS: dict[Callable[..., Any], Callable[[Items], Any]] = {
 
 def along(function: Callable[..., Any], a: Any, axis: Any = None, **options: Any) -> Any:
     """`function(a, axis=axis, **options)`, where it treats each slice along an axis by itself."""
-    if any(
-        type(x) not in (bool, int, float, str)
-        for x in (0 if axis is None else axis, *options.values())
-    ):
+    given = 0 if axis is None else axis, *options.values()
+    if any(type(option) not in (bool, int, float, str) for option in given):
         return NotImplemented
+    name, continuous = function.__name__, function not in _STEPS
 
     def on_each(array: np.ndarray) -> Any:
         return function(array, axis=axis, **options)
@@ -106,24 +106,37 @@ def along(function: Callable[..., Any], a: Any, axis: Any = None, **options: Any
             stack = np.moveaxis(stack.T, -1, 0)  # it goes in memory's order
         return function(stack.reshape(len(stack), -1), axis=-1, **options)
 
-    on_each.__name__ = function.__name__
-    return batches.stacked(on_each, on_stacks, a, continuous=function not in _STEPS)
+    if axis is None and _is_long_row(a) and _gives_number(on_each, a):
+        return rows.reduced(name, partial(function, axis=-1, **options), a, continuous=continuous)
+    on_each.__name__ = name
+    return batches.stacked(on_each, on_stacks, a, continuous=continuous)
+
+
+def _is_long_row(a: Any) -> bool:
+    return rows.is_row(a) and arrays.shape_of(a)[0] > _FEW
+
+
+def _gives_number(function: Callable[..., Any], row: Any) -> bool:
+    try:
+        ones: np.ndarray = np.ones(arrays.shape_of(row), arrays.item_type(row))
+        return type(batches.strictly(function, ones)) in NUMBER_KINDS
+    except Exception:
+        return False
 
 
 def _reduction(function: Callable[..., Any], a: Any, axis: Any = None, **options: Any) -> Any:
     if arrays.is_static(a) or not options.keys() <= {"ddof", "keepdims"}:
         return NotImplemented
-    if options or axis is not None or function not in _FORMS:
+    if options or axis is not None or function not in _FORMS or _is_long_row(a):
         return along(function, a, axis, **options)
-    attrs = {"continuous": function not in _STEPS}
-    if rows.is_row(a) and arrays.shape_of(a)[0] > _FEW:
-        return rows.reduced(function.__name__, partial(function, axis=-1), a, **attrs)
     few = _FEW_TERMS if type(a) is formulas.Formula else _FEW
     if type(a) is formulas.Formula and (width := len(a.label.example)) > few:
         if type(function(a.label.example)) is np.float64:
             whole = a.label.on_lanes
             reduced = partial(batches.in_pieces, lambda *c: function(whole(*c), axis=-1), width)
-            return batches.on_lanes(function.__name__, reduced, a.parts, [np.float64], **attrs)[0]
+            return batches.on_lanes(
+                function.__name__, reduced, a.parts, [np.float64], continuous=True
+            )[0]
     if (found := arrays.grid_of(a)) is None:
         return NotImplemented
     if found.size <= few and (found.ndim < 2 or not arrays.is_strided(a)):
@@ -175,7 +188,9 @@ def _count_nonzero(a: Any) -> Any:
 
 OVERLOADS: Overloads = overloads(
     {
-        **{function: partial(_reduction, function) for function in (*_FORMS, np.median, np.ptp)},
+        **{function: partial(_reduction, function) for function in _FORMS},
+        np.median: partial(_reduction, np.median),
+        np.ptp: partial(_reduction, np.ptp),
         np.amin: partial(_reduction, np.min),
         np.amax: partial(_reduction, np.max),
         np.cumsum: partial(_running, _add),

@@ -26,7 +26,7 @@ def operation(opcode: Opcode, *operands: Any) -> Any:
     row = opcode.rows.get(tuple(map(kind_of, operands)))
     if row is None:
         return NotImplemented
-    return arithmetic.apply(numpy_row(row), *operands, numpy=True)
+    return arithmetic.apply(numpy_row(row), *operands, numpy=True)  # type: ignore[arg-type]
 
 
 def plain(number: Any) -> Any:
