@@ -94,7 +94,8 @@ def _place(array: np.ndarray) -> tuple[Any, ...]:
 
 def _arrays_in(root: Any) -> Iterator[np.ndarray]:
     """The arrays that a value holds, or that a function's code names."""
-    seen, pending = {}, deque([root])
+    seen: dict[int, Any] = {}
+    pending = deque([root])
     while pending and len(seen) < _MOST_OBJECTS:
         if id(value := pending.popleft()) in seen:
             continue

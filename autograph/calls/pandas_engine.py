@@ -75,6 +75,7 @@ class _Callee:
     def __init__(
         self, function: Callable[..., Any], options: Options, conventions: Conventions
     ) -> None:
+        self.__wrapped__ = function
         self._options = Options(missing="pass", errors="raise").over(options)
         self._conventions = conventions
         self._cache = _traces(Identity(function))

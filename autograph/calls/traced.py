@@ -51,7 +51,7 @@ class Traced:
 
         Those call Python or, if lanes `may_replay`, only turn away unusual values.
         """
-        grave, lesser = set(), set()
+        grave, lesser = set[object](), set[object]()
         for op in self._operations:
             if op.type is opcodes.External:
                 lesser.add(op.source)

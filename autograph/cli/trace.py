@@ -10,6 +10,7 @@ from autograph_runtime.execute.columns import as_column
 from autograph_runtime.execute.layout import Fixed, Layout
 from autograph_runtime.execute.planner import make_plan
 from autograph_runtime.ir import Cause, Graph, opcodes
+from autograph_runtime.ir.dot import to_dot
 from autograph_runtime.transforms.optimize import optimize
 
 from autograph.calls.report import Line
@@ -28,7 +29,7 @@ def graph(arguments: argparse.Namespace) -> str:
     if arguments.program:
         program: Any = make_plan(traced, "numpy", strict_math=False).program
         return f"{program.source.rstrip()}\n"
-    return traced.to_dot() if arguments.dot else f"{traced}\n"
+    return to_dot(traced) if arguments.dot else f"{traced}\n"
 
 
 def explain(arguments: argparse.Namespace) -> str:

@@ -53,7 +53,7 @@ def as_int(value: Any, use: str) -> Any:
     if cls in (bool, int, np.int64) and is_number(value):
         return arithmetic.retype(arithmetic.convert(value, Kind.INT), int)
     if type(value) is cls and (cls is int or issubclass(cls, np.integer)):
-        return max(-_FAR, min(int(value), _FAR))
+        return max(-_FAR, min(int(value), _FAR))  # type: ignore[call-overload]
     raise Unstageable(f"a {cls.__name__} is used as {use}")
 
 

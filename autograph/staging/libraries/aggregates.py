@@ -6,6 +6,7 @@ import sys
 from functools import partial
 from typing import Any
 
+from autograph_runtime.ir import opcodes
 from autograph_runtime.trace import arithmetic, exceptions, logic, loops
 from autograph_runtime.trace.active import UNBOUND, UNSET, Marker
 from autograph_runtime.trace.branches import cond, split, where
@@ -104,7 +105,9 @@ def _extreme(symbol: str, /, *args: Any, key: Any = None, default: Any = UNBOUND
     def better(best: Any, item: Any) -> Any:
         if key is None and symbolic_numbers(best, item) and type_of(best) is type_of(item):
             if type_of(best) in (int, float):
-                return arithmetic.primitive("Max" if symbol == ">" else "Min", best, item)
+                return arithmetic.primitive(
+                    opcodes.Max if symbol == ">" else opcodes.Min, best, item
+                )
         a, b = (item, best) if key is None else (item[0], best[0])
         return cond(truth(binary(symbol, a, b)), lambda: item, lambda: best)
 

@@ -162,7 +162,9 @@ def _percent(template: Any, values: Any, /) -> Any:
         given = iter(row) if len(row) == len(keys) else None
     if pieces is None or given is None:
         return pure_call(mod, (template, values))
-    return text.concat(*(p if type(p) is str else _percent_field(p, next(given)) for p in pieces))
+    return text.concat(
+        *(p if isinstance(p, str) else _percent_field(p, next(given)) for p in pieces)
+    )
 
 
 def _percent_field(field: specs.FormatField, value: Any) -> Any:

@@ -23,7 +23,7 @@ from autograph.staging.protocol import Overloads, StagedType, or_pure, python_nu
 _WIDENS_REALS = sys.version_info < (3, 14)
 _MOST_PRODUCTS = 100  # CPython works out a higher power by logarithms
 _COS_SIN = math.cos, math.sin
-_C_HYPOT = libm.numpy_row(opcodes.Hypot.rows[Kind.FLOAT, Kind.FLOAT])
+_C_HYPOT = libm.numpy_row(opcodes.Hypot.rows[Kind.FLOAT, Kind.FLOAT])  # type: ignore[arg-type]
 
 Pair = Sequence[Any]
 

@@ -106,7 +106,7 @@ def _replace(instance: Any, /, **changes: Any) -> Any:
         raise Unstageable("dataclasses.replace is given something other than a simple dataclass")
     stored = dataclasses.fields(cls)
     for name, field in cls.__dataclass_fields__.items():
-        if name not in changes and field._field_type.name != "_FIELD_CLASSVAR":
+        if name not in changes and field._field_type.name != "_FIELD_CLASSVAR":  # type: ignore[attr-defined]
             if field not in stored and field.default is dataclasses.MISSING:
                 raise Unstageable(f"dataclasses.replace is not given the InitVar {name}")
             changes[name] = attributes.get_attr(instance, name)

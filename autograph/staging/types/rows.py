@@ -43,7 +43,7 @@ class Fields:
         self.names, self.read = names, read
 
     @cached_property
-    def _counts(self) -> Counter[Hashable]:
+    def _counts(self) -> Counter[tuple[type, Hashable]]:
         return Counter((type(name), name) for name in self.names)
 
     def __contains__(self, name: Hashable) -> bool:

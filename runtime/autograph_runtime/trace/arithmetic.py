@@ -49,7 +49,7 @@ def apply(
         require_silent_underflow()
     pending = (_numpy_checks(row) if numpy else row.checks) if checked is None else checked
     # A repeat gives the same value, so that a repeated test is known to have the same outcome.
-    key = (row.python, row.operands, cls, pending, *map(_identity, operands))
+    key: Any = (row.python, row.operands, cls, pending, *map(_identity, operands))
     if tracer.policy.replays and (result := tracer.path.facts.recall(key)) is not None:
         return result
     caught: list[Check] = []

@@ -78,7 +78,7 @@ def _magnitude(value: Any) -> float:
     if isinstance(value, int | np.integer):
         return float(min(abs(int(value)), 10**300))
     if isinstance(value, float | np.floating):
-        return max(abs(float(value)), 1 / abs(float(value))) if abs(value) > 0 else 1.0
+        return max(size, 1 / size) if (size := abs(float(value))) > 0 else 1.0
     if isinstance(value, str | bytes):
         numerals = _NUMERAL.findall(value if isinstance(value, str) else value.decode("latin-1"))
         return max(map(float, numerals), default=0.0) + len(value)

@@ -311,7 +311,8 @@ def external(
     unusual = (
         c for c in named if c not in (Exception, BaseException, ArithmeticError, LookupError)
     )
-    caught = [*dict.fromkeys(c for c in (*_ERRORS, *errors, *unusual) if issubclass(c, named))]
+    possible: list[Any] = [*_ERRORS, *errors, *unusual]
+    caught = [*dict.fromkeys(c for c in possible if issubclass(c, named))]
     types = [type(leaf) for leaf in leaves]
     if caught or (tracer.assumptions.mask and tracer.path.handlers and not total):
         per_lane = partial(_catching, per_lane, caught, leaves)

@@ -170,7 +170,7 @@ class Mutable:
     sites: frozenset[Hashable] = frozenset()  # where it was made, if it could be made in memory
     holders: frozenset[Hashable] = frozenset()  # the sites of sequences that keep a copy of it
 
-    def __init__(self, cls: type, fields: dict[Hashable, Any], frozen: bool = False) -> None:
+    def __init__(self, cls: type, fields: dict[Any, Any], frozen: bool = False) -> None:
         self.type = cls
         self.fields = fields
         self.frozen = frozen

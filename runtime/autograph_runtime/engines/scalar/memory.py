@@ -19,7 +19,8 @@ class LaneWords:
         self.allocated = 0
 
     def run(self, op: Operation, inputs: list[Any]) -> list[Any]:
-        match op.type, *inputs:
+        step: tuple[Any, ...] = op.type, *inputs
+        match step:
             case opcodes.Allocate, size:
                 return [self.allocate(op, size)]
             case opcodes.Load, address, offset:
