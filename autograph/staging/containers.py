@@ -93,7 +93,7 @@ def _unpack_stored(items: Stored, count: int, star: int | None) -> Items:
     exceptions.throw_where(size != count if star is None else size < count - 1, ValueError)
     if star is None:
         return tuple(map(items.at, range(count)))
-    (rest := Stored(list, items.family)).resize(extra := size - (count - 1), extra)
+    (rest := Stored(list, items.family)).allot(extra := size - (count - 1))
     rest.copy_in(0, items, star, extra)
     after = (items.at(size - back) for back in range(count - star - 1, 0, -1))
     return *map(items.at, range(star)), rest, *after

@@ -3,12 +3,14 @@
 import datetime
 import enum
 import random
+import sys
 from collections.abc import Callable
 from functools import cache, partial
 from typing import Any, NoReturn
 
 import numpy as np
 from autograph_runtime.ir import Kind, opcodes
+from autograph_runtime.ir.kinds import INT_MAX, INT_MIN
 from autograph_runtime.trace import arithmetic, logic, memory
 from autograph_runtime.trace.branches import bail_where, cond, split
 from autograph_runtime.trace.placement import Site
@@ -17,6 +19,7 @@ from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.stored import Family, Stored
 from autograph_runtime.trace.tracer import current
 from autograph_runtime.trace.values import InMemory, Symbol, is_number, is_tuple, type_of
+from autograph_runtime.trace.wide.words import narrowed
 
 from autograph.prelude import hashing
 from autograph.prelude.text import searching
@@ -26,6 +29,7 @@ from autograph.staging.derivatives.chains import chain
 Thunk = Callable[[], Any]
 
 _GOLDEN = 0x9E3779B97F4A7C15 - 2**64  # an odd multiplier whose bits are well mixed
+_RADIX = 1_000_003  # of the parts of a tuple
 _OWN_HASH = 2**61 - 1  # ints nearer to zero than this are their own hash, but for -1
 _NUMBERS = (bool, int, float, np.bool_, np.int64, np.float64)
 
@@ -130,18 +134,14 @@ class Hashed(InMemory):
         """A symbol, so that constant keys share the prelude's graphs."""
         facts, name = current().path.facts, ("code", id(key))
         if facts.recall(name) is None:
-            word = current().builder.emit(opcodes.Identity, [split(self._digest, key)], int)
-            facts.remember(name, (_mixed(word), key))
+            facts.remember(name, (_mixed(_symbol(split(self._digest, key))), key))
         return facts.recall(name)[0]  # type: ignore[no-any-return]
 
     def _digest(self, key: Any) -> Any:
         """An int that is the same for equal keys, whatever their classes."""
         cls = type_of(key)
         if cls in _NUMBERS:
-            real = arithmetic.convert(key, Kind.FLOAT) if is_number(key) else calls.call(float, key)
-            real = current().builder.emit(opcodes.Identity, [real], float)
-            bail_where(real != real, "a NaN is a key, and is found only by its identity")
-            return arithmetic.primitive(opcodes.FloatBits, chain(real + 0.0))  # it has no tangent
+            return _number_digest(key)
         if cls is str:
             return calls.call(searching.digest, key)
         if (is_tuple(key) and _hashes_as_tuple(cls)) or cls in (tuple, bytes):
@@ -154,8 +154,8 @@ class Hashed(InMemory):
         raise Unstageable(f"a {cls.__name__} is a key among others that vary")
 
     def _digest_next(self, part: Any, state: tuple[Any, ...]) -> tuple[Any, ...]:
-        scrambled = arithmetic.primitive(opcodes.WrapMul, state[0], _GOLDEN)
-        return (_mixed(scrambled ^ split(self._digest, part)),)
+        earlier = arithmetic.primitive(opcodes.WrapMul, _symbol(state[0]), _RADIX)
+        return (arithmetic.primitive(opcodes.WrapAdd, earlier, split(self._digest, part)),)
 
     def _set_order(self) -> Symbol:
         keys = self._keys
@@ -170,6 +170,31 @@ class Hashed(InMemory):
 
 def _hashes_as_tuple(cls: type) -> bool:
     return cls.__hash__ is tuple.__hash__ and cls.__eq__ is tuple.__eq__
+
+
+def _symbol(number: Any) -> Symbol:
+    return current().builder.emit(opcodes.Identity, [number], int)
+
+
+def _number_digest(number: Any) -> Any:
+    """A whole number that fits in a word is its own. Any other has the bits of its float."""
+    if type(number) is int and abs(number) > sys.float_info.max:  # no float equals it
+        return hash(number)
+    if not is_number(number):  # an int that may be wider than a word
+        fits = logic.both(
+            operators.binary(">=", number, INT_MIN), operators.binary("<=", number, INT_MAX)
+        )
+        return cond(fits, partial(narrowed, number), lambda: _bits(calls.call(float, number)))
+    if arithmetic.kind_of(number) is not Kind.FLOAT:
+        return arithmetic.retype(arithmetic.convert(number, Kind.INT), int)
+    real = chain(current().builder.emit(opcodes.Identity, [number], float))  # it has no tangent
+    bail_where(real != real, "a NaN is a key, and is found only by its identity")
+    whole = calls.call(int, logic.select(logic.both(real >= -(2.0**63), real < 2.0**63), real, 0.0))
+    return logic.select(arithmetic.convert(whole, Kind.FLOAT) == real, whole, _bits(real))
+
+
+def _bits(real: Any) -> Any:
+    return arithmetic.primitive(opcodes.FloatBits, real)
 
 
 def _mixed(word: Symbol) -> Any:

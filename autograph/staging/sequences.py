@@ -101,7 +101,7 @@ def with_window(size: Any, bounds: Any, function: Callable[[Any, Any, Any], Any]
 
 def sliced(owner: Stored, bounds: Any, cls: type) -> Stored:
     def take(first: Any, step: Any, count: Any) -> Stored:
-        (result := Stored(cls, owner.family)).resize(count, count)
+        (result := Stored(cls, owner.family)).allot(count)
         if type(step) is int and step == 1:
             result.copy_in(0, owner, first, count)
         else:
@@ -113,7 +113,7 @@ def sliced(owner: Stored, bounds: Any, cls: type) -> Stored:
 
 
 def copied(owner: Stored, cls: type, label: Any = None) -> Stored:
-    (result := Stored(cls, owner.family, label)).resize(count := owner.length(), count)
+    (result := Stored(cls, owner.family, label)).allot(count := owner.length())
     result.copy_in(0, owner, 0, count)
     return result
 
@@ -180,7 +180,7 @@ def repeated(cls: type, sequence: Any, times: Any) -> Stored:
         repeat(result := collect(cls, sequence, "repeated"), times)
         return result
     (result := sites.in_memory(cls, sites.here("repeated"))).expect(items[0])
-    result.resize(total := _total(1, times), total)
+    result.allot(total := _total(1, times))
     result.fill(0, total, items[0])
     return result
 

@@ -1,6 +1,7 @@
 """Sets, dicts, deques and bytearrays that grow as each element needs."""
 
 import datetime
+import math
 from collections import Counter, defaultdict, deque
 
 import numpy as np
@@ -76,6 +77,17 @@ def test_equal_keys_of_different_classes_are_one(n):
     for x in scattered(n):
         table[x % 4 if x % 3 else x % 4 * 1.0 if x % 2 else (x % 2, None)] = x
     return len(table), table.get(True, 0), (0.0, None) in table, "1" in table, -0.0 in table
+
+
+@matches_python(np.arange(0, 72))
+def test_whole_floats_and_ints_are_one_key_at_any_size(power):
+    seen = set()
+    for step in range(-1, 2 + power % 2):
+        seen.add((1 << power) + step)
+        seen.add(float(step - (1 << power)))
+    found = 2.0**power in seen, 2.0**power + 0.5 in seen, -(1 << power) in seen
+    constants = 2**63, -(2**63), np.True_, math.inf, 10**400
+    return len(seen), found, [key in seen for key in constants]
 
 
 @matches_python(N)

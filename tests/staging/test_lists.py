@@ -221,6 +221,12 @@ def test_bisect(n):
 
 
 @matches_python(N)
+def test_bisect_between_bounds(n):
+    items = sorted(scattered(n % 9))
+    return bisect.bisect_left(items, 0.5, n % 12), bisect.bisect(items, n - 20, 0, n % 7)
+
+
+@matches_python(N)
 def test_heaps_are_laid_out_as_cpythons(n):
     heap = scattered(n)
     heapq.heapify(heap)

@@ -12,11 +12,13 @@ from autograph_runtime.ir import Kind
 from autograph_runtime.trace import arithmetic, exceptions, logic, loops, tables
 from autograph_runtime.trace.branches import bail_where, cond, split, where
 from autograph_runtime.trace.mapped import pure_call
+from autograph_runtime.trace.memory import minus, plus
 from autograph_runtime.trace.plain import is_atom_type, is_static
 from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.stored import Stored
 from autograph_runtime.trace.tracer import current
-from autograph_runtime.trace.values import ITEMS, Mutable, is_tuple, type_of
+from autograph_runtime.trace.values import ITEMS, Mutable, is_number, is_tuple, type_of
+from autograph_runtime.trace.wide.words import narrowed
 
 from autograph.prelude import sorting
 from autograph.staging import attributes, calls, containers, items, sequences, sites
@@ -27,6 +29,7 @@ from autograph.staging.types import lists, sets
 from autograph.staging.types.stored import changing
 
 _CHANGED = "a list is changed while it is sorted"
+_SEQUENCES = (tuple, list, str, range, np.ndarray, deque, bytearray)
 _MOST_IN_NETWORK = 6  # items that vary: the network of comparisons is quadratic
 
 
@@ -132,27 +135,28 @@ def _bisect(side: str, /, a: Any, x: Any, lo: Any = 0, hi: Any = None, *, key: A
             if kind is Kind.FLOAT:
                 return logic.select(truth(x != x), 0 if side == "left" else len(found), at)
             return at
-    if type_of(a) not in (tuple, list, str, range, np.ndarray, deque, bytearray) and not is_tuple(
-        a
-    ):
-        if not attributes.users_method(a, "__getitem__"):
-            raise Unstageable(f"bisect is given a {type_of(a).__name__}")
+    if not (type_of(a) in _SEQUENCES or is_tuple(a) or attributes.users_method(a, "__getitem__")):
+        raise Unstageable(f"bisect is given a {type_of(a).__name__}")
 
     def turn(state: loops.State) -> tuple[Any, loops.State]:
         low, high = state
-        item = items.get_item(a, middle := (low + high) // 2)
+        item = read(middle := plus(low, minus(high, low) >> 1))
         item = item if key is None else calls.call(key, item)
         above = (
             truth(binary("<", item, x))
             if side == "left"
             else logic.negate(truth(binary("<", x, item)))
         )
-        low, high = cond(above, lambda: (middle + 1, high), lambda: (low, middle))
+        low, high = cond(above, lambda: (plus(middle, 1), high), lambda: (low, middle))
         return low < high, (low, high)
 
-    hi = items.length(a) if hi is None else hi
-    if type_of(lo) is not int or type_of(hi) is not int:
-        raise Unstageable("bisect is given bounds that are not ints")
+    # Comparing numbers runs no code that could shorten the list, so no index needs a check.
+    is_whole = type(a) is Stored and key is None and hi is None
+    is_inside = is_whole and is_number(x) and a.holds_only(int, float)
+    read = a.at if is_inside else partial(items.get_item, a)
+    lo, hi = narrowed(lo), items.length(a) if hi is None else narrowed(hi)
+    if not all(type_of(bound) is int and is_number(bound) for bound in (lo, hi)):
+        raise Unstageable("bisect is given bounds that are not ints of 64 bits")
     exceptions.throw_where(lo < 0, ValueError)
     bail_where(hi < 0, "bisect is given a negative upper bound")
     return loops.loop(lo < hi, turn, (lo, hi))[0]

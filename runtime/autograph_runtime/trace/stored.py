@@ -242,7 +242,7 @@ class Stored(InMemory):
         )
 
     def put(self, index: Any, item: Any) -> None:
-        self._put(index, self._words(item))
+        self._put(index, self.family.words(item))
 
     def expect(self, item: Any) -> None:
         """Widen the layout for an item that is about to be stored, before any code relies on it."""
@@ -250,7 +250,7 @@ class Stored(InMemory):
 
     def append(self, item: Any, reserve: Any = None) -> None:
         """If there is no room, make it for `reserve` items, or else by doubling."""
-        words, length = self._words(item), self.length()
+        words, length = self.family.words(item), self.length()
         self.resize(plus(length, 1), reserve)
         self._put(length, words)
 
@@ -259,7 +259,7 @@ class Stored(InMemory):
         for item in items:
             self.expect(item)
         if items:
-            self.resize(len(items), len(items))
+            self.allot(len(items))
         if len(items) > _FEW and all(item is items[0] for item in items):
             self.fill(0, len(items), items[0])
         elif len(items) > _FEW and (cls := _constant_class(items)) and self.holds_just(cls):
@@ -269,10 +269,16 @@ class Stored(InMemory):
                 self.put(index, item)
 
     def fill(self, start: Any, count: Any, item: Any) -> None:
-        if len(words := self._words(item)) == 1:
+        if len(words := self.family.words(item)) == 1:
             memory.fill(plus(self._written(), start), count, words[0], "items")
         elif words:
             loops.count(count, lambda i: self._put(plus(start, i), words))
+
+    def allot(self, length: Any) -> None:
+        """Forget the items, and make room for just so many, which are yet to be put."""
+        self._set(_ROOM, room := times(length, self._width()))
+        self._set(_ADDRESS, memory.allocate(room))
+        self._set(_LENGTH, length)
 
     def resize(self, length: Any, reserve: Any = None) -> None:
         """Set the length, which is below 2**40. Any new items are yet to be put."""
@@ -360,9 +366,6 @@ class Stored(InMemory):
         sample = np.array([(_TAGS.index(cls), word) for word in words], _TAGGED)
         string.sample = sample.tobytes().decode("latin-1")
         return string, lambda text: container(_untagged(text))
-
-    def _words(self, item: Any) -> list[Any]:
-        return self.family.words(item)
 
     def _put(self, index: Any, words: list[Any]) -> None:
         address, start = self._written(), times(index, len(words))
