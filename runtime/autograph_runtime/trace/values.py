@@ -130,9 +130,6 @@ class Compound(Symbolic, Struct):
     """An instance of a value type, such as `complex`. Its parts are machine numbers."""
 
 
-Complex = Compound
-
-
 class InMemory(Struct):
     """A reference to a container in the lane's memory. Its parts never change, but its items do."""
 
