@@ -36,7 +36,14 @@ from autograph_runtime.trace.values import (
 )
 
 from autograph.staging import calls, elements, registry
-from autograph.staging.lookup import MISSING, class_attribute, is_inherited, read_entry, special
+from autograph.staging.lookup import (
+    MISSING,
+    class_attribute,
+    is_inherited,
+    read_entry,
+    require_known_getter,
+    special,
+)
 
 _BUILT_IN_METHODS = (MethodDescriptorType, WrapperDescriptorType)
 _OWN = (Mutable, Instance)
@@ -86,6 +93,9 @@ def _get_attr(value: Any, name: str, missing: Thunk) -> Any:
         )
     if method := users_method(value, "__getattribute__"):
         return calls.call(method, name)
+    require_known_getter(value)
+    if type(value) is MethodType:
+        return generic_get_attr(value, name, partial(get_attr, value.__func__, name, missing))
     hook = users_method(value, "__getattr__")
     if hook is None:
         return generic_get_attr(value, name, missing)

@@ -126,6 +126,7 @@ def is_instance(value: Any, classes: Any) -> Any:
             raise Unstageable("the class of an object that varies is tested")
         if type(special(option, "__class__")) is not GetSetDescriptorType:
             raise Unstageable("isinstance is given an object that overrides __class__")
+        lookup.require_known_getter(option)
         return issubclass(type_of(option), classes)
 
     lookup.require_plain_classes(classes)

@@ -1,6 +1,7 @@
 """Guarded reads of namespaces and classes. None of them runs the user's code."""
 
 import abc
+import ctypes
 import math
 import types
 import typing
@@ -18,6 +19,14 @@ from autograph.staging.protocol import StagedType
 MISSING: Any = object()
 _LAZY_IMPORT = getattr(types, "LazyImportType", None)  # new in 3.15
 _IMMUTABLE_TYPE = 1 << 8  # Py_TPFLAGS_IMMUTABLETYPE
+_GETATTRO = 58  # Py_tp_getattro
+_slot = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_int)(
+    ("PyType_GetSlot", ctypes.pythonapi)
+)
+# Many classes have a `__getattribute__` of their own that wraps the C function of `object`'s.
+_KNOWN_GETTERS = {
+    _slot(cls, _GETATTRO) for cls in (object, type, super, types.ModuleType, types.MethodType)
+}
 _INSTANCE_CHECKS = (type.__instancecheck__, abc.ABCMeta.__instancecheck__)
 
 
@@ -87,6 +96,14 @@ def is_inherited(method: Any, name: str) -> bool:
     """Whether it is a built-in class's method of this name, unlike `__getattr__ = dict.get`."""
     is_built_in = type(method) in (types.WrapperDescriptorType, types.MethodDescriptorType)
     return is_built_in and method.__name__ == name
+
+
+def require_known_getter(value: Any) -> None:
+    """Refuse a value whose attributes C code finds in a way of its own, as a proxy's are."""
+    getter = special(value, "__getattribute__")
+    if is_inherited(getter, "__getattribute__"):
+        if _slot(getter.__objclass__, _GETATTRO) not in _KNOWN_GETTERS:
+            raise Unstageable(f"the attributes of a {type_of(value).__name__} are not known")
 
 
 def require_plain_classes(classes: Any) -> None:

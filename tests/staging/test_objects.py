@@ -3,8 +3,10 @@
 import dataclasses
 import decimal
 import re
+import threading
+import weakref
 from decimal import ROUND_HALF_UP, Decimal
-from types import SimpleNamespace
+from types import GenericAlias, SimpleNamespace
 
 import numpy as np
 import pytest
@@ -118,6 +120,31 @@ ABSENT = object()
 @matches_python(INTS, np.array([f"word {k}" for k in range(20)]))
 def test_nothing_that_varies_is_a_sentinel(k, word):
     return [value is ABSENT for value in (k, k / 2, word, (k, word), ABSENT if k > 3 else k)]
+
+
+class Settings(threading.local):
+    rate = 1
+
+
+class Tariff:
+    rate = 3
+
+    def charge(self):
+        pass
+
+    charge.rate = 4
+
+
+SETTINGS, TARIFF = Settings(), Tariff()
+SETTINGS.rate = 2
+
+
+@pytest.mark.parametrize(
+    "holder", [SETTINGS, weakref.proxy(TARIFF), TARIFF.charge, GenericAlias(Tariff, int)]
+)
+def test_attributes_that_c_finds_in_its_own_way(holder):
+    for read in (lambda k: k * getattr(holder, "rate", 0), lambda k: isinstance(holder, Tariff)):
+        assert autograph(read)(INTS).tolist() == [*map(read, INTS.tolist())]
 
 
 class Bunch(dict):
