@@ -17,6 +17,11 @@ def test_products(x):
     return vectors, np.dot(v, v), (m @ TURN.T)[0, 1], (m.T @ m)[2, 0], np.linalg.norm(v)
 
 
+@matches_python(np.array([0.0, -0.0, 2.0]))
+def test_a_lone_item_scales(x):
+    return np.dot([x], [-1.0]), np.inner([x], [1.0]), np.array([x]).dot(np.ones((1, 1)))[0]
+
+
 @matches_python(X)
 def test_linear_algebra(x):
     m = np.eye(3) * 4 + x * TURN

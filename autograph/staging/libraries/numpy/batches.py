@@ -88,7 +88,7 @@ def stacked(function: Function, on_stacks: Function, *args: Any, continuous: boo
         samples[0][:, np.eye(*examples[0].shape) > 0] = 9 * len(examples[0])
     try:
         example = strictly(function, *(stack[0] for stack in samples))
-        wanted = _columns(strictly(_one_by_one, function, *samples))
+        wanted = _columns(strictly(one_by_one, function, *samples))
         found = _columns(strictly(on_stacks, *samples))
     except Exception:
         return NotImplemented
@@ -96,7 +96,7 @@ def stacked(function: Function, on_stacks: Function, *args: Any, continuous: boo
     if not 0 < len(classes) <= arrays.MAX_UNROLLED or not NUMBER_KINDS.keys() >= {*classes}:
         return NotImplemented
     if [column.dtype.type for column in found] != classes or not np.array_equal(found, wanted):
-        on_stacks = partial(_one_by_one, function)
+        on_stacks = partial(one_by_one, function)
 
     def outputs(*columns: np.ndarray) -> Any:
         pieces = _pieces(len(operands), columns)
@@ -108,7 +108,7 @@ def stacked(function: Function, on_stacks: Function, *args: Any, continuous: boo
     return _formed(example, iter(results))
 
 
-def _one_by_one(function: Function, *stacks: np.ndarray) -> Any:
+def one_by_one(function: Function, *stacks: np.ndarray) -> Any:
     results = [*map(function, *stacks)]
     return (
         (*map(np.array, zip(*results, strict=True)),) if is_tuple(results[0]) else np.array(results)

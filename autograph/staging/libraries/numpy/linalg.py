@@ -25,11 +25,15 @@ def product(function: Function, a: Any, b: Any) -> Any:
 
 
 def _product(function: Function, a: Any, b: Any) -> Any:
-    if _are_rows(a, b):
+    # These scale by a lone item, which differs from a product at -0.0 and at 0 times infinity.
+    scales = function.__name__ in ("dot", "inner")
+    if _are_rows(a, b) and not (scales and arrays.shape_of(a) == (1,)):
         return rows.reduced(function.__name__, np.vecdot, a, b, continuous=True)
     left, right = arrays.grid_of(a), arrays.grid_of(b)
     if left is None or right is None:
         return NotImplemented
+    if scales and 1 in (left.size, right.size):
+        return batches.stacked(function, partial(batches.one_by_one, function), a, b)
     if left.ndim == right.ndim == 2 and {*map(id, left.flat)} == {*map(id, right.flat)}:
         return _square(function, a, b)
     return batches.stacked(function, _matmul, a, b)
