@@ -96,6 +96,14 @@ def test_bytes(n):
     return int.from_bytes(data), int.from_bytes(data[:3], "little"), n.to_bytes(8, signed=True)[0]
 
 
+@matches_python(np.arange(250, 260))
+def test_from_a_sequence_of_bytes(n):
+    try:
+        return int.from_bytes([n, 2]), int.from_bytes(map(abs, (-n, 3)), "little")
+    except ValueError:
+        return int.from_bytes((1, 2)), 0
+
+
 @matches_python(np.arange(0, 120, 7))
 def test_from_calls_of_python(n):
     return math.comb(n, n // 2), math.isqrt(2**n), math.gcd(2**n, 6**30)

@@ -51,17 +51,21 @@ def _modular_power(base: Any, exp: Any, mod: Any) -> Any:
 
 
 def _from_bytes(cls: type, data: Any, byteorder: Any = "big", *, signed: Any = False) -> Any:
-    if cls is not int or type(data) is not Compound or data.type is not bytes:
+    is_known = type(byteorder) is str and byteorder in _ORDERS and signed is False
+    if cls is not int or not is_known:
         return NotImplemented
-    if type(byteorder) is not str or byteorder not in _ORDERS or signed is not False:
+    if type_of(data) in (tuple, list) or type(data) is iteration.Iterator:
+        data = calls.call(bytes, data)
+        if type(data) is bytes:
+            return int.from_bytes(data, byteorder)
+    if type(data) is not Compound or data.type is not bytes:
         return NotImplemented
 
     def append(byte: Any, state: tuple[Any, ...]) -> tuple[Any, ...]:
         return (binary("|", binary("<<", state[0], 8), byte & 255),)
 
-    return iteration.fold(data if byteorder == "big" else calls.call(reversed, data), append, (0,))[
-        0
-    ]
+    ordered = data if byteorder == "big" else calls.call(reversed, data)
+    return iteration.fold(ordered, append, (0,))[0]
 
 
 def _to_bytes(
