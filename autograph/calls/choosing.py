@@ -177,7 +177,7 @@ class Chooser:
         return None if any(c.hints - traced.hints for c in traced.bails) else traced.bails[0]
 
     def _plan(self, traced: Traced, since_tracing: pace.Stopwatch) -> Plan:
-        if traced.replays_dearly:
+        if traced.checks_dearly:
             self._be_exact()
         context, evaluation = get_global_context(), self._evaluation
         if (plan := context.compiled(traced.executable, evaluation.options)) is None:
@@ -203,11 +203,12 @@ class Chooser:
         checking = pace.Stopwatch()  # a new trace was not found, but will have to be
         if end < trial.stop or evaluation.retrace or not evaluation.trace_holds():
             return end
-        seconds += max(finding, checking.seconds() / self._size) * count
         plain = not replays and report.call_counts.total() == calls
+        compiled = seconds if plain and plan.engine != "numpy" else 0.0
+        seconds += max(finding, checking.seconds() / self._size) * count
         if plain and pace.calls_on_arrays(plan):
             known.wins = True
-        elif known.is_in_doubt(seconds, count, compiled=plain and plan.engine != "numpy"):
+        elif known.is_in_doubt(seconds, count, compiled):
             if (loop := self._time_loop(trial.finished(), patience=seconds / 8)) is not None:
                 known.traced = weakref.ref(traced)
                 known.compare(seconds, loop + replaying, {c: n / count for c, n in replays.items()})

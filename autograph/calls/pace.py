@@ -85,11 +85,14 @@ class Pace:
             if self._calls > _CALLS:  # the data may have changed, and one more loss confirms
                 self.loss, self.wins, self._calls = None, False, 0
 
-    def is_in_doubt(self, seconds: float, elements: int, compiled: bool) -> bool:
-        """Take in the time of a trial. Return whether the loop has to be timed too."""
+    def is_in_doubt(self, seconds: float, elements: int, compiled: float) -> bool:
+        """Take in the seconds of a trial, and those of them that were all in `compiled` code.
+
+        Return whether the loop has to be timed too.
+        """
         self._spent += seconds
-        each = (seconds - _SETUP) / elements
-        if each < _LEAST_LOOP or (compiled and each > _MOST_COMPILED):
+        is_quick = seconds - _SETUP < _LEAST_LOOP * elements
+        if is_quick or compiled - _SETUP > _MOST_COMPILED * elements:
             self.wins, self._losses = True, 0
         return not self.wins and self._spent >= _WORTH_A_LOOK
 

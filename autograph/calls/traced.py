@@ -12,6 +12,8 @@ from autograph_runtime.trace.results import hides_a_path
 from autograph.calls.parameters import numbers_key
 from autograph.staging.stage import Trace
 
+_HUGE = 1 << 16  # objects, which take a millisecond to compare
+
 
 class Traced:
     rehearsal: "Traced | None" = None  # the same past its effects, once that has been needed
@@ -42,8 +44,10 @@ class Traced:
         return sum(op.type.bails for op in self._operations) == 1
 
     @cached_property
-    def replays_dearly(self) -> bool:
-        """Whether some path replays, and large containers must be checked each time one has."""
+    def checks_dearly(self) -> bool:
+        """Whether its guards may cost more than a loop: after each replay, or in a small call."""
+        if self.guards.size > _HUGE:
+            return True
         return self.guards.are_costly and any(not (c.hints or c.exception) for c in self.bails)
 
     def flaws(self, may_replay: bool) -> tuple[int, int]:

@@ -129,7 +129,8 @@ def warm_call(
         else:
             readers.append(None if type(value) is float else fitter(column.layout))
         is_uniform += [True] * len(column.uniforms)
-    least = arguments.size // 4 if warmth.plan.engine == "numpy" else 0
+    starts_slowly = warmth.plan.engine == "numpy" or warmth.traced.guards.are_costly
+    least = arguments.size // 4 if starts_slowly else 0
     return WarmCall(warmth, status, readers, least, [at for at, it in enumerate(is_uniform) if it])
 
 

@@ -49,6 +49,17 @@ def test_the_clock_does_not_choose_between_different_bits(slow_programs):
     assert [exact.explain(X).replayed for _ in range(2)][-1] == len(X)
 
 
+def test_small_calls_on_a_huge_table_give_way(slow_programs):
+    grid = np.ones(3_000_000)
+    height = autograph(lambda n: math.exp(grid[n]))
+    assert [height.explain(X[:2000]).looped for _ in range(3)][-1] == 2000
+
+
+def test_time_on_guards_is_no_sign_of_a_costly_element():
+    assert pace.Pace().is_in_doubt(1.0, 100, compiled=1e-4)
+    assert not pace.Pace().is_in_doubt(1.0, 100, compiled=1.0)
+
+
 def test_timing_repeats_no_effect(monkeypatch):
     monkeypatch.setattr(pace.Stopwatch, "seconds", lambda self: 1.0)
     seen = []

@@ -149,4 +149,7 @@ def _fingerprint(array: Any) -> tuple[Any, ...]:
 
 
 def _same_array(array: Any, before: tuple[Any, ...]) -> bool:
+    if type(array) is np.ndarray and array.flags.c_contiguous:  # it is compared without a copy
+        has_form = (array.shape, array.dtype, array.dtype.names) == before[:-1]
+        return has_form and before[-1].startswith(array)
     return _fingerprint(array) == before
