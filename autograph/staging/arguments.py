@@ -123,19 +123,22 @@ class _Words(Inputs):
 
 def _list(layout: ListOf, address: Symbol, length: Symbol, name: str) -> Stored:
     """A copy that the lane owns, and may change unless the caller would see that."""
-    item, label = layout.item, READ_ONLY if layout.shared else None
-    result = sites.in_memory(list, ("argument", name), label)
+    item, result = layout.item, sites.in_memory(list, ("argument", name))
 
     def read(index: Any) -> Any:
         return _Words(address, memory.times(index, item.width)).value(item, f"{name}[]")
 
-    if isinstance(item, Varying) and item.type in (int, float):
-        result.expect(any_of(item.type))
-        if result.holds_just(item.type):
-            result.resize(length, length)
-            memory.copy(result.address(), address, length, "items")
-            return result
-    loops.count(length, lambda index: result.append(read(index), reserve=length))
+    cls = item.type if isinstance(item, Varying) and item.type in (int, float) else None
+    if cls:
+        result.expect(any_of(cls))
+    if cls and result.holds_just(cls):
+        result.allot(length)
+        memory.copy(result.address(), address, length, "items")
+    else:
+        loops.count(length, lambda index: result.append(read(index), reserve=length))
+    if layout.shared:
+        result.label = READ_ONLY
+        current().assumptions.guards.reads_elements = True
     return result
 
 

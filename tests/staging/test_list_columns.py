@@ -1,7 +1,11 @@
 """Lists of differing length, as arguments and as results."""
 
+import bisect
+import heapq
+
 import numpy as np
 import pytest
+from autograph_runtime.execute.columns import objects
 
 from autograph import FallbackError, autograph
 
@@ -61,10 +65,49 @@ def test_arguments(name, engine):
     assert_lists_match(function, pytest.importorskip("pyarrow").array(rows * 9), engine=engine)
 
 
-def test_the_callers_own_lists_see_changes():
-    lists = np.fromiter(([1] * n for n in range(20)), object)
-    autograph(changed, fallback="allow")(lists)
-    assert [len(items) for items in lists] == list(range(1, 21))
+REAL_LISTS = {
+    **{name: ARGUMENTS[name] for name in ("ints", "floats", "bools", "strings", "gaps")},
+    "mixed": (lambda xs: [x for x in xs if x != 2], [[1, "é", 2.0], [], [None, True, 0.5]]),
+    "or None": (lambda xs: len(xs or "") + (xs == [3]), [None, [1, 2], [], [3]]),
+    "many": (lambda xs: sum(xs), [list(range(-20, 20))] * 4),
+    "empty": (lambda xs: len([*xs, 1]), [[]]),
+}
+
+
+@pytest.mark.parametrize("name", REAL_LISTS)
+def test_lists_in_an_object_array(name, engine):
+    function, rows = REAL_LISTS[name]
+    assert_lists_match(function, np.fromiter(rows * 9, object), engine=engine)
+
+
+@pytest.mark.parametrize("odd", [2**64, "3", 1.5, [4]])
+def test_a_list_with_an_item_that_was_not_foreseen(odd, monkeypatch):
+    monkeypatch.setattr(objects, "_MOST_SEEN", 1)
+    lists = np.fromiter([[1, 2], [3, odd], [5]], object)
+    assert autograph(lambda xs: xs[-1] * 2)(lists).tolist() == [4, odd * 2, 10]
+
+
+CHANGES = {
+    "append": lambda items: items.append(0),
+    "store": lambda items: items.__setitem__(0, len(items) * items[0]),
+    "sort": lambda items: items.sort(),
+    "heap": heapq.heapify,
+    "insort": lambda items: bisect.insort(items, 2),
+    "held": lambda items: [[1], *[items] * len(items)][-1].reverse(),
+}
+
+
+@pytest.mark.parametrize("name", CHANGES)
+def test_later_elements_and_the_caller_see_changes_to_a_list(name):
+    def function(items, n):
+        if n % 12 == 5:
+            change(items)
+        return items[0] + 10 * items[-1] + 100 * len(items)
+
+    change = CHANGES[name]
+    ours, theirs = (np.fromiter([[3, 1, 2], [9, 8]] * 15, object) for _ in range(2))
+    assert autograph(function)(ours, N).tolist() == [*map(function, theirs, N.tolist())]
+    assert ours.tolist() == theirs.tolist()
 
 
 def test_a_list_that_is_returned_twice_is_not_copied():

@@ -26,7 +26,6 @@ from autograph.staging.containers import Items, rewrite
 from autograph.staging.operators import binary, truth
 from autograph.staging.protocol import Overloads, by_cases
 from autograph.staging.types import lists, sets
-from autograph.staging.types.stored import changing
 
 _CHANGED = "a list is changed while it is sorted"
 _SEQUENCES = (tuple, list, str, range, np.ndarray, deque, bytearray)
@@ -52,7 +51,7 @@ def _sort(owner: Any, /, *, key: Any = None, reverse: Any = False) -> None:
         raise Unstageable("sorted is given a `reverse` that is not a bool")
     with exceptions.barred():
         if type(owner) is Stored:
-            changing(_sort_stored)(owner, key, reverse)
+            _sort_stored(owner, key, reverse)
         else:
             rewrite(owner, change)
 

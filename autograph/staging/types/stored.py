@@ -3,7 +3,7 @@
 import math
 import statistics
 from collections.abc import Callable
-from functools import partial, wraps
+from functools import partial
 from typing import Any
 
 from autograph_runtime.trace import exceptions, logic
@@ -12,7 +12,7 @@ from autograph_runtime.trace.mapped import pure_call
 from autograph_runtime.trace.operators import COMPARISONS
 from autograph_runtime.trace.shapes import as_float
 from autograph_runtime.trace.signals import Unstageable
-from autograph_runtime.trace.stored import READ_ONLY, Stored
+from autograph_runtime.trace.stored import Stored
 from autograph_runtime.trace.values import type_of
 
 from autograph.prelude import lists as prelude
@@ -29,16 +29,6 @@ _STATISTICS = (
     statistics.stdev,
     statistics.pstdev,
 )
-
-
-def changing(method: Callable[..., Any]) -> Callable[..., Any]:
-    @wraps(method)
-    def checked(owner: Stored, /, *args: Any, **kwargs: Any) -> Any:
-        if owner.label == READ_ONLY:
-            raise Unstageable("an outside list is changed")
-        return method(owner, *args, **kwargs)
-
-    return checked
 
 
 def index(owner: Stored, item: Any, start: Any = 0, stop: Any = 2**62, /) -> Any:
@@ -111,7 +101,7 @@ CHANGES: dict[str, Callable[..., Any]] = {  # by name, since deques and bytearra
 
 class StoredSequences(StagedType):
     methods = {
-        **{getattr(list, name): changing(method) for name, method in CHANGES.items()},
+        **{getattr(list, name): method for name, method in CHANGES.items()},
         **{cls.index: index for cls in (list, tuple)},
         **{cls.count: count for cls in (list, tuple)},
         math.fsum: _exact_sum,
@@ -131,7 +121,7 @@ class StoredSequences(StagedType):
         return compare(symbol, left, right) if symbol in COMPARISONS else NotImplemented
 
     def inplace(self, symbol: str, target: Stored, operand: Any) -> Any:
-        change = changing(_add if symbol == "+" else _repeat)
+        change = _add if symbol == "+" else _repeat
         return lists.unless_reflected(symbol, target, operand, partial(change, target, operand))
 
     def length(self, owner: Stored) -> Any:
@@ -155,7 +145,6 @@ class StoredSequences(StagedType):
         return NotImplemented if owner.type is tuple else _del_item(owner, key)
 
 
-@changing
 def _set_item(owner: Stored, key: Any, value: Any) -> None:
     if type_of(key) is slice:
         size = owner.length()
@@ -167,7 +156,6 @@ def _set_item(owner: Stored, key: Any, value: Any) -> None:
         owner.put(sequences.position(owner, key), value)
 
 
-@changing
 def _del_item(owner: Stored, key: Any) -> None:
     if type_of(key) is slice:
         sequences.delete_slice(owner, key)

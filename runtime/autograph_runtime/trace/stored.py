@@ -379,6 +379,8 @@ class Stored(InMemory):
         return self.address()
 
     def _note_store(self) -> None:
+        if self.label == READ_ONLY:
+            raise Unstageable("an outside list is changed")
         self.family.writes += 1
         current().path.heap.note_store(self.parts[0], is_counted=self.type is list)
 

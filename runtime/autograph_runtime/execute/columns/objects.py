@@ -2,21 +2,24 @@
 
 import enum
 from collections.abc import Hashable, Sequence
-from functools import cached_property
-from operator import attrgetter
+from functools import cached_property, reduce
+from itertools import chain
+from operator import attrgetter, countOf, iadd
 from types import BuiltinFunctionType, FunctionType, NoneType
 from typing import Any
 
 import numpy as np
 
-from autograph_runtime.execute.columns.base import Column, Gathered, InArray
+from autograph_runtime.execute.columns.base import Column, Gathered, InArray, Unfit
 from autograph_runtime.execute.columns.compounds import as_compounds
+from autograph_runtime.execute.columns.lists import Lists
 from autograph_runtime.execute.columns.numbers import Scalars
+from autograph_runtime.execute.columns.ragged import offsets_of, require_room
 from autograph_runtime.execute.columns.text import STRINGS, Strings
-from autograph_runtime.execute.elements import Elements, Where, python_items
+from autograph_runtime.execute.elements import Elements, Where, as_numbers, python_items
 from autograph_runtime.execute.layout import Either, Fixed, Layout, Unusable, Varying
 from autograph_runtime.execute.value_types import Memory
-from autograph_runtime.ir import Kind
+from autograph_runtime.ir import Cause, Kind
 from autograph_runtime.ir.kinds import INT_MAX, INT_MIN
 
 MOST_CODES = 16  # distinct values of one class that are traced one by one
@@ -24,6 +27,10 @@ MOST_CODES = 16  # distinct values of one class that are traced one by one
 _ENUMERABLE = (NoneType, enum.Enum, FunctionType, BuiltinFunctionType, np.ufunc, type)
 _CONTAINERS = (tuple, list, dict, set, frozenset, np.ndarray)  # the tracer expects to see inside
 _TOO_WIDE = Unusable("an argument is too wide an integer")
+_ITEM_CLASSES = (NoneType, bool, int, float, str)
+_ODD_ITEM = Cause("an element is a list with an item of an unusual class or size")
+_MOST_SEEN = 1 << 14  # lists, which show what a column's lists hold
+_LONG_LIST = 50  # items on average, beyond which reading them all may cost far more than the loop
 _INT = Kind.INT.dtype
 
 Alternative = Column | Layout  # a layout alone, if it uses no input
@@ -109,6 +116,65 @@ class Objects(InArray):
         return Tagged(tags, alternatives)
 
 
+class RealLists(InArray):
+    """The caller's lists of scalars. They are read tile by tile, as a replay may change them."""
+
+    def __init__(self, lists: np.ndarray, classes: Sequence[type]) -> None:
+        super().__init__(lists)
+        self._codes = {cls: code for code, cls in enumerate(classes)}
+
+    @cached_property
+    def layout(self) -> Layout:
+        return self._flattened([]).layout
+
+    def inputs(self, where: Where, memory: Memory) -> Sequence[Any]:
+        lists = self.items(where)
+        try:
+            column = self._flattened(lists)
+        except (KeyError, OverflowError):
+            raise Unfit(np.fromiter(map(self._is_odd, lists), bool), _ODD_ITEM) from None
+        return column.inputs(slice(0, len(lists)), memory)
+
+    def _is_odd(self, items: list[Any]) -> bool:
+        return any(type(x) not in self._codes or (type(x) is int and not _fit([x])) for x in items)
+
+    def _flattened(self, lists: list[list[Any]]) -> Lists:
+        require_room(lengths := np.fromiter(map(len, lists), _INT, len(lists)))
+        return Lists(offsets_of(lengths), self._column(reduce(iadd, lists, [])), shared=True)
+
+    def _column(self, items: list[Any]) -> Column:
+        first, *others = self._codes
+        if not others and first is not NoneType:
+            if (numbers := as_numbers(items)) is not None and type(items[0]) is first:
+                return Scalars(numbers, Varying(first))
+            if countOf(map(type, items), first) == len(items):
+                return _scalars(first, items)
+        tags = np.fromiter(map(self._codes.__getitem__, map(type, items)), _INT, len(items))
+        objects = np.fromiter(items, object, len(items))
+        options = [
+            Fixed(None) if cls is NoneType else _scalars(cls, np.where(tags == tag, objects, cls()))
+            for cls, tag in self._codes.items()
+        ]
+        return Tagged(tags, options)
+
+
+def _real_lists(lists: list[list[Any]]) -> Alternative:
+    """The classes of the items are judged from some of them. A list with another replays."""
+    some = lists[:: -(-len(lists) // _MOST_SEEN)]
+    if sum(map(len, some)) > _LONG_LIST * len(some):
+        return Unusable(f"the elements are Python lists of over {_LONG_LIST} items on average")
+    found = set(map(type, chain.from_iterable(some))) or {float}
+    if not found <= {*_ITEM_CLASSES}:
+        return Unusable(_ODD_ITEM.reason)
+    classes = [cls for cls in _ITEM_CLASSES if cls in found]
+    return RealLists(np.fromiter(lists, object, len(lists)), classes)
+
+
+def _scalars(cls: type, items: list[Any] | np.ndarray) -> Column:
+    array = np.fromiter(items, Kind.of(cls).dtype, len(items))
+    return Strings(array) if cls is str else Scalars(array, Varying(cls))
+
+
 def _by_class(items: list[Any]) -> list[tuple[Where, list[Any]]]:
     """The groups in a fixed order, so that the order of the elements does not cause a new trace."""
     classes = sorted(set(map(type, items)), key=attrgetter("__qualname__"))
@@ -139,13 +205,13 @@ def _few_distinct(members: list[Any]) -> list[Any] | None:
 
 def _of_one_class(members: list[Any]) -> Alternative:
     cls = type(sample := members[0])
+    if cls is list:
+        return _real_lists(members)
     if issubclass(cls, _CONTAINERS):
         return Unusable(f"an element is a {cls.__name__}")
     if cls is int and not _fit([sample]):
         return as_compounds(int, np.array(members, object)) or _TOO_WIDE
-    array = np.fromiter(members, Kind.of(cls).dtype, len(members))
-    if cls is str:
-        return Strings(array)
-    if array.dtype != object:
-        return Scalars(array, Varying(cls))
+    if cls is str or Kind.of(cls) is not Kind.OBJECT:
+        return _scalars(cls, members)
+    array = np.fromiter(members, object, len(members))
     return as_compounds(cls, array) or Scalars(array, Varying(cls, sample))
