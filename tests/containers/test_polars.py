@@ -46,6 +46,19 @@ def test_many_distinct_strings(run):
     assert run(autograph(len), words).to_list() == words.str.len_chars().to_list()
 
 
+@pytest.mark.parametrize("many", [1, 1000], ids=["through pyarrow", "directly"])
+def test_text_goes_in_and_out(run, many, monkeypatch):
+    def shout(word):
+        return None if word.endswith("7") else word.upper()
+
+    monkeypatch.setattr("autograph.containers.polars.bridge.MANY", many)
+    piece = pl.Series([None if i % 9 == 4 else "é\0" * (i % 11) + "w7"[: i % 3] for i in range(60)])
+    words = pl.concat([piece[3:], piece[:40]], rechunk=False)[2:]
+    result = run(autograph(shout, fallback="error"), words)
+    assert result.to_list() == [word and shout(word) for word in words]
+    assert result.dtype == pl.String
+
+
 @pytest.mark.parametrize("dtype", [pl.Date, pl.Datetime("ns"), pl.Datetime("ms", "UTC")])
 def test_times(run, dtype):
     times = pl.Series([dt.date(2020, 2, 3), None]).cast(dtype)

@@ -115,9 +115,12 @@ def _strings(array: Any, codes: bool) -> Data:
                 return found
         except UnicodeError:  # it is for the element that holds it to raise
             pass
+    return text(array) if len(array) else coded(np.zeros(0), ())
+
+
+def text(array: Any) -> Text:
+    """A view of an array of plain or large strings that is not empty."""
     _, offsets, data = array.buffers()
-    if not len(array):
-        return coded(np.zeros(0), ())
     bounds = np.frombuffer(offsets, np.int32 if array.type == pa.string() else np.int64)
     return Text(bounds[array.offset :][: len(array) + 1], np.frombuffer(data or b"", np.uint8))
 

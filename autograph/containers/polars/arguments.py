@@ -1,4 +1,4 @@
-"""Polars' Series and DataFrames as columns, without pyarrow."""
+"""Polars' Series and DataFrames as columns. It needs no pyarrow."""
 
 from itertools import pairwise
 
@@ -18,6 +18,7 @@ from autograph.containers.columns import (
     objects,
     with_gaps,
 )
+from autograph.containers.polars.bridge import arrow_for
 from autograph.containers.times import time_argument
 
 _JOINED = 1 << 30  # bytes of text that are joined at a time: one string holds less than 4 GB
@@ -77,6 +78,9 @@ def _strings(series: pl.Series, codes: bool) -> Data:
             names = distinct.cast(pl.String).sort()
             return coded(_numbers(series.cast(pl.Enum(names)).to_physical()), names.to_list())
     series = series.cast(pl.String)
+    if arrow := arrow_for(len(series)):
+        text: Text = arrow.arguments.text(series.to_arrow().cast("large_string"))
+        return text
     offsets = offsets_of(_numbers(series.str.len_bytes()))
     cuts = [
         0,

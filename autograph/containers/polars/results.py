@@ -1,4 +1,4 @@
-"""Typed columns as Polars' Series, without pyarrow."""
+"""Typed columns as Polars' Series. It needs no pyarrow."""
 
 from datetime import date, time
 from decimal import Decimal
@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 from autograph_runtime.execute.columns import Coded, Column, Lists, Records, Text
 
+from autograph.containers.polars.bridge import arrow_for
 from autograph.containers.results import fields, named, split_gaps
 from autograph.containers.times import Times, zone_name
 
@@ -46,6 +47,8 @@ def _values(values: Column) -> pl.Series | None:
     match values:
         case Coded():
             return pl.Series(values.categories, dtype=pl.String).gather(values.codes)
+        case Text() if arrow := arrow_for(len(values)):
+            return pl.Series("", arrow.to_arrow(values, large=True))
         case Text():
             return _text(values.offsets, values.data)
         case Times():
