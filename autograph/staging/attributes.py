@@ -81,8 +81,6 @@ def _get_attr(value: Any, name: str, missing: Thunk) -> Any:
     if type(value) is ModuleType:
         if (found := read_entry(vars(value), name)) is not MISSING:
             return found
-        if "__getattr__" in vars(value):
-            raise Unstageable(f"{value.__name__}.{name} is computed on first use")
     elif type(value) is Super:
         (instance,) = value.parts
         is_class = issubclass(type(instance), type) and issubclass(instance, value.label)
@@ -96,6 +94,8 @@ def _get_attr(value: Any, name: str, missing: Thunk) -> Any:
     require_known_getter(value)
     if type(value) is MethodType:
         return generic_get_attr(value, name, partial(get_attr, value.__func__, name, missing))
+    if issubclass(type(value), ModuleType) and "__getattr__" in vars(value):
+        missing = partial(calls.unsupported, f"{value.__name__}.{name} is computed on first use")
     hook = users_method(value, "__getattr__")
     if hook is None:
         return generic_get_attr(value, name, missing)

@@ -126,8 +126,12 @@ def is_instance(value: Any, classes: Any) -> Any:
             raise Unstageable("the class of an object that varies is tested")
         if type(special(option, "__class__")) is not GetSetDescriptorType:
             raise Unstageable("isinstance is given an object that overrides __class__")
+        if issubclass(type_of(option), classes):
+            return True
+        if not lookup.is_inherited(special(option, "__getattribute__"), "__getattribute__"):
+            raise Unstageable("isinstance is given an object that overrides __getattribute__")
         lookup.require_known_getter(option)
-        return issubclass(type_of(option), classes)
+        return False
 
     lookup.require_plain_classes(classes)
     return where(value, test)

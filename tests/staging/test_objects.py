@@ -6,7 +6,7 @@ import re
 import threading
 import weakref
 from decimal import ROUND_HALF_UP, Decimal
-from types import GenericAlias, SimpleNamespace
+from types import GenericAlias, ModuleType, SimpleNamespace
 
 import numpy as np
 import pytest
@@ -135,14 +135,21 @@ class Tariff:
     charge.rate = 4
 
 
-SETTINGS, TARIFF = Settings(), Tariff()
-SETTINGS.rate = 2
+class Wrapper:
+    def __getattribute__(self, name):
+        return Tariff if name == "__class__" else 5
+
+
+SETTINGS, TARIFF, LAZY = Settings(), Tariff(), type("Lazy", (ModuleType,), {})("lazy")
+SETTINGS.rate, LAZY.__getattr__ = 2, len
 
 
 @pytest.mark.parametrize(
-    "holder", [SETTINGS, weakref.proxy(TARIFF), TARIFF.charge, GenericAlias(Tariff, int)]
+    "holder",
+    [SETTINGS, weakref.proxy(TARIFF), TARIFF.charge, GenericAlias(Tariff, int), Wrapper(), LAZY],
+    ids=["local", "proxy", "method", "alias", "wrapper", "module"],
 )
-def test_attributes_that_c_finds_in_its_own_way(holder):
+def test_attributes_that_are_found_elsewhere(holder):
     for read in (lambda k: k * getattr(holder, "rate", 0), lambda k: isinstance(holder, Tariff)):
         assert autograph(read)(INTS).tolist() == [*map(read, INTS.tolist())]
 
