@@ -247,3 +247,13 @@ def test_scalar_argument_that_has_to_be_static(k, size):
     for i in range(size):
         slots[i] = k * i
     return tuple(slots)
+
+
+def _volume(width, height, depth=1):
+    return width * height * depth
+
+
+@matches_python(np.array(["2x3", "4x5x6", "7", "8x9", "1x2x3x4"]))
+def test_a_varying_number_of_arguments(size):
+    sides = [int(side) for side in size.split("x")]
+    return _volume(*sides) if 1 < len(sides) < 4 else max(*[0, *sides])

@@ -9,9 +9,11 @@ from typing import Any
 
 from autograph_runtime.trace import exceptions, logic, loops
 from autograph_runtime.trace.active import UNSET
-from autograph_runtime.trace.branches import bail_where, cond, split
+from autograph_runtime.trace.branches import bail_where, cond, split, usable
+from autograph_runtime.trace.forcing import static_hints
+from autograph_runtime.trace.hints import Spreads
 from autograph_runtime.trace.plain import is_atom_type
-from autograph_runtime.trace.signals import Unstageable
+from autograph_runtime.trace.signals import Unstageable, current_source
 from autograph_runtime.trace.stored import Stored
 from autograph_runtime.trace.tracer import current
 from autograph_runtime.trace.values import ITEMS, Choice, Mutable, is_tuple, type_of
@@ -27,6 +29,7 @@ Emit = Callable[[Any], Any]
 Indexes = tuple[Any, ...]
 
 _MOST_NESTED = 8  # loops, one for each item of a tuple
+_SPREADS = "* spreads a number of items that varies"
 
 
 def call_on_items(function: Any, iterable: Any) -> Any:
@@ -34,7 +37,7 @@ def call_on_items(function: Any, iterable: Any) -> Any:
     if function is zip or function is itertools.chain:
         iterable = lists.collect_list(iterable)
     if type(iterable) is not Stored or not (function is zip or function is itertools.chain):
-        return calls.call(function, *containers.spread(iterable))
+        return _call_for_each_length(function, iterable)
     if function is itertools.chain:
         return _chain(function, iterable)
     sequences = (tuple, list, str)
@@ -45,6 +48,22 @@ def call_on_items(function: Any, iterable: Any) -> Any:
         )
     )
     return calls.call(prelude.transposed, iterable)
+
+
+def _call_for_each_length(function: Any, iterable: Any) -> Any:
+    """The call is traced only for the numbers of items that lanes have turned out to have."""
+    found = iterable if type(iterable) is tuple else usable(containers.all_items(iterable))
+    if type(found) is not Choice:
+        return calls.call(function, *found)
+    if hints := static_hints(found):
+        raise Unstageable(_SPREADS, hints)
+
+    def call(args: tuple[Any, ...]) -> Any:
+        if not current().provides_for(hint := Spreads(current_source(), len(args))):
+            raise Unstageable(_SPREADS, [hint])
+        return calls.call(function, *args)
+
+    return split(call, found)
 
 
 def _accumulate(iterable: Any, func: Any = None, *, initial: Any = None) -> Any:

@@ -59,6 +59,14 @@ class Inverse(Hint):
 
 
 @dataclass(frozen=True)
+class Spreads(Hint):
+    """Let `f(*items)` on this line be given this many items."""
+
+    source: Source | None
+    count: int
+
+
+@dataclass(frozen=True)
 class ObjectResults(Hint):
     """An int that is returned beside floats has to stay an int."""
 
