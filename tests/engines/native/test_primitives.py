@@ -11,6 +11,8 @@ from engines.building import Builder
 from engines.random_graphs import AWKWARD, column
 from engines.running import assert_same, compiled, expected, outcomes
 
+from autograph import autograph
+
 
 def title(row):
     return "-".join([row.name, *(kind.name.lower() for kind in row.operands)])
@@ -102,3 +104,33 @@ def test_tables(length, is_input, given_up):
     inside = b.And(b.GreaterEqual(key, 0), b.Less(key, length))
     graph = b.finish(*found, b.select(inside, b.lookup(table, key), -1))
     check(graph, [keys, items] if is_input else [keys], given_up)
+
+
+@pytest.mark.parametrize("width", [2, 4, 8], indirect=True)
+def test_ints_of_every_size_in_a_loop(width):
+    """Each number has a group to itself, so that no neighbour sets off the screen for it."""
+
+    def f(which, a, b):
+        turns = 0
+        while turns < 1 + which % 2:
+            if which == 0:
+                a = a * 3 + 2**32
+            elif which == 1:
+                a = a + b
+            elif which == 2:
+                a = b - a
+            elif which == 3:
+                a = a * b
+            elif which == 4:
+                a = a // 7 ^ a % 1001
+            else:
+                a = a % b ^ a // b
+            turns += 1
+        return a
+
+    sizes = [2**n + d for n in (0, 31, 32, 49, 51, 54, 61, 62) for d in (-1, 1)]
+    sizes += [(2**63 - 2**32) // 3 + d for d in (0, 1)] + [2**63 - 1]
+    cases = [(w, s * a, b) for w in range(6) for a in sizes for s in (1, -1) for b in (3, a or 1)]
+    columns = np.repeat(cases, 32, axis=0).T.copy()
+    found = autograph(f, engine="native", threads=1)(*columns)
+    assert found[::32].tolist() == [f(*case) for case in cases]

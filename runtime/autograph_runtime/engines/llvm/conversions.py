@@ -2,12 +2,12 @@
 
 from autograph_runtime.engines.llvm.vectors import FLOAT, INT, Vector, bits_of
 
-SMALL = 2**51
+SMALL_BITS = 51
 SHIFTER = 1.5 * 2.0**52  # adding it rounds to a whole number, which the sum's low bits then hold
 
 
 def small_to_float(a: Vector) -> Vector:
-    """For ints from -SMALL to SMALL."""
+    """For ints of at most `SMALL_BITS` bits and a sign."""
     if a.known is not None or a.group.target.converts_ints:
         return a.to_float()
     return (a + bits_of(SHIFTER)).view(FLOAT) - SHIFTER

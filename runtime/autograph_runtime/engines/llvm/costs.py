@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from autograph_runtime.engines.llvm import melding
-from autograph_runtime.ir import Kind, Operation
+from autograph_runtime.ir import Block, Kind, Operation
 from autograph_runtime.ir import opcodes as o
 
 _TURNS = 8  # a guess at the length of a loop
@@ -36,6 +36,10 @@ class Estimates:
             if op.type is not o.Subgraph:
                 total += self._work.get(op) or self._work_of(op)
         return total
+
+    def turn_work(self, body: Block) -> int:
+        """That of a loop's turn or of a call."""
+        return 8 + self.work(body.operations)
 
     def flat_steps(self, op: Operation) -> list[melding.Step] | None:
         """For a branch whose arms had best all run, without a jump or a queue: their steps."""

@@ -1,11 +1,18 @@
 """Python's `//` and `%`. Where the divisor is zero, results are arbitrary and nothing traps."""
 
+from functools import partial
 from math import inf
 
-from autograph_runtime.engines.llvm.conversions import SHIFTER, SMALL, small_to_float, small_to_int
+from autograph_runtime.engines.llvm.conversions import (
+    SHIFTER,
+    SMALL_BITS,
+    small_to_float,
+    small_to_int,
+)
+from autograph_runtime.engines.llvm.magnitudes import unless_small
 from autograph_runtime.engines.llvm.vectors import INT, Vector, bits_of
 
-_MODEST = 2**49
+_MODEST = 49  # bits
 
 
 def quotient(a: Vector, b: Vector) -> Vector:
@@ -20,15 +27,16 @@ def _on_ints(a: Vector, b: Vector, remainder: bool) -> Vector:
     """No processor divides vectors of ints, but floats are exact for all except the largest."""
     if a.group.width == 1:
         return _on_large_ints(a, b, remainder)
-    if b.known is not None and 0 < b.known < _MODEST and a.group.target.has_fma:
-        large = (a + _MODEST).shift_right(50) > 0
-        usual = _by_constant(a, b.known, remainder)
-        return a.group.unless(large, usual, lambda: _on_large_ints(a, b, remainder))
+    general = partial(_on_large_ints, a, b, remainder)
+    if b.known is not None and 0 < b.known < 2**_MODEST and a.group.target.has_fma:
+        return unless_small(_MODEST, [a], _by_constant(a, b.known, remainder), general)
     x, y = small_to_float(a), small_to_float(b)
     quotient = (x / y).apply("floor")
-    usual = small_to_int(x - quotient * y if remainder else quotient)
-    large = ((a + SMALL) | (b + SMALL)).shift_right(52) > 0
-    return a.group.unless(large, usual, lambda: _on_large_ints(a, b, remainder))
+    if remainder and a.group.target.has_fma:
+        usual = small_to_int((-quotient).apply("fma", y, x))
+    else:
+        usual = small_to_int(x - quotient * y if remainder else quotient)
+    return unless_small(SMALL_BITS, [a, b], usual, general)
 
 
 def _by_constant(a: Vector, b: int, remainder: bool) -> Vector:

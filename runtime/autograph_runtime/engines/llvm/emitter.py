@@ -37,7 +37,7 @@ class Emitter(ABC):
         return Table(kind, address, word(len(items)), items)
 
     def spend(self, body: Block) -> None:
-        self.machine.spend(self.group, 8 + self.machine.estimates.work(body.operations))
+        self.machine.spend(self.group, self.machine.estimates.turn_work(body))
 
     def block(self, block: Block) -> list[Vector] | None:
         """Its results, or None if no lane gets to its end."""

@@ -1,63 +1,87 @@
-"""Integer overflow, found quickly, and the integer operations that are loops."""
+"""Integer overflow, found quickly, and the integer operations that are loops.
 
-from autograph_runtime.engines.llvm.assembly import Ref
+An overflow test returns the lanes that fail, less those that it has seen to itself.
+"""
+
 from autograph_runtime.engines.llvm.division import remainder
-from autograph_runtime.engines.llvm.vectors import BOOL, INT, Variable, Vector
+from autograph_runtime.engines.llvm.magnitudes import screened, unless_small
+from autograph_runtime.engines.llvm.vectors import BOOL, Variable, Vector
+from autograph_runtime.ir import Check
 from autograph_runtime.ir.kinds import INT_MAX, INT_MIN
-from autograph_runtime.ir.primitives.checks import ADD_OVERFLOW, SUB_OVERFLOW
+from autograph_runtime.ir.primitives.checks import ADD_OVERFLOW, MUL_OVERFLOW, SUB_OVERFLOW
+
+_ROOM = 2**32
 
 
-def sum_overflows(result: Vector, a: Vector, b: Vector) -> Vector:
+def _screened_check(check: Check, result: Vector, a: Vector, b: Vector) -> Vector | bool:
+    if not a.group.turning:
+        return check.fails(result, a, b)
+    with screened(62, a, b):
+        a.group.give_up(check.fails(result, a, b))
+    return False
+
+
+def _step_overflows(result: Vector, a: Vector, step: int) -> Vector | bool:
+    return abs(step) > a.room and (result < a if step >= 0 else result > a)
+
+
+def sum_overflows(result: Vector, a: Vector, b: Vector) -> Vector | bool:
     a, b = (a, b) if a.known is None else (b, a)
     if b.known is None:
-        return ADD_OVERFLOW.fails(result, a, b)
-    return result < a if b.known >= 0 else result > a
+        return _screened_check(ADD_OVERFLOW, result, a, b)
+    return _step_overflows(result, a, b.known)
 
 
-def difference_overflows(result: Vector, a: Vector, b: Vector) -> Vector:
+def difference_overflows(result: Vector, a: Vector, b: Vector) -> Vector | bool:
     if b.known is None:
-        return SUB_OVERFLOW.fails(result, a, b)
-    return result > a if b.known >= 0 else result < a
+        return _screened_check(SUB_OVERFLOW, result, a, b)
+    return _step_overflows(result, a, -b.known)
 
 
-def product_overflows(result: Vector, a: Vector, b: Vector) -> Vector:
+def _multiple_overflows(a: Vector, factor: int, room: int) -> Vector:
+    least, most = -((-INT_MIN - room) // factor), (INT_MAX - room) // factor
+    return a + (INT_MIN - least) > INT_MIN + (most - least)  # both bounds in one comparison
+
+
+def product_overflows(result: Vector, a: Vector, b: Vector) -> Vector | bool:
+    group, f = a.group, a.group.function
     a, b = (a, b) if a.known is None else (b, a)
     if b.known is not None and b.known > 0:
-        least, most = -(-INT_MIN // b.known), INT_MAX // b.known
-        return a + (INT_MIN - least) > INT_MIN + (most - least)  # both bounds in one comparison
-    if a.group.width == 1:
-        return _wide_product_overflows(a, b)
-    large = ((a + 2**31) | (b + 2**31)).shift_right(32) > 0
-    return a.group.unless(large, a.group.constant(False), lambda: _wide_product_overflows(a, b))
+        if not group.turning or b.known > INT_MAX - _ROOM:
+            return _multiple_overflows(a, b.known, 0)
+        result.room = _ROOM  # lanes are given up so much sooner, and a step then needs no check
+        with screened(((INT_MAX - _ROOM) // b.known).bit_length() - 1, a):
+            group.give_up(_multiple_overflows(a, b.known, _ROOM))
+    elif group.width == 1:  # on vectors, LLVM's quick code generator aborts at this
+        pair = f.intrinsic("{i64, i1}", "smul.with.overflow.i64", *a.parts, *b.parts)
+        return Vector(group, BOOL, f.fields(pair)[1:])
+    else:
 
+        def check() -> Vector:
+            group.give_up(MUL_OVERFLOW.fails(result, a, b))
+            return result
 
-def _wide_product_overflows(a: Vector, b: Vector) -> Vector:
-    group, function, flags = a.group, a.group.function, a.group.of("i1")
-
-    def overflows(a: Ref, b: Ref) -> Ref:
-        name = f"smul.with.overflow.{group.suffix(INT)}"
-        pair = function.intrinsic(f"{{{a.type}, {flags}}}", name, a, b)
-        return group.to_mask(function.emit(flags, f"extractvalue {pair}, 1"))
-
-    return group.map(BOOL, overflows, a, b)
+        unless_small(31, [a, b], result, check)
+    return False
 
 
 def power(a: Vector, b: Vector) -> Vector:
     """By squaring. Lanes that overflow are given up."""
     group, function = a.group, a.group.function
-    state = [Variable(first) for first in (a.like(1), a, b, group.constant(False))]
+    state = [Variable(first) for first in (a.like(1), a, b)]
+    group.settle()
     function.enter(top := function.label())
-    result, base, exponent, failed = (variable.get() for variable in state)
+    result, base, exponent = (variable.get() for variable in state)
     with group.only(group.live & (exponent > 0)):
         factor = ((exponent & 1) == 1).select(base, 1)
         square = (exponent > 1).select(base, 1)
         for x, y in ((result, factor), (square, square)):
-            failed |= product_overflows(x * y, x, y)
-        following = result * factor, square * square, exponent.shift_right(1), failed
+            group.give_up(product_overflows(x * y, x, y))
+        group.settle()
+        following = result * factor, square * square, exponent.shift_right(1)
         for variable, value in zip(state, following, strict=True):
             variable.set(value)
         function.jump(top)
-    group.give_up(state[-1].get())
     return result
 
 

@@ -43,6 +43,11 @@ class Machine(ABC):
     def spend(self, group: Group, work: int) -> None:
         """Count the work of a turn or a call. To stop the run, make the function return zeros."""
 
+    def burn(self, group: Group, work: int) -> Ref:
+        """Count work as `spend` does, or else return false, so that `spend` is called soon."""
+        self.spend(group, work)
+        return Ref("i1", "true")
+
     @abstractmethod
     def is_stack_full(self, group: Group) -> Vector:
         """Whether recursion must go no deeper."""

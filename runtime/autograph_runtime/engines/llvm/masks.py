@@ -11,7 +11,14 @@ from autograph_runtime.engines.llvm.emitter import Emitter, flatten
 from autograph_runtime.engines.llvm.forms import write_primitive
 from autograph_runtime.engines.llvm.machine import Machine
 from autograph_runtime.engines.llvm.melding import Step, melded
-from autograph_runtime.engines.llvm.vectors import BOOL, Group, Variable, Vector, kinds_of
+from autograph_runtime.engines.llvm.vectors import (
+    BOOL,
+    Group,
+    RareLanes,
+    Variable,
+    Vector,
+    kinds_of,
+)
 from autograph_runtime.ir import Block, Constant, Operation, Value
 from autograph_runtime.ir import opcodes as o
 from autograph_runtime.ir.analysis.flow import arms
@@ -151,7 +158,7 @@ class MaskEmitter(Emitter):
     ) -> tuple[Vector, list[Vector]]:
         """Take turns while any lane runs. Return those that still do, and the state.
 
-        A caller that counts the work itself may end it sooner, by tests of the running lanes.
+        A caller with a queue for them may end it sooner, by tests of the running lanes.
         A lane that has finished runs on idly. Only what is read after the loop is kept from that.
         """
         group, f, [body] = self.group, self.function, op.blocks
@@ -164,22 +171,29 @@ class MaskEmitter(Emitter):
         state = [Variable(first, at in uniform) for at, first in enumerate(inputs[1:], 1)]
         running, present = Variable(group.sift(before & inputs[0])), Variable(before)
         with f.when((begins or group.any)(running.get())):
+            failed = RareLanes(group)
+            f.enter(resume := f.label())  # all that is rare stays out of the inner loop
+            group.live = running.get()
+            self.machine.spend(group, 0)
             f.enter(top := f.label())
             group.live = entering = running.get()
-            if not goes_on:
-                self.spend(body)
             old = [variable.get() for variable in state]
             self.values.update(zip(body.parameters, [group.constant(True), *old], strict=True))
-            with group.dropping_from(running):
+            with group.in_turn(failed):
                 again, *new = self.block(body) or [group.constant(False), *old]
-                for variable, output, a, b in zip(state, op.outputs[1:], new, old, strict=True):
-                    variable.set(entering.select(a, b) if output in used and not in_step else a)
-                if not (all_stay := group.live is entering):
-                    present.set(present.get() ^ (entering ^ group.live))
-                if not (keeps_all := in_step and all_stay and not goes_on):
-                    running.set(again & group.live)
-            going = again & running.get() if keeps_all else running.get()
-            f.branch((goes_on or group.any)(going), top)
+            for variable, output, a, b in zip(state, op.outputs[1:], new, old, strict=True):
+                variable.set(entering.select(a, b) if output in used and not in_step else a)
+            if not (all_stay := group.live is entering):
+                present.set(present.get() ^ (entering ^ group.live))
+            if not (keeps_all := in_step and all_stay and not goes_on):
+                running.set(again & group.live)
+            going = again if keeps_all else running.get()
+            has_fuel = self.machine.burn(group, self.machine.estimates.turn_work(body))
+            is_usual = f.binary("and", has_fuel, failed.is_empty())
+            f.branch(f.binary("and", (goes_on or group.any)(going), is_usual), top)
+            failed.drop_from(running)
+            if not goes_on:
+                f.branch(group.any(going & running.get()), resume, rarely=True)
         group.live = before if all_stay else present.get()
         return running.get(), [group.constant(False), *(variable.get() for variable in state)]
 

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from functools import reduce
 from typing import Any
 
-from autograph_runtime.engines.llvm.assembly import Function, Ref
+from autograph_runtime.engines.llvm.assembly import Function, Ref, word
 from autograph_runtime.engines.llvm.target import Target
 from autograph_runtime.ir import Cause, Kind, Value
 
@@ -46,8 +46,8 @@ class Group:
         self.size = vectors * target.width
         self._items = {FLOAT: "double", INT: "i64", BOOL: "i1" if target.has_predicates else "i64"}
         self.live = self.constant(True)
+        self.turning: Vector | None = None  # the lanes that began this turn of a loop
         self._failing = self.constant(False)  # since the last `settle`
-        self._checks = 0  # how many have been written
 
     def of(self, item: str) -> str:
         return f"<{self.width} x {item}>" if self.width > 1 else item
@@ -135,7 +135,7 @@ class Group:
 
     def begin(self, live: "Vector") -> None:
         self.live = live
-        self._failed = Variable(self._failing)
+        self._failed: Variable | RareLanes = Variable(self._failing)
         self._unretired = Variable(live)
 
     def give_up(self, lanes: "Vector | bool", cause: Cause | None = None) -> None:
@@ -147,24 +147,15 @@ class Group:
 
     def settle(self) -> None:
         if self._failing.known is not False:
-            self._failed.set(self._failed.get() | self.live & self._failing)
+            self._failed.add(self.live & self._failing)
             self._failing = self.constant(False)
-            self._checks += 1
 
     @contextmanager
-    def dropping_from(self, running: "Variable") -> Iterator[None]:
-        """Write a loop's turn. Lanes that fail in it stop running, by a rare jump at its end.
-
-        That way no mask of failures has to stay in a register from turn to turn.
-        """
-        earlier, checks = self._failed, self._checks
-        self._failed = Variable(self.constant(False))
+    def in_turn(self, failed: "RareLanes") -> Iterator[None]:
+        """Write a loop's turn for the live lanes. Those that fail in it go into `failed`."""
+        outer, self._failed, self.turning = (self._failed, self.turning), failed, self.live
         yield
-        failed, self._failed = self._failed.get(), earlier
-        if self._checks > checks:
-            with self.function.when(self.any(failed), rarely=True):
-                earlier.set(earlier.get() | failed)
-                running.set(running.get() & ~failed)
+        self._failed, self.turning = outer
 
     def sift(self, lanes: "Vector") -> "Vector":
         """Those of `lanes` that have not been given up."""
@@ -197,12 +188,20 @@ class Group:
 
     def unless(self, hard: "Vector", usual: "Vector", general: Callable[[], "Vector"]) -> "Vector":
         """`usual`, with `general()` in the `hard` lanes. That runs only if one of them is live."""
-        result, failing, self._failing = Variable(usual), self._failing, self.constant(False)
-        with self.only(self.live & hard, rarely=True):
+        result, lanes = Variable(usual), self.live & hard
+        with self.seldom(self.any(lanes)), self.only(lanes, skip=False):
             result.set(hard.select(general(), usual))
             self.settle()
-        self._failing = failing
         return result.get()
+
+    @contextmanager
+    def seldom(self, test: Ref) -> Iterator[None]:
+        """Write a rare path in the middle of an operation, with checks of its own."""
+        failing, self._failing = self._failing, self.constant(False)
+        with self.function.when(test, rarely=True):
+            yield
+            self.settle()
+        self._failing = failing
 
 
 def _arithmetic(on_ints: str, on_floats: str = "", swap: bool = False) -> Callable[..., "Vector"]:
@@ -230,7 +229,7 @@ def _comparison(on_ints: str, on_floats: str) -> Callable[..., Any]:
 class Vector:
     """A number for each lane of a group."""
 
-    __slots__ = ("group", "kind", "parts", "uniform", "known")
+    __slots__ = ("group", "kind", "parts", "uniform", "known", "room")
 
     def __init__(
         self, group: Group, kind: Kind, parts: list[Ref], uniform: bool = False, known: Any = None
@@ -238,6 +237,7 @@ class Vector:
         self.group, self.kind, self.parts = group, kind, parts
         self.uniform = uniform  # the same in every lane, idle ones too
         self.known = known  # the number, if it is a constant
+        self.room = 0  # what an int is known to stay short of overflow, in lanes that go on
 
     def like(self, other: Any) -> "Vector":
         """`other` as a vector, and as a float if this is one."""
@@ -359,3 +359,48 @@ class Variable:
     def set(self, value: Vector) -> None:
         for part, cell in zip(value.parts, self._cells, strict=not self._uniform):
             self._group.function.store(part, cell)
+
+    def add(self, lanes: Vector) -> None:
+        self.set(self.get() | lanes)
+
+
+class RareLanes:
+    """A set of lanes that is nearly always empty: a word with a bit for each, behind rare jumps.
+
+    Unlike a mask, it takes none of the registers that a loop needs from turn to turn.
+    """
+
+    def __init__(self, group: Group) -> None:
+        self._group, self._bits = group, group.function.local(word(0))
+        self._is_used = False
+
+    def add(self, lanes: Vector) -> None:
+        group, f = self._group, self._group.function
+        self._is_used = True
+        with f.when(group.any(lanes), rarely=True):
+            bits = f.load("i64", self._bits)
+            for at, part in enumerate(lanes.parts):
+                bits = f.binary("or", bits, f.binary("shl", group.to_bits(part), at * group.width))
+            f.store(bits, self._bits)
+
+    def get(self) -> Vector:
+        group = self._group
+        if not self._is_used:
+            return group.constant(False)
+        bits = group.splat(group.function.load("i64", self._bits), INT)
+        return (bits & bits.like(1).shift_left(group.places())) != 0
+
+    def is_empty(self) -> Ref:
+        f = self._group.function
+        return f.binary("icmp eq", f.load("i64", self._bits), 0)
+
+    def drop_from(self, running: Variable) -> None:
+        """Give these lanes up, and forget them."""
+        group, f = self._group, self._group.function
+        if self._is_used:
+            with group.seldom(f.binary("xor", self.is_empty(), 1)):
+                with group.only(lanes := self.get(), skip=False):
+                    group.give_up(True)
+                    group.settle()
+                running.set(running.get() & ~lanes)
+                f.store(word(0), self._bits)

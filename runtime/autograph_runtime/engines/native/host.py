@@ -61,12 +61,12 @@ class Host(Machine):
         return pointer(items.ctypes.data)
 
     def burn(self, group: Group, work: int) -> Ref:
-        """Count the work of each vector. Return the fuel that is left until the next poll."""
-        return requests.burn(group.function, min(work, requests.FUEL >> 8) * group.vectors)
+        fuel = requests.burn(group.function, min(work, requests.FUEL >> 8) * group.vectors)
+        return group.function.binary("icmp sge", fuel, 0)
 
     def spend(self, group: Group, work: int) -> None:
         f = group.function
-        with f.when(f.binary("icmp slt", self.burn(group, work), 0), rarely=True):
+        with f.when(f.binary("xor", self.burn(group, work), 1), rarely=True):
             self._request(group, requests.POLL)
 
     def is_stack_full(self, group: Group) -> Vector:

@@ -225,7 +225,7 @@ class Stages:
             self._heads[op] = head
             ops += [loop, _go(after, op.outputs)]
         else:
-            head.turn_work = 8 + self._estimates.work(body.operations)
+            head.turn_work = self._estimates.turn_work(body)
             end = self._place(body.operations, ops)
             if body.results is not None:
                 end += self._turn_or_leave(body.results, head, after)

@@ -41,11 +41,7 @@ def _vectors_in_flight(host: Host, stage: Stage) -> int:
         return 2
     held = 2 + max(len(stage.columns), *(len(loop.inputs) for loop in loops))
     vectors = max(2, min(host.target.registers // held, 4))
-    if not any(map(has_long_latency, loops)):
-        checks = sum(len(op.checks) for loop in loops for op in loop.walk())
-        if checks > 1 and host.target.has_predicates:  # there are only seven registers for masks
-            vectors = 2
-    elif not host.target.has_predicates:
+    if any(map(has_long_latency, loops)) and not host.target.has_predicates:
         vectors = min(2 * vectors, 6 if code < _SHORT_LOOP else 4)
     if stage is host.stages.all[0]:  # its groups must fill a batch exactly
         vectors = 4 if vectors >= 4 else 2
@@ -148,7 +144,7 @@ class VectorWriter(StageWriter):
     def _write_loop(self, op: Operation, head: Stage) -> Sequence[Vector]:
         """Turn until idle lanes have wasted what a queue would cost. A lone group runs on."""
         group, f, host = self.group, self.function, self._host
-        work = 8 + host.estimates.work(op.blocks[0].operations)
+        work = host.estimates.turn_work(op.blocks[0])
         price = _COLUMN_WORK * (2 + len(head.columns)) + _DISORDER_WORK * bool(self._position)
         wasted = f.local(word(0))
 
@@ -158,10 +154,8 @@ class VectorWriter(StageWriter):
             if not self._position:
                 idle = f.select(f.binary("icmp sle", self._stop, group.size), word(0), idle)
             f.store(total := f.binary("add", f.load("i64", wasted), idle), wasted)
-            pays = f.binary("icmp ult", f.binary("mul", total, work), f.binary("mul", count, price))
-            return f.binary("and", pays, f.binary("icmp sge", host.burn(group, work), 0))
+            return f.binary("icmp ult", f.binary("mul", total, work), f.binary("mul", count, price))
 
-        host.spend(group, 0)  # a poll inside the loop would have its registers spilled
         begins = self._are_most if self._position else group.any
         running, state = self._emitter.turns(op, begins, goes_on)
         given = dict(zip(head.parameters, [group.constant(True), *state[1:]], strict=True))
