@@ -75,3 +75,9 @@ def test_within_four_ulp(row, width):
 def test_landmarks_are_exact(name, points):
     [row] = [row for row in PRIMITIVES if row.name == name]
     assert run(row, np.array(points)) == [row.python(x) for x in points]
+
+
+def test_small_whole_powers_are_exact():
+    [row] = [row for row in PRIMITIVES if row.name == "Pow" and row.inexact]
+    x, y = (grid.ravel() for grid in np.meshgrid(np.arange(2.0, 40), np.arange(10.0)))
+    assert run(row, x, y) == [a**b for a, b in zip(x.tolist(), y.tolist(), strict=True)]

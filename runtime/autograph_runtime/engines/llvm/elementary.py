@@ -6,14 +6,16 @@ the hard lanes for which that is wrong. They include all that raise, overflow or
 """
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from fractions import Fraction
 from functools import cache
 from math import factorial, inf, sqrt
 
-from autograph_runtime.engines.llvm import series
+from autograph_runtime.engines.llvm import series, tabulated
+from autograph_runtime.engines.llvm.assembly import Ref
 from autograph_runtime.engines.llvm.conversions import SHIFTER
-from autograph_runtime.engines.llvm.vectors import FLOAT, INT, Vector, bits_of
+from autograph_runtime.engines.llvm.series import fma, polynomial
+from autograph_runtime.engines.llvm.vectors import BOOL, FLOAT, INT, Vector, bits_of
 
 _LARGEST_ANGLE = 2.0**40  # three floats of pi / 2 reduce anything smaller accurately
 _SIGN = -(2**63)
@@ -21,21 +23,6 @@ _LIFT = 54  # 2**(k + _LIFT) is a normal float even where exp(x) is not
 _LARGEST_EXPONENT = 670.0  # and it is finite up to here
 
 Approximation = tuple[Vector, Vector]
-
-
-def _fma(a: Vector, b: Vector | float, c: Vector | float) -> Vector:
-    return a.apply("fma", b, c)
-
-
-def _polynomial(x: Vector, coefficients: Sequence[float]) -> Vector:
-    """Horner's rule on pairs of terms, which halves the chain of dependent steps."""
-    terms = [x.like(coefficient) for coefficient in coefficients]
-    pairs = [_fma(x, odd, even) for even, odd in zip(terms[::2], terms[1::2], strict=False)]
-    *lower, total = pairs + terms[2 * len(pairs) :]
-    square = x * x
-    for pair in reversed(lower):
-        total = _fma(total, square, pair)
-    return total
 
 
 @cache
@@ -47,13 +34,13 @@ def _trigonometric_tail(first: int) -> list[float]:
 
 def _sine(x: Vector, quarter_turns: int) -> Vector:
     """sin(x + quarter_turns * pi / 2). LLVM shares the work between a sine and a cosine."""
-    shifted = _fma(x, float(2 / series.PI), SHIFTER)
+    shifted = fma(x, float(2 / series.PI), SHIFTER)
     turns, rest = shifted - SHIFTER, x
     for piece in series.pieces(series.PI / 2, 3):
-        rest = _fma(turns, -piece, rest)
+        rest = fma(turns, -piece, rest)
     z = rest * rest
-    sine = _fma(rest * z, -_polynomial(z, _trigonometric_tail(3)), rest)
-    cosine = _fma(z, _fma(z, _polynomial(z, _trigonometric_tail(4)), -0.5), 1.0)
+    sine = fma(rest * z, -polynomial(z, _trigonometric_tail(3)), rest)
+    cosine = fma(z, fma(z, polynomial(z, _trigonometric_tail(4)), -0.5), 1.0)
     quadrant = shifted.view(INT)
     odd = quadrant.shift_left(63) < 0
     size = odd.select(sine, cosine) if quarter_turns else odd.select(cosine, sine)
@@ -77,6 +64,9 @@ def _atanh_tail(terms: int) -> list[float]:
 
 def _is_abnormal(x: Vector) -> Vector:
     """Whether it is anything but a positive normal float. One comparison tests both ends."""
+    if (group := x.group).target.is_avx512:
+        name, classes = "x86.avx512.fpclass.pd.512", Ref("i32", "255")
+        return group.map(BOOL, lambda a: group.function.intrinsic("<8 x i1>", name, a, classes), x)
     least = bits_of(sys.float_info.min)
     return x.view(INT) + (2**63 - least) >= _SIGN + bits_of(inf) - least
 
@@ -91,18 +81,20 @@ def _split(x: Vector) -> tuple[Vector, Vector]:
 
 def _logarithm(x: Vector, ln_base: Fraction) -> Approximation:
     """With m = 1 + f and s = f / (m + 1), ln(m) = 2 atanh(s) and 2 s = f - s f."""
+    if x.group.target.is_avx512:
+        return tabulated.logarithm(x, ln_base), _is_abnormal(x)
     m, e = _split(x)
     f = m - 1.0
     s = f / (m + 1.0)
     z = s * s
-    correction = s * _fma(z, _polynomial(z, _atanh_tail(7)), -f)
+    correction = s * fma(z, polynomial(z, _atanh_tail(7)), -f)
     two, two_rest = series.pieces(series.LN2 / ln_base, 2)
     scale, scale_rest = series.pieces(1 / ln_base, 2)
     if ln_base == 1:
-        fraction = f + _fma(e, two_rest, correction)
+        fraction = f + fma(e, two_rest, correction)
     else:
-        fraction = _fma(f, scale, _fma(correction, scale, _fma(f, scale_rest, e * two_rest)))
-    return _fma(e, two, fraction), _is_abnormal(x)
+        fraction = fma(f, scale, fma(correction, scale, fma(f, scale_rest, e * two_rest)))
+    return fma(e, two, fraction), _is_abnormal(x)
 
 
 def log(x: Vector) -> Approximation:
@@ -128,16 +120,17 @@ def _exponential(x: Vector, x_rest: Vector | None = None) -> Vector:
     """exp(x + x_rest), as exp(r) * 2**k, for x from -746 to `_LARGEST_EXPONENT`."""
     ln2, ln2_rest = series.pieces(series.LN2, 2)
     shifter = SHIFTER + 1023 + _LIFT  # the sum's lowest bits are then a float's exponent
-    shifted = _fma(x, float(1 / series.LN2), shifter)
+    shifted = fma(x, float(1 / series.LN2), shifter)
     k = shifted - shifter
-    r = _fma(k, -ln2, x)  # exact
-    r = _fma(k, -ln2_rest, r) if x_rest is None else r + _fma(k, -ln2_rest, x_rest)
-    growth = _fma(r * r, _polynomial(r, _exponential_tail()), r)
-    return _fma(growth, 2.0**-_LIFT, 2.0**-_LIFT) * shifted.view(INT).shift_left(52).view(FLOAT)
+    r = fma(k, -ln2, x)  # exact
+    r = fma(k, -ln2_rest, r) if x_rest is None else r + fma(k, -ln2_rest, x_rest)
+    growth = fma(r * r, polynomial(r, _exponential_tail()), r)
+    return fma(growth, 2.0**-_LIFT, 2.0**-_LIFT) * shifted.view(INT).shift_left(52).view(FLOAT)
 
 
 def exp(x: Vector) -> Approximation:
-    return _exponential((x < -746.0).select(-746.0, x)), x > _LARGEST_EXPONENT
+    core = tabulated.exponential if x.group.target.is_avx512 else _exponential
+    return core((x < -746.0).select(-746.0, x)), x > _LARGEST_EXPONENT
 
 
 def _long_logarithm(x: Vector) -> tuple[Vector, Vector, Vector]:
@@ -146,13 +139,13 @@ def _long_logarithm(x: Vector) -> tuple[Vector, Vector, Vector]:
     f, d = m - 1.0, m + 1.0
     inverse = 1.0 / d
     s = f * inverse
-    s_rest = _fma(-s, m - (d - 1.0), _fma(-s, d, f)) * inverse
+    s_rest = fma(-s, m - (d - 1.0), fma(-s, d, f)) * inverse
     z = s * s
-    tail = s * z * _polynomial(z, _atanh_tail(8))
+    tail = s * z * polynomial(z, _atanh_tail(8))
     ln2 = Fraction(round(series.LN2 * 2**40), 2**40)  # so short that e times it is exact
     whole, double = e * float(ln2), s + s
     head = whole + double
-    small = _fma(s_rest, _fma(z, 2.0, 2.0), _fma(e, float(series.LN2 - ln2), whole - head + double))
+    small = fma(s_rest, fma(z, 2.0, 2.0), fma(e, float(series.LN2 - ln2), whole - head + double))
     total = head + (rest := tail + small)
     return total, head - total + rest, tail
 
@@ -162,7 +155,7 @@ def pow(x: Vector, y: Vector) -> Approximation:
     size = x if is_root else abs(x)
     ln, ln_rest, rough = _long_logarithm(size)
     product = y * ln
-    usual = _exponential(product, _fma(y, ln_rest, _fma(y, ln, -product)))
+    usual = _exponential(product, fma(y, ln_rest, fma(y, ln, -product)))
     easy = (abs(product) < _LARGEST_EXPONENT) & ~_is_abnormal(size)
     if y.known is None or abs(y.known) > 64:
         easy &= abs(y * rough) < 0.25

@@ -1,7 +1,9 @@
-"""Constants and polynomial coefficients, worked out in exact arithmetic."""
+"""Polynomials on vectors, and their constants, which are worked out in exact arithmetic."""
 
 from collections.abc import Sequence
 from fractions import Fraction
+
+from autograph_runtime.engines.llvm.vectors import Vector
 
 _ONE = 1 << 256
 
@@ -15,6 +17,15 @@ def _arctangent(inverse: int, sign: int) -> Fraction:
 PI = 16 * _arctangent(5, -1) - 4 * _arctangent(239, -1)
 LN2 = 2 * _arctangent(3, 1)
 LN10 = 3 * LN2 + 2 * _arctangent(9, 1)
+
+
+def ln(number: Fraction) -> Fraction:
+    """To about 80 bits, for a number from sqrt(1/2) to sqrt(2)."""
+    s = round((number - 1) / (number + 1) * 2**90)
+    total = 0
+    for n in range(33, 0, -2):  # 2 atanh(s), in fixed point
+        total = (total * s * s >> 180) + 2**91 // n
+    return Fraction(total * s, 2**180)
 
 
 def pieces(number: Fraction, count: int) -> list[float]:
@@ -51,3 +62,18 @@ def economize(series: Sequence[Fraction], low: Fraction, high: Fraction, terms: 
         multiple = kept.pop() / top
         kept = [c - multiple * t for c, t in zip(kept, lower, strict=True)]
     return [float(c) for c in kept]
+
+
+def fma(a: Vector, b: Vector | float, c: Vector | float) -> Vector:
+    return a.apply("fma", b, c)
+
+
+def polynomial(x: Vector, coefficients: Sequence[float]) -> Vector:
+    """Horner's rule on pairs of terms, which halves the chain of dependent steps."""
+    terms = [x.like(coefficient) for coefficient in coefficients]
+    pairs = [fma(x, odd, even) for even, odd in zip(terms[::2], terms[1::2], strict=False)]
+    *lower, total = pairs + terms[2 * len(pairs) :]
+    square = x * x
+    for pair in reversed(lower):
+        total = fma(total, square, pair)
+    return total

@@ -29,12 +29,13 @@ def lookup(table: Table, index: Vector) -> Vector:
     target, known = index.group.target, table.known
     permutes = (target.is_avx2 or target.is_avx512) and table.kind is not BOOL
     if permutes and known is not None and len(known) <= 2 * target.width and not index.uniform:
-        return _permute(np.resize(readable(known, table.kind), 16), index).view(table.kind)
-    inside = (index >= 0) & (index < index.group.splat(table.length, INT))
+        return permute(np.resize(readable(known, table.kind), 16), index).view(table.kind)
+    length = index.group.splat(table.length, INT)
+    inside = index.is_below(length) if target.has_predicates else (index >= 0) & (index < length)
     return gather(table.kind, table.address, inside.select(index, 0))
 
 
-def _permute(items: np.ndarray, index: Vector) -> Vector:
+def permute(items: np.ndarray, index: Vector) -> Vector:
     """Pick from two registers' worth of constants. Only the index's lowest bits count."""
     group, f = index.group, index.group.function
 
