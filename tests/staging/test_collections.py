@@ -6,7 +6,7 @@ from collections import Counter, defaultdict, deque
 
 import numpy as np
 import pytest
-from staging.compare import matches_python
+from staging.compare import assert_matches_python, matches_python
 
 from autograph import FallbackError, autograph
 
@@ -58,6 +58,32 @@ def test_the_algebra_of_sets(n):
     both, rest = a & b, a - b
     b ^= {1, 2, 70}
     return fingerprint(sorted(both)), sum(rest), len(a | b), both <= a, a.isdisjoint(b), a == rest
+
+
+KEY_OPERATIONS = {
+    "keys & keys": lambda a, b: a.keys() & b.keys(),
+    "keys & set": lambda a, b: a.keys() & set(b),
+    "set - keys": lambda a, b: set(b) - a.keys(),
+}
+
+
+@pytest.mark.parametrize("name", KEY_OPERATIONS)
+def test_the_algebra_of_keys(name):
+    def function(n):
+        members = operation(dict.fromkeys(range(n % 5)), {x / 1: 0 for x in range(1, n % 7)})
+        return len(members), type(sum(sorted(members))) is int
+
+    operation = KEY_OPERATIONS[name]
+    assert_matches_python(function, N, engine="numpy")
+
+
+@matches_python(N % 13)
+def test_tuples_of_varying_length_as_keys(n):
+    items, counts = [x % 3 for x in scattered(n)], {}
+    for start in range(n):
+        key = tuple(sorted(items[start : start + 2]))
+        counts[key] = counts.get(key, 0) + 1
+    return len(counts), counts.get((0, 1.0), 0), {(): 1, (1,): 2}.get(tuple(items), 0)
 
 
 @matches_python(N)

@@ -14,6 +14,7 @@ from autograph_runtime.trace.forcing import forced
 from autograph_runtime.trace.operators import COMPARISONS
 from autograph_runtime.trace.plain import is_atom_type, is_static
 from autograph_runtime.trace.signals import Unstageable
+from autograph_runtime.trace.stored import Stored
 from autograph_runtime.trace.tracer import current
 from autograph_runtime.trace.values import (
     ITEMS,
@@ -84,6 +85,8 @@ def _require_hashable(key: Any) -> None:
     if is_tuple(key):
         for part in key:
             split(_require_hashable, part)
+    elif type(key) is Stored and key.type is tuple:
+        key.each(lambda _, part: split(_require_hashable, part))
     elif not is_atom_type(cls := type_of(key)):
         if (
             type(key) is Symbol
@@ -333,11 +336,15 @@ def _view(name: str, owner: Any, /) -> Any:
 
 class Views(StagedType):
     def binary(self, symbol: str, left: Any, right: Any) -> Any:
-        """The keys are compared as a set is."""
+        """The keys act as a set does."""
         is_keys = [type(x) is View and x.label[0] == "keys" for x in (left, right)]
         is_set = [type_of(x) in (set, frozenset) for x in (left, right)]
-        if symbol not in COMPARISONS or not all(map(or_, is_keys, is_set)):
+        if symbol not in (*COMPARISONS, "|", "&", "-", "^") or not all(map(or_, is_keys, is_set)):
             return NotImplemented
+        if symbol == "&" and any(is_set):  # the order decides between equal members, as 1 and 1.0
+            if frozenset in map(type_of, (left, right)):
+                return NotImplemented
+            left, right = (right, left) if is_keys[0] else (left, right)
         return operators.binary(symbol, calls.call(set, left), calls.call(set, right))
 
     def length(self, view: View) -> Any:
