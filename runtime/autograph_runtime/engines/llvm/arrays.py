@@ -6,6 +6,7 @@ from autograph_runtime.ir import Kind
 
 _ITEMS = {BOOL: "i8", INT: "i64", FLOAT: "double"}
 _MANGLED = {BOOL: "i8", INT: "i64", FLOAT: "f64"}
+_LINE = 64  # bytes
 
 
 def _decode(group: Group, kind: Kind, items: Ref) -> Ref:
@@ -44,6 +45,14 @@ def stream(value: Vector, array: Ref, start: Ref, wanted: Ref) -> None:
         f.jump(end)
     store(value, array, start)
     f.enter(end)
+
+
+def prefetch(group: Group, kind: Kind, array: Ref, start: Ref, writing: bool) -> None:
+    """Ask the caches for a group's items. It is only a hint, so they may be outside the array."""
+    f, hints = group.function, [Ref("i32", str(n)) for n in (int(writing), 3, 1)]
+    first = f.offset(array, start, _ITEMS[kind])
+    for at in range(0, group.size * kind.dtype.itemsize, _LINE):
+        f.intrinsic("void", "prefetch.p0", f.offset(first, at, "i8"), *hints)
 
 
 def _addresses(group: Group, kind: Kind, array: Ref, index: Ref) -> Ref:

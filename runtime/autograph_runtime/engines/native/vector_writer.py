@@ -22,6 +22,7 @@ _COLUMN_WORK, _DISORDER_WORK = 16, 60  # what a queue costs a vector, and the fi
 _SHORT_LOOP, _LONG_LOOP = 25, 150
 _SHORT_GRAPH, _LARGE_STAGE, _LARGE_GRAPH = 450, 600, 3000
 _CACHED_LANES = 1 << 18  # in a tile. The results of more would leave the cache before their use
+_AHEAD = 256  # lanes, by which the first stage asks for memory early
 _MAKE_REQUESTS = (o.While, o.Call, o.Invoke)
 
 
@@ -99,6 +100,18 @@ class VectorWriter(StageWriter):
     def _elements(self) -> Vector:
         return self._lanes
 
+    def _prefetch(self, position: Ref) -> None:
+        """The processor's own guesses begin afresh on every page, and after each pause for work."""
+        host, offsets = self._host, self._offsets
+        read = [(value, at) for value, at in offsets.inputs.items() if value in host.used]
+        fields = [(value, at, False) for value, at in read if value.op.attrs["mode"] == "varying"]
+        if not self._is_alone:  # a lone stage writes past the caches
+            results = zip(host.stages.graph.root.results or (), offsets.outputs, strict=True)
+            fields += [(value, at, True) for value, at in results]
+        for value, at, writing in fields:
+            array = self._state.fixed(at, "ptr")
+            arrays.prefetch(self.group, kind_of(value), array, position, writing)
+
     # These return the lanes that are live.
 
     def _take_inputs(self, start: Ref) -> Vector:
@@ -107,6 +120,7 @@ class VectorWriter(StageWriter):
         last = f.binary("sub", state.fixed(Field.SIZE), group.size)
         inside = f.intrinsic("i64", "smax.i64", start, word(0))
         self._position = f.intrinsic("i64", "smin.i64", inside, last)
+        self._prefetch(f.binary("add", self._position, _AHEAD))
         self._emitter.values.update(self._load_inputs(self._position))
         self._lanes = lanes = group.splat(self._position, INT) + group.places()
         if not any(stage.call_out for stage in self._host.stages.all):
