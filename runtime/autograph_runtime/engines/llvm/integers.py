@@ -6,18 +6,17 @@ An overflow test returns the lanes that fail, less those that it has seen to its
 from autograph_runtime.engines.llvm.division import remainder
 from autograph_runtime.engines.llvm.magnitudes import screened, unless_small
 from autograph_runtime.engines.llvm.vectors import BOOL, Variable, Vector
-from autograph_runtime.ir import Check
 from autograph_runtime.ir.kinds import INT_MAX, INT_MIN
-from autograph_runtime.ir.primitives.checks import ADD_OVERFLOW, MUL_OVERFLOW, SUB_OVERFLOW
+from autograph_runtime.ir.primitives.checks import MUL_OVERFLOW
 
 _ROOM = 2**32
 
 
-def _screened_check(check: Check, result: Vector, a: Vector, b: Vector) -> Vector | bool:
-    if not a.group.turning:
-        return check.fails(result, a, b)
-    with screened(62, a, b):
-        a.group.give_up(check.fails(result, a, b))
+def _are_negative(signs: Vector) -> Vector | bool:
+    if not signs.group.turning:
+        return signs < 0
+    with screened(63, signs):
+        signs.group.give_up(signs < 0)
     return False
 
 
@@ -28,13 +27,13 @@ def _step_overflows(result: Vector, a: Vector, step: int) -> Vector | bool:
 def sum_overflows(result: Vector, a: Vector, b: Vector) -> Vector | bool:
     a, b = (a, b) if a.known is None else (b, a)
     if b.known is None:
-        return _screened_check(ADD_OVERFLOW, result, a, b)
+        return _are_negative((a ^ result) & (b ^ result))
     return _step_overflows(result, a, b.known)
 
 
 def difference_overflows(result: Vector, a: Vector, b: Vector) -> Vector | bool:
     if b.known is None:
-        return _screened_check(SUB_OVERFLOW, result, a, b)
+        return _are_negative((a ^ b) & (a ^ result))
     return _step_overflows(result, a, -b.known)
 
 
