@@ -13,7 +13,7 @@ from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.values import Struct, is_number, type_of
 from autograph_runtime.trace.wide.words import narrowed
 
-from autograph.staging import attributes, calls, effects, registry
+from autograph.staging import attributes, calls, effects, iteration, registry
 from autograph.staging.lookup import special, staged_type
 
 _SEQUENCES = (tuple, list, str, bytes, range, np.ndarray)
@@ -32,6 +32,7 @@ def _length(value: Any) -> Any:
     if (size := staged_type(value, "__len__").length(value)) is not NotImplemented:
         return size
     if not (method := attributes.users_method(value, "__len__")):
+        exceptions.throw_where(type(value) is iteration.Iterator, TypeError)
         return pure_call(len, [value])
     if type_of(size := calls.call(method)) is not int:
         raise Unstageable("__len__ does not return an int")

@@ -3,7 +3,7 @@
 import cmath
 import contextlib
 import math
-from statistics import NormalDist
+from statistics import NormalDist, fmean, geometric_mean, mean, pstdev, pvariance, stdev, variance
 
 import numpy as np
 import pytest
@@ -118,6 +118,9 @@ def test_ufuncs(function):
         lambda x: (np.real(np.arctan(x + 2j) ** 2), np.power(x + 1j, x), np.square(x + 1j)),
         lambda x: (NormalDist(x, x * x).inv_cdf(0.5 + x / 10), NormalDist(x, 2).cdf(1.0)),
         lambda x: tuple(f([x**i for i in range(int(x) + 3)]) for f in (np.mean, np.std, np.median)),
+        lambda x: tuple(f([x, 1.0, x * x]) for f in (mean, variance, pvariance, stdev, pstdev)),
+        lambda x: (fmean(x**i for i in range(3)), geometric_mean([x * x, 2.0])),
+        lambda x: tuple(f([x, np.nan, x * x]) for f in (np.nansum, np.nanmean, np.nanmax)),
         lambda x: (cmath.rect(x, x * x), cmath.log(complex(x, 1), 3)),
         lambda x: (math.fsum(x**k for k in range(4)), math.prod([x, x, 3]), math.ldexp(x, 3)),
         lambda x: (math.hypot(x, 2, x), math.dist((x, 1), (2, x)), math.log(x * x, 3)),
@@ -134,6 +137,14 @@ def test_ufuncs(function):
             *np.linalg.solve(M + x, M[0]),
             *np.linalg.inv(M * x)[1],
         ),
+        lambda x: (*np.linalg.slogdet(M + x * x), *np.linalg.matrix_power(M + x, 3)[0]),
+        lambda x: (*np.linalg.cholesky(M * x + 20 * np.eye(3)).ravel(), np.ptp(M * x)),
+        lambda x: tuple(np.linalg.norm(M[0] + x * x, p) for p in (1, 2, np.inf)),
+        lambda x: tuple(np.linalg.norm(M + x * x, p) for p in (1, "fro", np.inf)),
+        lambda x: (*np.sort([x, 1.0, x * x]), np.sort([np.nan, x, 1.0])[0]),
+        lambda x: (np.percentile(M * x, 30), np.quantile([x, 1, x * x], q=1)),
+        lambda x: (np.average(M[0] * x), np.average(M[0] * x, weights=M[1] + x)),
+        lambda x: (np.trapezoid(M[0] * x, M[1] * x), np.trapezoid(M[0] + x, dx=x)),
     ],
     ids=lambda function: str(function.__code__.co_firstlineno),
 )
@@ -141,7 +152,53 @@ def test_other_spellings(function):
     check(function)
 
 
+def test_eigenvalues_have_only_a_first_derivative():
+    def principal(x):
+        return np.linalg.eigvalsh(M * x + np.eye(3) * x * x + M[1])
+
+    check(lambda x: tuple(principal(x)), orders=1)
+    with pytest.raises(FallbackError, match="eigvalsh has no derivative"):
+        autograph(lambda x: principal(x)[0]).derivative("x").derivative("x")(np.ones(2))
+
+
 class TestSciPy:
+    def test_functions_of_vectors(self):
+        special = pytest.importorskip("scipy.special")
+        check(lambda x: (*special.softmax(M[0] * x), *special.log_softmax(M * x, axis=1)[0]))
+        check(
+            lambda x: (special.logsumexp([800 + x, 800, -np.inf]) - 800, special.logsumexp(M * x))
+        )
+        check(lambda x: tuple(special.logsumexp(M * x, axis=0)))
+
+    def test_lambertw(self):
+        special = pytest.importorskip("scipy.special")
+        check(lambda x: (special.lambertw(x, tol=1e-15), special.lambertw(x, -1, 1e-15)))
+
+    @pytest.mark.parametrize("options", [{}, {"fill_value": 2.0}, {"method": "nearest"}])
+    def test_grids(self, options):
+        interpolate = pytest.importorskip("scipy.interpolate")
+        options = {"bounds_error": False, "fill_value": None} | options
+        table = interpolate.RegularGridInterpolator(([0, 1, 2.5], [3, 1, 0]), M, **options)
+        check(lambda x: (table((x, x * x / 2)) + 0, table([0.3, x])[0]), orders=1)
+
+    def test_surfaces(self):
+        interpolate = pytest.importorskip("scipy.interpolate")
+        axis = np.linspace(0, 2, 5)
+        surface = interpolate.RectBivariateSpline(axis, axis, np.sin(np.outer(axis, axis + 1)))
+        check(lambda x: (surface.ev(x, x * x / 4) + 0, surface(0.3, x)[0, 0]), orders=1)
+
+    @pytest.mark.parametrize("method", ["cdf", "sf", "logcdf", "logsf"])
+    def test_the_tails_of_counts(self, method):
+        stats = pytest.importorskip("scipy.stats")
+        families = stats.binom, stats.nbinom, stats.geom, stats.poisson
+        binom, nbinom, geom, poisson = (getattr(family, method) for family in families)
+
+        def tails(x):
+            p = 0.4 + x / 9
+            return binom(3, 7, p), nbinom(2.5, 1.5, p), geom(4, p, 1), poisson(2, 3 * p)
+
+        check(tails, orders=1)
+
     def test_special_functions(self):
         pytest.importorskip("scipy.special")
         from autograph.staging.optional.scipy_special import PARTIALS

@@ -21,7 +21,7 @@ from autograph_runtime.trace.mapped import pure_call
 from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.values import Symbol, is_number, type_of, unboxed
 
-from autograph.prelude.calculus import digamma
+from autograph.prelude import calculus
 from autograph.prelude.text.formatting import float_text
 from autograph.staging import arrays, containers
 from autograph.staging.calls import call
@@ -95,8 +95,8 @@ def _of_winner(choose: Function) -> Rules:
 
 SLOPES: dict[Any, Rules] = {
     round: (_zero, _zero),
-    math.gamma: (lambda x: call(math.gamma, x) * call(digamma, x),),
-    math.lgamma: (partial(call, digamma),),
+    math.gamma: (lambda x: call(math.gamma, x) * call(calculus.digamma, x),),
+    math.lgamma: (partial(call, calculus.digamma),),
     math.remainder: (_one, lambda a, b: -call(np.rint, (a - call(math.remainder, a, b)) / b)),
     math.ldexp: (lambda x, n: 2.0**n, _zero),
     math.nextafter: (_one, _zero),
@@ -166,6 +166,11 @@ FORMULAS: dict[Any, Function] = {
     math.dist: lambda p, q: vectors.length(*map(operator.sub, _items(p), _items(q))),
     math.modf: lambda x: (x, 0.0),
     math.frexp: lambda x: (x / 2.0 ** _computed(math.frexp, chain(x))[1], 0),
+    statistics.mean: partial(call, calculus.mean),
+    statistics.pvariance: partial(call, calculus.variance),
+    statistics.variance: partial(call, calculus.variance, ddof=1),
+    statistics.pstdev: partial(call, calculus.deviation),
+    statistics.stdev: partial(call, calculus.deviation, ddof=1),
     np.modf: lambda x: (x, 0.0),
     np.frexp: lambda x: (x / 2.0 ** _computed(math.frexp, chain(x))[1], 0),
     np.divmod: lambda a, b: (0.0, call(np.remainder, a, b)),
@@ -176,6 +181,7 @@ FORMULAS: dict[Any, Function] = {
     **vectors.FORMULAS,
 }
 COMPLEX_FORMULAS: dict[Any, Function] = {
+    complex: parts,
     np.absolute: modulus,
     np.angle: _phase,
     np.real: lambda z: parts(z)[0],
@@ -197,7 +203,7 @@ def _with_slopes(result: Any, rules: Rules, *args: Any, **kwargs: Any) -> Any:
     return result if each is NotImplemented else each
 
 
-def _with_formula(result: Any, formula: Function, *args: Any, **kwargs: Any) -> Any:
+def with_formula(result: Any, formula: Function, *args: Any, **kwargs: Any) -> Any:
     try:
         found = unchecked(partial(formula, *args, **kwargs))
     except (Unstageable, TypeError, ValueError):  # the result then has no derivative
@@ -244,7 +250,7 @@ def _float_text(x: Any) -> Any:
 OVERLOADS: Overloads = {
     float_text: _float_text,
     **{function: _overload(function, _with_slopes, rules) for function, rules in SLOPES.items()},
-    **{function: _overload(function, _with_formula, rule) for function, rule in FORMULAS.items()},
+    **{function: _overload(function, with_formula, rule) for function, rule in FORMULAS.items()},
     **{f: _if_complex(_overload(f, _with_slopes, rules)) for f, rules in COMPLEX_SLOPES.items()},
-    **{f: _if_complex(_overload(f, _with_formula, rule)) for f, rule in COMPLEX_FORMULAS.items()},
+    **{f: _if_complex(_overload(f, with_formula, rule)) for f, rule in COMPLEX_FORMULAS.items()},
 }

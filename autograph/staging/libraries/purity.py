@@ -11,6 +11,7 @@ import datetime
 import math
 import operator
 import re
+import statistics
 import struct
 import unicodedata
 from fractions import Fraction
@@ -93,6 +94,8 @@ _PYTHON = [
     *_named(_TEXTS, "__format__ __mod__ __mul__ __rmul__ format format_map"),
     *_named(_TEXTS, "center expandtabs ljust rjust zfill"),
     Fraction,
+    # They work in fractions, so tracing them would be long and end in replay.
+    *_named(statistics, "mean pstdev pvariance stdev variance"),
     *_named((re, re.Pattern), "findall fullmatch match search split sub subn"),
     struct.pack,
 ]

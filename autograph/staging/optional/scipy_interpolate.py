@@ -107,8 +107,18 @@ def _surface(surface: Any, x: Any, y: Any, dx: Any = 0, dy: Any = 0, grid: Any =
         return NotImplemented
     models.watch(surface)
     at_pairs, point = partial(surface, grid=False), [convert(v, Kind.FLOAT) for v in (x, y)]
-    found = batches.on_lanes(type(surface).__name__, at_pairs, point, [np.float64], continuous=True)
+    slopes = tuple(partial(_surface_slope, surface, axis) for axis in (0, 1))
+    found = batches.on_lanes(
+        type(surface).__name__, at_pairs, point, [np.float64], derivative=slopes, continuous=True
+    )
     return arrays.new(arrays.grid(found, (1, 1) if grid else ()))
+
+
+def _surface_slope(surface: Any, axis: int, *point: Any) -> Any:
+    """Beyond its knots a surface keeps the height that it has at the edge."""
+    slope = surface(*point, dx=1 - axis, dy=axis, grid=False)
+    knots = surface.tck[axis]
+    return np.where((point[axis] < knots[0]) | (point[axis] > knots[-1]), 0.0, slope)
 
 
 def _on_grid(table: Any, point: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -128,10 +138,26 @@ def _on_grid(table: Any, point: Any, /, *args: Any, **kwargs: Any) -> Any:
         return table(np.column_stack(columns)).ravel()
 
     operands, is_smooth = [convert(x, Kind.FLOAT) for x in found], table.method == "linear"
+    slopes = tuple(partial(_grid_slope, table, axis) for axis in range(len(operands)))
     value = batches.on_lanes(
-        "interpolation", at_points, operands, [np.float64], continuous=is_smooth
+        "interpolation", at_points, operands, [np.float64], derivative=slopes, continuous=is_smooth
     )
     return arrays.new(arrays.grid(value, example.shape))
+
+
+def _grid_slope(table: Any, axis: int, *point: Any) -> Any:
+    """The rise across the point's cell, over its width."""
+    points, knots = np.column_stack(np.broadcast_arrays(*point)).astype(float), table.grid[axis]
+    x = points[:, axis].copy()
+    if table.method == "nearest" or len(knots) == 1:
+        return np.zeros_like(x)
+    cell = np.searchsorted(knots, x, "right").clip(1, len(knots) - 1)
+    heights = []
+    for side in knots[cell - 1], knots[cell]:
+        points[:, axis] = side
+        heights.append(table(points).ravel())
+    is_filled = ((x < knots[0]) | (x > knots[-1])) & (table.fill_value is not None)
+    return np.where(is_filled, 0.0, (heights[1] - heights[0]) / (knots[cell] - knots[cell - 1]))
 
 
 OVERLOADS: Overloads = {

@@ -1,5 +1,6 @@
 """The ufuncs of `scipy.special`, each of which is a plain loop over a function of scalars."""
 
+import cmath
 import math
 from functools import partial
 from typing import Any
@@ -12,6 +13,9 @@ from autograph_runtime.trace.tracer import current
 from autograph_runtime.trace.value_types import Compound
 from scipy import special
 
+from autograph.staging import calls
+from autograph.staging.derivatives import chains, rules, vectors
+from autograph.staging.derivatives.slopes import inverse, with_slopes
 from autograph.staging.libraries.numpy import reductions, ufuncs
 from autograph.staging.libraries.numpy.batches import Partials, on_lanes
 from autograph.staging.libraries.numpy.overloading import pure
@@ -73,6 +77,9 @@ PARTIALS: dict[np.ufunc, Partials] = {
     special.entr: (lambda x: -np.log(x) - 1,),
     special.xlogy: (lambda x, y: np.log(y), lambda x, y: x / np.where(x == 0, 1, y)),
     special.xlog1py: (lambda x, y: np.log1p(y), lambda x, y: x / np.where(x == 0, 1, 1 + y)),
+    special.rel_entr: (lambda x, y: np.log(x / y) + 1, lambda x, y: -x / np.where(x == 0, 1, y)),
+    special.kl_div: (lambda x, y: np.log(x / y), lambda x, y: 1 - x / np.where(x == 0, 1, y)),
+    special.huber: (lambda d, r: np.maximum(np.abs(r) - d, 0.0), lambda d, r: np.clip(r, -d, d)),
     special.gamma: (lambda x: special.gamma(x) * special.psi(x),),
     special.rgamma: (lambda x: -special.rgamma(x) * special.psi(x),),
     special.gammaln: (special.psi,),
@@ -135,13 +142,25 @@ def _lambertw(z: Any, k: Any = 0, tol: Any = 1e-8) -> Any:
         return w.real, w.imag
 
     parts = on_lanes("lambertw", as_parts, [convert(z, Kind.FLOAT)], [float] * 2, continuous=True)
-    return Compound(np.complex128, *parts)
+    result = Compound(np.complex128, *parts)
+    if not chains.order.get():
+        return result
+    return with_slopes(result, (partial(_lambertw_slope, k, tol),), z)
+
+
+def _lambertw_slope(k: int, tol: float, z: Any) -> Any:
+    w = calls.call(complex, _lambertw(z, k, tol))
+    return inverse(z + calls.call(cmath.exp, w))
 
 
 def _along(function: Any, /, *args: Any, **kwargs: Any) -> Any:
     require_silence()
-    is_plain = len(args) == 1 and kwargs.keys() <= {"axis"}
-    return reductions.along(function, *args, **kwargs) if is_plain else NotImplemented
+    if len(args) != 1 or not kwargs.keys() <= {"axis"}:
+        return NotImplemented
+    result = reductions.along(function, *args, **kwargs)
+    if result is NotImplemented or not chains.order.get():
+        return result
+    return rules.with_formula(result, vectors.SPECIAL_FORMULAS[function.__name__], *args, **kwargs)
 
 
 _ALONG = special.softmax, special.log_softmax, special.logsumexp

@@ -81,6 +81,19 @@ def test_reductions_add_in_numpys_order(size, engine):
     assert_matches_python(f, ROUGH, engine=engine)
 
 
+@matches_python(ROUGH)
+def test_reductions_that_skip_nans(x):
+    items = [x / i if int(x * i) % 3 else np.nan for i in range(1, 10)] + [2]
+    functions = np.nansum, np.nanmean, np.nanmax, np.nanmin
+    return [f(a) for f in functions for a in (items, np.array(items), [int(x), 1])]
+
+
+def test_a_mean_of_only_nans_warns():
+    f = autograph(lambda x: np.nanmean([x, np.nan]), fallback="allow")
+    with pytest.warns(RuntimeWarning, match="empty slice"):
+        assert np.isnan(f(np.array([1.0, np.nan]))).tolist() == [False, True]
+
+
 @pytest.mark.parametrize("length", [3, 200])
 def test_rows(length, engine):
     rows, weights = np.sin(np.arange(7.0 * length)).reshape(7, -1), np.cos(np.arange(length))

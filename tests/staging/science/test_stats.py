@@ -114,7 +114,7 @@ def test_derivatives_by_point_location_and_scale(name):
 @pytest.mark.parametrize(
     "name",
     "beta cauchy chi2 expon gumbel_r halfnorm laplace logistic lognorm norm rayleigh t uniform"
-    " weibull_min".split(),
+    " weibull_min genpareto gumbel_l halfcauchy invgamma maxwell pareto".split(),
 )
 def test_slopes_of_densities(name):
     law, x = getattr(stats, name), np.array([-0.3, 0.2, 0.7, 1.4])
@@ -126,7 +126,7 @@ def test_slopes_of_densities(name):
 @pytest.mark.parametrize(
     ("law", "names"),
     [
-        *((law, "pdf logpdf") for law in ("beta", "chi2", "gamma", "t")),
+        *((law, "pdf logpdf") for law in ("beta", "chi2", "gamma", "invgamma", "t")),
         *((law, "logpdf cdf logsf ppf isf") for law in ("lognorm", "weibull_min")),
     ],
 )
@@ -140,6 +140,16 @@ def test_derivatives_by_shapes(law, names):
         shapes = np.full(3, 2.3), np.full(3, 1.7)
         found = autograph(f, engine="numpy").derivative(("a", "b"))(x, *shapes)
         assert np.allclose(found, slopes(f, x, *shapes)[1:])
+
+
+def test_derivatives_of_laws_whose_ends_move():
+    def f(x, loc, scale):
+        cut = stats.truncnorm(-loc / scale, (1 - loc) / scale, loc, scale)
+        tail = stats.pareto(scale + 1, loc, 0.2)
+        return cut.logpdf(x) + tail.logpdf(x) + tail.sf(x) + tail.ppf(x)
+
+    found = autograph(f, engine="numpy").derivative(("x", "loc", "scale"))(*POINTS)
+    assert np.allclose(found, slopes(f, *POINTS))
 
 
 @pytest.mark.parametrize("name", ["pmf", "logpmf"])

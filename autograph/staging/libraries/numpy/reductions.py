@@ -4,6 +4,7 @@ A few items are combined by the graph's own operations, in NumPy's order. For mo
 many lanes are stacked and reduced along their own axis, which rounds as it does for each alone.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
 from itertools import accumulate
@@ -14,7 +15,7 @@ from autograph_runtime.ir import Kind, opcodes
 from autograph_runtime.ir.kinds import NUMBER_KINDS
 from autograph_runtime.trace import logic
 from autograph_runtime.trace.arithmetic import convert, kind_of
-from autograph_runtime.trace.branches import cond
+from autograph_runtime.trace.branches import bail_where, cond
 
 from autograph.staging import arrays, calls, formulas
 from autograph.staging.libraries.numpy import batches, rows, scalars
@@ -144,6 +145,28 @@ def _reduction(function: Callable[..., Any], a: Any, axis: Any = None, **options
     return along(function, a)
 
 
+def _without_nans(function: Callable[..., Any], filler: float, a: Any) -> Any:
+    """`function` of a vector in which `filler` stands for each NaN."""
+    found = None if arrays.is_static(a) else arrays.grid_of(a)
+    if found is None or found.ndim != 1:
+        return NotImplemented
+    if kind_of(found[0]) is not Kind.FLOAT:
+        return calls.call(function, arrays.local(found))
+    items = [*map(plain, found)]
+    is_present = [x == x for x in items]
+    if function is not np.sum:
+        bail_where(logic.negate(logic.either(*is_present)), "NumPy warns that all items are NaN")
+    kept = (boxed(logic.select(x == x, x, filler)) for x in items)
+    vector = arrays.local(arrays.grid(kept, found.shape))
+    if function is np.mean:
+        return operation(opcodes.Div, calls.call(np.sum, vector), logic.to_float(sum(is_present)))
+    result = calls.call(function, vector)
+    if function is not np.sum:
+        zeros = logic.either(*(logic.both(scalars.is_negative(x), x >= 0) for x in items))
+        bail_where(logic.both(zeros, abs(plain(result)) <= 0), "NumPy chooses between zeros")
+    return result
+
+
 def _of_vectors(function: Callable[..., Any], a: Any, name: str, other: Any) -> Any:
     """For a function of one vector, or of two of the same length."""
     if other is None:
@@ -190,6 +213,10 @@ OVERLOADS: Overloads = overloads(
     {
         **{function: partial(_reduction, function) for function in _FORMS},
         np.median: partial(_reduction, np.median),
+        np.nansum: partial(_without_nans, np.sum, 0.0),
+        np.nanmean: partial(_without_nans, np.mean, 0.0),
+        np.nanmax: partial(_without_nans, np.max, -math.inf),
+        np.nanmin: partial(_without_nans, np.min, math.inf),
         np.ptp: partial(_reduction, np.ptp),
         np.amin: partial(_reduction, np.min),
         np.amax: partial(_reduction, np.max),

@@ -19,14 +19,21 @@ _SCORES: dict[str, Function] = {
     "chi2": lambda z, df: (df / 2 - 1) / z - 0.5,
     "expon": lambda z: -1.0,
     "gamma": lambda z, a: (a - 1) / z - 1,
+    "genpareto": lambda z, c: -(1 + c) / (1 + c * z),
+    "gumbel_l": lambda z: 1 - np.exp(z),
     "gumbel_r": lambda z: np.exp(-z) - 1,
+    "halfcauchy": lambda z: -2 * z / (1 + z * z),
     "halfnorm": lambda z: -z,
+    "invgamma": lambda z, a: (1 / z - a - 1) / z,
     "laplace": lambda z: -np.sign(z),
     "logistic": lambda z: -np.tanh(z / 2),
     "lognorm": lambda z, s: -(1 + np.log(z) / (s * s)) / z,
+    "maxwell": lambda z: 2 / z - z,
     "norm": lambda z: -z,
+    "pareto": lambda z, b: -(b + 1) / z,
     "rayleigh": lambda z: 1 / z - z,
     "t": lambda z, df: -(df + 1) * z / (df + z * z),
+    "truncnorm": lambda z, a, b: -z,
     "uniform": lambda z: 0.0,
     "weibull_min": lambda z, c: (c - 1) / z - c * z ** (c - 1),
 }
@@ -38,12 +45,18 @@ _SHAPE_SCORES: dict[str, tuple[Function | None, ...]] = {
     ),
     "chi2": (lambda z, df: (np.log(z / 2) - psi(df / 2)) / 2,),
     "gamma": (lambda z, a: np.log(z) - psi(a),),
+    "invgamma": (lambda z, a: -np.log(z) - psi(a),),
     "lognorm": (lambda z, s: ((np.log(z) / s) ** 2 - 1) / s,),
+    "pareto": (lambda z, b: 1 / b - np.log(z),),
     "t": (
         lambda z, df: (
             (psi((df + 1) / 2) - psi(df / 2) - np.log1p(z * z / df)) / 2
             + (z * z - 1) / (df + z * z) / 2
         ),
+    ),
+    "truncnorm": (
+        lambda z, a, b: stats.truncnorm.pdf(a, a, b),
+        lambda z, a, b: -stats.truncnorm.pdf(b, a, b),
     ),
     "weibull_min": (lambda z, c: 1 / c + np.log(z) * (1 - z**c),),
     "bernoulli": (lambda k, p: _per(k, p) - _per(1 - k, 1 - p),),
@@ -58,7 +71,15 @@ _SHAPE_SCORES: dict[str, tuple[Function | None, ...]] = {
 # How fast a quantile of the standard form moves with the one shape.
 _DRIFTS: dict[str, Function] = {
     "lognorm": lambda z, s: z * np.log(z) / s,
+    "pareto": lambda z, b: -z * np.log(z) / b,
     "weibull_min": lambda z, c: -z * np.log(z) / c,
+}
+# The slope of the chance of at most a whole number, by the last shape.
+_TAILS: dict[str, Function] = {
+    "binom": lambda k, n, p: -n * stats.binom.pmf(k, np.maximum(n - 1, 0), p),
+    "geom": lambda k, p: k * stats.geom.pmf(k, p) / p,
+    "nbinom": lambda k, n, p: (k + n) * stats.nbinom.pmf(k, n, p) / p,
+    "poisson": lambda k, mu: -stats.poisson.pmf(k, mu),
 }
 
 
@@ -123,6 +144,11 @@ def _tail_by_shape(drift: Function, name: str, family: Any, x: Any, *given: Any)
     return _inside(drift, family, point, *given) * given[-1] * _by_location(name, family, x, *given)
 
 
+def _count_tail_by_shape(tail: Function, name: str, family: Any, k: Any, *given: Any) -> Any:
+    slope = tail(np.floor(k - given[-1]), *given[:-1]) * (1.0 if name.endswith("cdf") else -1.0)
+    return slope / getattr(family, name[3:])(k, *given) if name.startswith("log") else slope
+
+
 def partials(name: str, family: Any) -> Partials | None:
     """The rules for the method `name`: by its point, and then by each of `given`."""
     scores = _SHAPE_SCORES.get(family.name, [None] * family.numargs)
@@ -131,6 +157,9 @@ def partials(name: str, family: Any) -> Partials | None:
         return [part and partial(rule, part, name, family) for part in parts]
 
     if not isinstance(family, stats.rv_continuous):
+        if name.endswith(("cdf", "sf")) and name != "isf" and family.name in _TAILS:
+            tails = [*[None] * (family.numargs - 1), _TAILS[family.name]]
+            return None, *by_shapes(_count_tail_by_shape, tails), None
         is_known = name.endswith("pmf") and family.name in _SHAPE_SCORES
         return (None, *by_shapes(_mass_by_shape, scores), None) if is_known else None
     if not name.endswith("pdf"):
