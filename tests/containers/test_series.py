@@ -40,6 +40,18 @@ def extremes(row):
     return seen(row[["b", "a"]].max(), row.loc["a":"b"].min())
 
 
+def spreads(row):
+    return seen(row[AB].median(), row[AB].std(), row[AB].var())
+
+
+def distinct(row):
+    return seen(row.nunique(), *row.isin([1, 2.5, "x"]), row[AB].isin((0, -3)).any())
+
+
+def valid(row):
+    return row[AB].first_valid_index(), row[AB].last_valid_index()
+
+
 def places(row):
     part = row.iloc[:2]
     return (part.idxmax(), part.idxmin()) if part.notna().any() else None
@@ -147,7 +159,8 @@ VECTORIZED = {
     grown: ALL, sometimes_grown: ALL, in_a_loop: "mixed floats ints", new: ALL,
     new_of_list: "mixed gappy floats ints bools text", new_in_branches: ALL,
     new_with_text: "mixed floats ints bools text", of_other_indexes: "",
-    joined: ALL, latest: "times",
+    joined: ALL, latest: "times", spreads: "mixed floats ints bools", valid: ALL,
+    distinct: "mixed gappy floats ints text",
 }  # fmt: skip
 
 

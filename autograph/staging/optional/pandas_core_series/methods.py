@@ -8,10 +8,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from autograph_runtime.ir.kinds import EXACT_INT
 from autograph_runtime.trace import arithmetic, logic
 from autograph_runtime.trace.branches import bail_where, cond, split
+from autograph_runtime.trace.tracer import current
 from autograph_runtime.trace.values import Struct, type_of
+from pandas.core import nanops
 
+from autograph.prelude import calculus
 from autograph.staging import calls, containers, iteration, operators, sites
 from autograph.staging.optional.pandas import is_missing
 from autograph.staging.optional.pandas_core_series import dtypes
@@ -32,6 +36,7 @@ from autograph.staging.types import dicts
 Values = tuple[Any, ...]
 
 _NAT = type(pd.NaT)
+_MOST_COMPARISONS = 400  # between items, each of which is traced
 _TIMES = pd.Timestamp, pd.Timedelta, _NAT
 
 
@@ -117,6 +122,36 @@ def compared(symbol: str, series: Series, other: Any) -> Any:
     return _flags(partial(split, test), series)
 
 
+def _plain_items(series: Series, use: str) -> Values:
+    """Items that pandas' hash tables tell apart as `==` does, but for the gaps."""
+    is_other = split(lambda dtype: dtype not in (OBJECT, INT, FLOAT, TEXT), series.dtype())
+    bail_where(is_other, f"{use} of this dtype needs a real Series")
+    dtypes.require((*dtypes.INTS, *dtypes.FLOATS, *NULLS, str), series.values(), use)
+    return tuple(map(dtypes.native, series.values()))
+
+
+def _equals_any(others: Values, value: Any) -> Any:
+    def equal(a: Any, b: Any) -> Any:
+        if type_of(a) in NULLS or type_of(b) in NULLS:
+            return False
+        return operators.truth(operators.binary("==", a, b))
+
+    return logic.either(*(split(equal, value, other) for other in others))
+
+
+def _isin(series: Series, /, values: Any) -> Any:
+    def is_plain(x: Any) -> bool:
+        return type(x) is str or (type(x) in (int, float) and abs(x) < EXACT_INT)
+
+    if type_of(values) not in (list, tuple, set, frozenset):
+        unknown("isin of this class")
+    wanted = tuple(containers.spread(values))
+    if not all(map(is_plain, wanted)) or len(wanted) * len(series.names()) > _MOST_COMPARISONS:
+        unknown("isin of anything but a few fixed numbers and strings")
+    flags = (_equals_any(wanted, value) for value in _plain_items(series, "isin"))
+    return series.like(BOOL, (dtypes.held(BOOL, flag) for flag in flags))
+
+
 def _fillna(series: Series, /, value: Any) -> Any:
     def fill(dtype: Any) -> Values:
         filler = dtypes.held(dtype, value)
@@ -180,6 +215,66 @@ def _mean(dtype: Any, series: Series) -> Any:
     return cond(count > 0, lambda: operators.binary("/", total, divisor), lambda: math.nan)
 
 
+def _of_floats(statistic: Callable[[Series], Any]) -> Overload:
+    """For what pandas leaves to Bottleneck, if that is there."""
+
+    def of(dtype: Any, series: Series) -> Any:
+        if current().assumptions.read(nanops, "bottleneck", _uses_bottleneck):
+            unknown("a reduction by Bottleneck")
+        return statistic(_astype(series, float))
+
+    return _reduction(of)
+
+
+def _uses_bottleneck() -> bool:
+    return getattr(nanops, "_USE_BOTTLENECK", True)
+
+
+def _median(series: Series) -> Any:
+    def middle() -> Any:
+        unsigned = (operators.binary("+", value, 0.0) for value in series.values())  # of zeros
+        found = calls.call(calculus.median, present_values(_dropna(series.like(FLOAT, unsigned))))
+        bail_where(logic.negate(abs(found) < math.inf), "NumPy may warn of a median")
+        return dtypes.as_float(found)
+
+    return cond(dtypes.are_missing(series.values()), lambda: np.float64(math.nan), middle)
+
+
+def _variance(series: Series) -> Any:
+    def square(mean: Any, value: Any) -> Any:
+        gap = operators.binary("-", mean, dtypes.filled(value, np.float64(0)))
+        return logic.select(is_missing(value), np.float64(0), operators.binary("*", gap, gap))
+
+    def spread() -> Any:
+        mean = operators.binary("/", _sum(FLOAT, series), count)
+        squares = tuple(square(mean, value) for value in series.values())
+        return operators.binary("/", _on_array(np.sum, squares), count - 1)
+
+    count = dtypes.native(_count(series))
+    return cond(count > 1, spread, lambda: np.float64(math.nan))
+
+
+def _nunique(series: Series, /) -> Any:
+    values = _plain_items(series, "nunique")
+    if len(values) ** 2 > 2 * _MOST_COMPARISONS:
+        unknown("nunique of so many items")
+    are_new = (
+        logic.both(_is_present(value), logic.negate(_equals_any(values[:at], value)))
+        for at, value in enumerate(values)
+    )
+    return sum(are_new)
+
+
+def _valid_name(step: int, series: Series, /) -> Any:
+    """Of the last item that is present, going by this step."""
+
+    def later(found: Any, pair: Any) -> Any:
+        return cond(_is_present(pair[1]), lambda: pair[0], lambda: found)
+
+    series.dtype()
+    return reduce(later, [*series.pairs()][::step], None)
+
+
 def _first_best(symbol: str, series: Series) -> tuple[Any, Any]:
     """The name and value of the first item that none beats. Both are None if all are missing."""
 
@@ -232,9 +327,16 @@ _BY_NAME: dict[str, Overload] = {
     "notna notnull": partial(_flags, _is_present),
     "fillna": _fillna,
     "astype": _astype,
+    "isin": _isin,
+    "nunique": _nunique,
+    "first_valid_index": partial(_valid_name, -1),
+    "last_valid_index": partial(_valid_name, 1),
     "count": _count,
     "sum": _reduction(_sum),
     "mean": _reduction(_mean),
+    "median": _of_floats(_median),
+    "var": _of_floats(_variance),
+    "std": _of_floats(lambda series: calls.call(np.sqrt, _variance(series))),
     "max": _reduction(partial(_extreme, ">"), *_TIMES),
     "min": _reduction(partial(_extreme, "<"), *_TIMES),
     "idxmax": _reduction(partial(_place, ">")),
