@@ -52,6 +52,19 @@ def valid(row):
     return row[AB].first_valid_index(), row[AB].last_valid_index()
 
 
+def with_na(row):
+    is_big, is_odd = row.a > 1, row.name % 2 == 1
+    return seen(
+        is_big | is_odd, is_odd & is_big, is_big ^ is_big, f"{row.a} {row.a:>6} {row.a:.1f}"
+    )
+
+
+def as_numbers(row):
+    texts = "12", " -2.5", "", str(row.name) + "e3", "x" * row.name + "7"
+    values = (*texts, row.b, None)
+    return seen(*(pd.to_numeric(value, errors="coerce") for value in values))
+
+
 def places(row):
     part = row.iloc[:2]
     return (part.idxmax(), part.idxmin()) if part.notna().any() else None
@@ -160,7 +173,7 @@ VECTORIZED = {
     new_of_list: "mixed gappy floats ints bools text", new_in_branches: ALL,
     new_with_text: "mixed floats ints bools text", of_other_indexes: "",
     joined: ALL, latest: "times", spreads: "mixed floats ints bools", valid: ALL,
-    distinct: "mixed gappy floats ints text",
+    with_na: "gappy", as_numbers: "mixed floats text", distinct: "mixed gappy floats ints text",
 }  # fmt: skip
 
 

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from autograph_runtime.thread_warnings import warnings_here
 from autograph_runtime.trace import arithmetic, exceptions, logic, settings
-from autograph_runtime.trace.branches import split
-from autograph_runtime.trace.mapped import pure_call
+from autograph_runtime.trace.branches import cond, split
+from autograph_runtime.trace.mapped import mapped, pure_call
 from autograph_runtime.trace.operators import COMPARISONS, function_of
 from autograph_runtime.trace.plain import is_atom_type
 from autograph_runtime.trace.signals import Unstageable
@@ -53,11 +53,20 @@ def _is_missing(value: Any) -> Any:
     raise Unstageable(f"pandas is asked whether a {cls.__name__} is missing")
 
 
+def _format(gap: Any, spec: Any = "", /) -> Any:
+    return format(gap, spec) if type(spec) is str else NotImplemented
+
+
 class NotAvailable(StagedType):
-    methods = {str: lambda gap, /: str(gap), repr: lambda gap, /: repr(gap)}
+    methods = {str: lambda gap, /: str(gap), repr: lambda gap, /: repr(gap), format: _format}
 
     def binary(self, symbol: str, left: Any, right: Any) -> Any:
-        other = type_of(right if left is pd.NA else left)
+        other = type_of(operand := right if left is pd.NA else left)
+        if symbol in ("&", "|", "^") and other in (bool, _NA):
+            with_gap = partial(function_of(symbol, 2), pd.NA)
+            if other is _NA:
+                return with_gap(operand)
+            return cond(operand, partial(with_gap, True), partial(with_gap, False))
         if symbol in COMPARISONS and other in (*_NUMBERS, _NA, str):
             return pd.NA
         if symbol in ("+", "-", "*", "/", "//", "%") and other in (*_NUMBERS, _NA):
@@ -115,5 +124,29 @@ def _is_present(obj: Any) -> Any:
     return logic.negate(is_missing(obj))
 
 
+def _to_numeric(arg: Any, errors: Any = "raise", **options: Any) -> Any:
+    def read(text: str) -> tuple[bool, Any, Any]:
+        number = pd.to_numeric(text, errors)
+        is_int = type(number) is np.int64
+        return (True, number, example[2]) if is_int else (False, example[1], number)
+
+    if options or type(errors) is not str or errors not in ("raise", "coerce"):
+        return NotImplemented
+    if is_number(arg):
+        return arg
+    if arg is None:
+        return pd.to_numeric(arg, errors)
+    if type_of(arg) is not str:
+        return NotImplemented
+    read.__qualname__ = "to_numeric"  # as `explain` calls it
+    example = False, np.int64(0), np.float64(0)
+    is_int, whole, real = mapped(read, [arg], example=example)
+    return cond(is_int, lambda: whole, lambda: real)
+
+
 TYPES = [NotAvailable(_NA), NotATime(_NAT)]
-OVERLOADS: Overloads = {pd.isna: is_missing, pd.notna: _is_present}  # isnull and notnull are these
+OVERLOADS: Overloads = {
+    pd.isna: is_missing,  # isnull and notnull are these
+    pd.notna: _is_present,
+    pd.to_numeric: by_cases(_to_numeric),
+}
