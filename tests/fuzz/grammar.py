@@ -240,7 +240,7 @@ RULES = {
         2 <inexact> math.fmod($inexact, 1)
         2 <inexact> {2.0: 1, 3.0: 2, 8.0: 3}.get($inexact, 0)
         2 <inexact> len(str($inexact))
-        2 <inexact> float(f"{$inexact:.17g}")
+        2 <inexact> float("{:.17g}".format($inexact))
         2 <inexact> math.frexp($inexact)[1]
         6 <outside> SCALE
         6 <outside> SETTINGS.rate

@@ -1,15 +1,17 @@
 """Ints that outgrow a machine word."""
 
+import itertools
 import math
 import operator
 import random
 
 import numpy as np
 import pytest
+from autograph_runtime.trace.wide import arithmetic
 from autograph_runtime.transforms.optimize import optimize
 from staging.compare import assert_matches_python, matches_python
 
-from autograph import FallbackError, autograph
+from autograph import FallbackError, Graph, autograph
 
 MASK = 2**64 - 1
 _random = random.Random(0)
@@ -48,6 +50,24 @@ def test_constant_divisors(divisor, engine):
         return a // divisor, a % divisor, a / divisor
 
     assert_matches_python(divided, LARGE, engine=engine)
+
+
+def test_constant_words_are_folded_as_they_are_computed():
+    halves = [0, 1, 2, MASK - 1, MASK, 2**63]
+    numbers = [sign * (hi << 64 | lo) for hi in halves for lo in halves for sign in (1, -1)]
+    with Graph():
+        assert [*map(arithmetic.absolute, numbers)] == [*map(abs, numbers)]
+        for a, b in itertools.product(numbers, repeat=2):
+            found = [f(a, b) for f in (arithmetic.add, arithmetic.subtract, arithmetic.multiply)]
+            assert [*found, arithmetic.less(a, b)] == [a + b, a - b, a * b, a < b]
+
+
+@pytest.mark.parametrize("constant", [1 - 2**128, -(2**64) - 1, 2**128 - 2])
+def test_constant_dividends(constant, engine):
+    def divided(a):
+        return constant / a, constant // a, constant % a, constant - a, a - constant
+
+    assert_matches_python(divided, WORDS, engine=engine)
 
 
 @matches_python(*pairs(LARGE, UNSIGNED))

@@ -41,7 +41,7 @@ def _ripple(opcode: Opcode, xs: Words, ys: Words) -> list[Any]:
     """Add or subtract, with a carry from each word to the next."""
 
     def wrapped(x: Any, y: Any, result: Any) -> Any:
-        if is_zero(y) or result is y:
+        if is_zero(y) or (opcode is o.WrapAdd and is_zero(x)):
             return False
         return compute(o.UnsignedLess, *((result, x) if opcode is o.WrapAdd else (x, y)))
 
