@@ -44,6 +44,12 @@ def test_strings(kind, distinct):
         assert got.to_pylist() == [*map(length.__wrapped__, some)]
 
 
+@pytest.mark.parametrize("late", ["a", "a\0\0", "eight...!", "x" * 500])
+def test_short_strings_are_told_apart_by_every_byte(late):
+    words = ["", "a", "a\0", "\0a", None, "eight...", "eight..!"] * 3000 + [late] * 2000
+    assert autograph(lambda s: s, fallback="error")(pa.array(words)).to_pylist() == words
+
+
 def test_encoded_arrays():
     zones = pa.array(["city", None, "farm"]).dictionary_encode()
     assert fare(zones, pa.array([1, 2, 3], pa.uint8())).to_pylist() == [2, None, 3]

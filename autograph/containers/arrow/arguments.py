@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from autograph_runtime.execute.columns import MOST_CODES, Lists, Text
+from autograph_runtime.execute.columns.text import WORD
 from autograph_runtime.execute.elements import Where
 
 from autograph.containers.columns import (
@@ -24,7 +25,6 @@ from autograph.containers.times import time_argument
 Elements = Callable[[Any], list[Any]]  # of an array, as Python objects
 
 _TEXT = (pa.string(), pa.large_string(), pa.string_view())
-_MOST_COMPARED = 3  # distinct strings: beyond them, hashing costs less than a pass for each
 _LISTS = (
     pa.ListType,
     pa.LargeListType,
@@ -71,7 +71,7 @@ def _plain(array: Any) -> Any:
 def _values(array: Any, missing: np.ndarray, elements: Elements, codes: bool) -> Data:
     kind = array.type
     if kind in _TEXT:
-        return _strings(array, codes)
+        return _strings(array, missing, codes)
     if pa.types.is_dictionary(kind):
         return coded(_numbers(array.indices), array.dictionary.to_pylist())
     if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind):
@@ -108,10 +108,10 @@ def _numbers(array: Any) -> np.ndarray:
     return np.asarray(array.to_numpy(zero_copy_only=False))
 
 
-def _strings(array: Any, codes: bool) -> Data:
+def _strings(array: Any, missing: np.ndarray, codes: bool) -> Data:
     if codes and len(array):
         try:
-            if (found := _few_strings(array)) is not None:
+            if (found := _few_strings(array, missing)) is not None:
                 return found
         except UnicodeError:  # it is for the element that holds it to raise
             pass
@@ -125,20 +125,15 @@ def text(array: Any) -> Text:
     return Text(bounds[array.offset :][: len(array) + 1], np.frombuffer(data or b"", np.uint8))
 
 
-def _few_strings(array: Any) -> Data | None:
+def _few_strings(array: Any, missing: np.ndarray) -> Data | None:
     """The strings as codes, if few are distinct."""
-    names = array[:GLANCE].unique().drop_null().sort()
+    names = array[:GLANCE].unique().drop_null().sort().to_pylist()
     if len(names) > MOST_CODES:
         return None
-    if len(names) <= _MOST_COMPARED:
-        codes, unknown = np.zeros(len(array), np.int8), len(array) - array.null_count
-        for code, name in enumerate(names):
-            equal = pc.equal(array, name)
-            unknown -= equal.true_count
-            if code:
-                codes += _bits(equal).view(np.int8) * np.int8(code)
-        if not unknown:  # a gap equals one name at most, so its code is valid too
-            return coded(codes, names.to_pylist())
+    if names and max(map(len, spelt := [name.encode() for name in names])) <= WORD:
+        codes = text(array).positions_in(spelt)
+        if ((codes >= 0) | missing).all():
+            return coded(np.maximum(codes, 0), names)
     encoded = array.dictionary_encode()
     if len(encoded.dictionary) > MOST_CODES:
         return None

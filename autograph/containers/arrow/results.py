@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from autograph_runtime.execute.columns import Coded, Column, Lists, Records, Text
 
 from autograph.containers.results import fields, named, split_gaps
@@ -20,7 +21,9 @@ def to_arrow(column: Column, large: bool = False) -> Any:
     match values:
         case Coded():
             names = pa.array(values.categories, pa.large_string())
-            strings = names.take(pa.array(values.codes, mask=mask))
+            # Arrow's own pool soon returns its pages, which cost more to fault in than to fill.
+            codes, pool = pa.array(values.codes, mask=mask), pa.system_memory_pool()
+            strings = pc.take(names, codes, memory_pool=pool)
             return strings if large or strings.nbytes >= _SHORT else strings.cast(pa.string())
         case Text():
             large = large or values.offsets[-1] >= _SHORT
