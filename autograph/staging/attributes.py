@@ -1,6 +1,7 @@
 """Attribute access, by Python's descriptor protocol."""
 
 import collections
+import threading
 from collections.abc import Callable
 from functools import partial
 from types import (
@@ -40,6 +41,7 @@ from autograph.staging.lookup import (
     MISSING,
     class_attribute,
     is_inherited,
+    noted,
     read_entry,
     require_known_getter,
     special,
@@ -81,6 +83,10 @@ def _get_attr(value: Any, name: str, missing: Thunk) -> Any:
     if type(value) is ModuleType:
         if (found := read_entry(vars(value), name)) is not MISSING:
             return found
+    elif type(value) is threading.local and not name.startswith("__"):
+        read = partial(getattr, value, name, MISSING)  # guards are checked on the calling thread
+        found = current().assumptions.read_variable(value, name, read)
+        return missing() if found is MISSING else noted(found)
     elif type(value) is Super:
         (instance,) = value.parts
         is_class = issubclass(type(instance), type) and issubclass(instance, value.label)

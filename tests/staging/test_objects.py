@@ -5,6 +5,7 @@ import decimal
 import re
 import threading
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 from decimal import ROUND_HALF_UP, Decimal
 from types import GenericAlias, ModuleType, SimpleNamespace
 
@@ -152,6 +153,21 @@ SETTINGS.rate, LAZY.__getattr__ = 2, len
 def test_attributes_that_are_found_elsewhere(holder):
     for read in (lambda k: k * getattr(holder, "rate", 0), lambda k: isinstance(holder, Tariff)):
         assert autograph(read)(INTS).tolist() == [*map(read, INTS.tolist())]
+
+
+def test_each_thread_reads_its_own_locals(engine):
+    local = threading.local()
+    scaled = autograph(lambda k: k * getattr(local, "rate", 1), engine=engine, fallback="error")
+
+    def call(*rates):
+        for rate in rates:
+            local.rate = rate
+        return scaled(np.arange(3)).tolist()
+
+    with ThreadPoolExecutor(1) as other:
+        assert [call(), call(2), other.submit(call).result()] == [[0, 1, 2], [0, 2, 4], [0, 1, 2]]
+        for rate in range(3, 9):
+            assert [other.submit(call, rate).result()[1], call()[1]] == [rate, 2]
 
 
 class Bunch(dict):
