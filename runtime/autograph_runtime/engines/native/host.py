@@ -100,9 +100,11 @@ class Host(Machine):
         arrays.store(running, state.at(self.offsets.running), word(0))
         requests.request(group.function, what, word(group.size))
 
-    def add_call_out(self, op: Operation, lanes: int, operands: dict[Value, int], room: int) -> int:
-        """Give it columns for what Python answers. Return its request."""
-        succeeded, *outputs = (self.offsets.take(room) for _ in range(1 + len(op.outputs)))
+    def add_call_out(
+        self, op: Operation, lanes: int, operands: dict[Value, int], answers: list[int]
+    ) -> int:
+        """Python is to answer in the first of these columns. Return its request."""
+        succeeded, *outputs = answers[: 1 + len(op.outputs)]
         self.call_outs.append(CallOut(op, lanes, operands, succeeded, outputs))
         return len(self.call_outs) - 1
 
@@ -117,7 +119,8 @@ class Host(Machine):
             else:
                 operands[value] = self.offsets.take(group.size)
                 arrays.store(queues.as_words(given), state.at(operands[value]), word(0))
-        request = self.add_call_out(op, self.offsets.running, operands, group.size)
+        answers = [self.offsets.take(group.size) for _ in range(1 + len(op.outputs))]
+        request = self.add_call_out(op, self.offsets.running, operands, answers)
         group.settle()
         with group.only(group.sift(group.live)):
             self._request(group, request)

@@ -11,7 +11,7 @@ from autograph_runtime.engines.llvm.vectors import BOOL, INT, Vector, kind_of
 from autograph_runtime.engines.native import queues, requests
 from autograph_runtime.engines.native.host import Host
 from autograph_runtime.engines.native.stages import Stage
-from autograph_runtime.engines.native.state import LARGEST_GROUP, Field, RunState
+from autograph_runtime.engines.native.state import Field, RunState
 from autograph_runtime.ir import Operation, Value
 from autograph_runtime.ir import opcodes as o
 
@@ -78,7 +78,7 @@ class StageWriter(ABC):
             return
         f, host, queue = self.function, self._host, self._offsets.queues[stage]
         operands = {value: queue.columns[value] for value in op.inputs if value in queue.columns}
-        request = host.add_call_out(op, queue.lanes, operands, self._offsets.batch + LARGEST_GROUP)
+        request = host.add_call_out(op, queue.lanes, operands, self._offsets.answers)
         with f.when(f.binary("icmp eq", start, self._start), rarely=True):
             requests.request(f, request, self._stop)
         self._emitter.overrides[op] = lambda op: host.answers(

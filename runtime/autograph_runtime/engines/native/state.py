@@ -4,6 +4,7 @@ from enum import IntEnum, auto
 from typing import NamedTuple
 
 from autograph_runtime.engines.llvm.assembly import Function, Ref
+from autograph_runtime.engines.native.sharing import share_columns
 from autograph_runtime.engines.native.stages import Stage, Stages
 from autograph_runtime.ir import Value
 
@@ -57,19 +58,20 @@ class Offsets:
         self.outputs = [self.take(1) for _ in graph.root.results or ()]
         self.lanes = self.take(LARGEST_GROUP)  # which elements the current group is
         self.running = self.take(LARGEST_GROUP)  # those of them that make a request
-        columns = 1 + sum(2 + len(stage.columns) for stage in queued)
-        wanted = _BATCH if queued and not any(stage.call_out for stage in queued) else _LONG_BATCH
-        self.batch = max(1, min(wanted, _QUEUED_WORDS // columns) // LARGEST_GROUP) * LARGEST_GROUP
+        numbers = share_columns(stages, extra=2)
+        shared = 1 + max((number for own in numbers.values() for number in own), default=-1)
+        answers = max((1 + len(s.call_out.outputs) for s in queued if s.call_out), default=0)
+        wanted = _BATCH if queued and not answers else _LONG_BATCH
+        fitting = min(wanted, _QUEUED_WORDS // (1 + shared + answers))
+        self.batch = max(1, fitting // LARGEST_GROUP) * LARGEST_GROUP
         self.given_up = self.take(MOST_GIVEN_UP + self.batch + 4 * LARGEST_GROUP)
-        self.queues: dict[Stage, Queue] = {
-            stage: Queue(
-                self.take(1),
-                self.take_column(),
-                self.take_column(),
-                {value: self.take_column() for value in stage.columns},
-            )
-            for stage in queued
-        }
+        self.answers = [self._take_column() for _ in range(answers)]  # to a queue's call-out
+        offsets = [self._take_column() for _ in range(shared)]
+        self.queues: dict[Stage, Queue] = {}
+        for stage in queued:
+            lanes, shares, *own = (offsets[number] for number in numbers[stage])
+            columns = dict(zip(stage.columns, own, strict=True))
+            self.queues[stage] = Queue(self.take(1), lanes, shares, columns)
 
     def take(self, words: int) -> int:
         """The offset of fresh words, which begin a cache line if they fill one."""
@@ -77,7 +79,7 @@ class Offsets:
         self.words = start + words
         return start
 
-    def take_column(self) -> int:
+    def _take_column(self) -> int:
         # The slack also keeps columns out of each other's cache sets.
         return self.take(self.batch + LARGEST_GROUP + 8)
 
