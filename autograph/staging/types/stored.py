@@ -1,7 +1,6 @@
 """Lists, tuples and bytearrays whose items are in memory."""
 
 import math
-import statistics
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -20,15 +19,6 @@ from autograph.prelude import reductions
 from autograph.staging import calls, cursors, iteration, operators, sequences, sites
 from autograph.staging.protocol import Overload, Overloads, StagedType, by_cases
 from autograph.staging.types import lists, tuples
-
-# They work in fractions, so tracing them would be long and end in replay.
-_STATISTICS = (
-    statistics.mean,
-    statistics.variance,
-    statistics.pvariance,
-    statistics.stdev,
-    statistics.pstdev,
-)
 
 
 def index(owner: Stored, item: Any, start: Any = 0, stop: Any = 2**62, /) -> Any:
@@ -76,10 +66,6 @@ def _exact_sum(owner: Stored, /) -> Any:
     return total
 
 
-def _on_numbers(function: Callable[..., Any], owner: Stored, /) -> Any:
-    return pure_call(function, [owner]) if owner.holds_only(bool, int, float) else NotImplemented
-
-
 def compare(symbol: str, left: Any, right: Any) -> Any:
     decide = calls.define(lambda a, b: operators.binary(symbol, a, b))
     operands = sequences.stored(left, "left"), sequences.stored(right, "right")
@@ -105,7 +91,6 @@ class StoredSequences(StagedType):
         **{cls.index: index for cls in (list, tuple)},
         **{cls.count: count for cls in (list, tuple)},
         math.fsum: _exact_sum,
-        **{function: partial(_on_numbers, function) for function in _STATISTICS},
         list.copy: lambda owner, /: sequences.copied(owner, list),
     }
 
