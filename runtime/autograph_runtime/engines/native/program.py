@@ -18,6 +18,7 @@ from autograph_runtime.ir import Graph, Kind
 
 _THREAD_WORK = 3_000_000  # lanes times their work, worth waking a thread for
 _TILE_WORK = 100_000_000
+_SHARES = 4  # tiles for each thread, where the work is known to be heavy
 _FEW = 1 << 10  # lanes, which a mere estimate of their work does not split
 _SMALLEST_TILE, _LARGEST_TILE = 1 << 13, 1 << 20
 _BULKY_TILE = 1 << 14  # for lanes that hold objects or memory
@@ -64,8 +65,10 @@ class NativeProgram:
         work = self._counted or self._estimate
         threads = max(1, min(threads, elements * work // _THREAD_WORK))
         most = min(max(_TILE_WORK // self._estimate, self._least), self._most)
-        tiles = -(-elements // (most * threads)) * threads
-        return -(-elements // tiles) if tiles else 1
+        each = -(-elements // (most * threads))
+        if threads > 1:  # so that a thread which is late or slow is left with less
+            each = max(each, min(elements * self._counted // (threads * _THREAD_WORK), _SHARES))
+        return -(-elements // (each * threads)) if each else 1
 
     def run(self, inputs: Sequence[Any], outputs: Sequence[np.ndarray], tile: Tile) -> None:
         if not (size := tile.size):
