@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from autograph_runtime.execute.columns import MOST_CODES, Lists, Text
+from autograph_runtime.execute.columns.ragged import offsets_of
 from autograph_runtime.execute.columns.text import WORD
 from autograph_runtime.execute.elements import Where
 
@@ -84,14 +85,24 @@ def _values(array: Any, missing: np.ndarray, elements: Elements, codes: bool) ->
         sample = elements(pa.array([0], kind))[0]
         return time_argument(ticks, missing, sample, lambda where: elements(_part(array, where)))
     if isinstance(kind, _LISTS):
-        lengths = _numbers(pc.list_value_length(array))
-        offsets = np.append(0, np.where(missing, 0, lengths).cumsum(dtype=np.int64))
-        return Lists(offsets, list_items(column(array.flatten(), codes=False)))
+        return Lists(_offsets(array), list_items(column(array.flatten(), codes=False)))
     if pa.types.is_struct(kind):
         return _rows(array, [field.name for field in kind], array.field)
     is_blank = pa.types.is_decimal(kind) or "binary" in str(kind)
     sample = elements(_zeros(kind))[0] if is_blank else 0.0
     return objects(np.fromiter(elements(array), object, len(array)), missing, sample)
+
+
+def _offsets(lists: Any) -> np.ndarray:
+    """Into what `flatten` gives, which leaves out any items under a gap."""
+    if (
+        lists.null_count
+        or not len(lists)
+        or type(lists.type) not in (pa.ListType, pa.LargeListType)
+    ):
+        return offsets_of(_numbers(pc.list_value_length(lists)))
+    own = _numbers(lists.offsets)
+    return np.subtract(own, own[0], dtype=np.int64)
 
 
 def _zeros(kind: Any) -> Any:

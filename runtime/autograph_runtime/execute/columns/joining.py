@@ -10,7 +10,6 @@ from autograph_runtime.execute.columns.compounds import Compounds, as_compounds
 from autograph_runtime.execute.columns.lists import Lists
 from autograph_runtime.execute.columns.numbers import Scalars
 from autograph_runtime.execute.columns.objects import Coded
-from autograph_runtime.execute.columns.ragged import offsets_of
 from autograph_runtime.execute.columns.tables import Records
 from autograph_runtime.execute.columns.text import Text, as_text
 from autograph_runtime.execute.elements import Where, count
@@ -33,15 +32,18 @@ def join(parts: Sequence[Part], size: int) -> Column | None:
         return None
     if _follow_on(parts, size):
         return whole
-    order, start = np.full(size, -1), 0
+    if isinstance(whole, Text | Lists) and _are_in_order(parts):  # nothing has to move
+        offsets = np.zeros(size + 1, np.int64)
+        for (where, _), own in zip(parts, alike, strict=True):
+            offsets[1:][where] = np.diff(own.offsets)
+        offsets[0] = whole.offsets[0]
+        return _with_offsets(whole, offsets.cumsum(out=offsets))
+    order, start = np.zeros(size, np.int64), 0
     for (where, column), own in zip(parts, alike, strict=True):
         repeats = type(column) is Same
         order[where] = start if repeats else np.arange(start, start + count(where))
         start += len(own)
-    if isinstance(whole, Text | Lists) and (present := order >= 0).sum() == len(whole):
-        if np.array_equal(order[present], np.arange(len(whole))):  # nothing has to move
-            return _with_offsets(whole, whole.offsets[offsets_of(present)])
-    return whole.take(np.maximum(order, 0)) if size else whole
+    return whole.take(order) if size else whole
 
 
 def _follow_on(parts: Sequence[Part], size: int) -> bool:
@@ -52,6 +54,20 @@ def _follow_on(parts: Sequence[Part], size: int) -> bool:
             return False
         end = where.stop
     return end == size
+
+
+def _are_in_order(parts: Sequence[Part]) -> bool:
+    """Whether each has an element for every position, and all of them after those of the last."""
+    end = 0
+    for where, column in parts:
+        if count(where):
+            positions = range(where.start, where.stop) if isinstance(where, slice) else where
+            if positions[0] < end:
+                return False
+            end = positions[-1] + 1
+        if type(column) is Same and count(where) != 1:
+            return False
+    return True
 
 
 def _like(model: Column, column: Column) -> Any:
