@@ -1,5 +1,6 @@
 """How the first call grows with the length of a function."""
 
+import gc
 import runpy
 import tempfile
 from pathlib import Path
@@ -36,6 +37,7 @@ def first_call(lines, engine):
         plain = runpy.run_path(str(path))["f"]
         x, y = np.random.default_rng(0).uniform(0, [[1000], [3]], (2, 2000))
         vectorized = autograph(plain, engine=engine, fallback="error")
+        gc.collect()  # or one full collection could double a short function's time
         seconds = once_seconds(lambda: vectorized(x, y))
         assert vectorized(x, y).tolist() == [*map(plain, x.tolist(), y.tolist())]
     return seconds
@@ -47,5 +49,7 @@ def growth(runners):
     for engine in (runner.removeprefix("ag-") for runner in runners):
         first_call(ladder(4), engine)  # for the imports
         for name, lines, count in [("arms", ladder, 900), ("`if`s in sequence", sequence, 1000)]:
-            short, long = (first_call(lines(n), engine) for n in (count // 10, count))
+            short, long = (
+                min(first_call(lines(n), engine) for _ in range(3)) for n in (count // 10, count)
+            )
             row(f"{count:,} {name}", engine, f"{long:.2f}", f"{short:.2f}", long / short)
