@@ -124,6 +124,7 @@ def test_ufuncs(function):
         lambda x: (cmath.rect(x, x * x), cmath.log(complex(x, 1), 3)),
         lambda x: (math.fsum(x**k for k in range(4)), math.prod([x, x, 3]), math.ldexp(x, 3)),
         lambda x: (math.hypot(x, 2, x), math.dist((x, 1), (2, x)), math.log(x * x, 3)),
+        lambda x: (math.hypot(0, 0.0 % x, x), np.linalg.norm(np.array([x - x, 0.0, x * x]))),
         lambda x: (np.interp(x, [-1, 0, 2], [5, 1, 4]), np.interp(0.5, [0, 2], [x, x * x])),
         lambda x: (np.interp(0.5, [-1, x, 3], [5, x, 4]), np.interp(x, [0, x / 9 + 1], [1, 2])),
         lambda x: (np.polyval([1, 2, 3], x), np.clip(x, 0, 2), np.sinc(x), np.sinc(x / 200)),

@@ -20,6 +20,8 @@ from autograph.staging.derivatives.chains import chain, order
 
 Function = Callable[..., Any]
 
+_TINY = math.ulp(0.0)
+
 
 def _grid(value: Any) -> np.ndarray:
     if (grid := arrays.grid_of(value)) is None:
@@ -38,7 +40,9 @@ def _on_grids(function: Function, count: int = 1) -> Function:
 
 
 def length(*sides: Any) -> Any:
-    return functools.reduce(partial(call, math.hypot), sides, 0.0)
+    """Not by one `hypot` after another, whose first would have a kink where two sides are zero."""
+    scale = chain(functools.reduce(partial(call, math.hypot), sides, _TINY))
+    return scale * call(math.sqrt, sum((side / scale) * (side / scale) for side in sides))
 
 
 def _variance(a: np.ndarray, axis: Any = None, *, ddof: int = 0) -> Any:
