@@ -120,6 +120,8 @@ class Writer:
                 return given[-1].replace("\n", "\n" + _INDENT)
             return given[-1]
 
+        if re.search(r" for \w+ in [^%]*\$", template):  # a comprehension with no counter of ours
+            self.place = outer.with_(without=["walrus"], bound=outer.bound)
         text = _SLOT.sub(slot, template)
         self.place = outer
         return text
