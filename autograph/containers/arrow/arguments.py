@@ -48,7 +48,8 @@ def column(
     array = _plain(array)
     missing = np.zeros(len(array), bool)
     if array.null_count:
-        missing = _bits(array.is_null())
+        has_bitmap = array.buffers()[0] is not None
+        missing = ~_bits(array, 0) if has_bitmap else _bits(array.is_null(), 1)
     return with_gaps(_values(array, missing, elements, codes), missing, gap)
 
 
@@ -138,7 +139,7 @@ def text(array: Any) -> Text:
 
 def _few_strings(array: Any, missing: np.ndarray) -> Data | None:
     """The strings as codes, if few are distinct."""
-    names = array[:GLANCE].unique().drop_null().sort().to_pylist()
+    names = sorted({*array[:GLANCE].to_pylist()} - {None})
     if len(names) > MOST_CODES:
         return None
     if names and max(map(len, spelt := [name.encode() for name in names])) <= WORD:
@@ -151,9 +152,9 @@ def _few_strings(array: Any, missing: np.ndarray) -> Data | None:
     return coded(_numbers(encoded.indices), encoded.dictionary.to_pylist(), sort=True)
 
 
-def _bits(array: Any) -> np.ndarray:
-    """A boolean array's values, those under its gaps included."""
-    packed = np.frombuffer(array.buffers()[1], np.uint8)[array.offset // 8 :]
+def _bits(array: Any, buffer: int) -> np.ndarray:
+    """The flags in one of an array's buffers."""
+    packed = np.frombuffer(array.buffers()[buffer], np.uint8)[array.offset // 8 :]
     first = array.offset % 8
     return np.unpackbits(packed, count=first + len(array), bitorder="little")[first:].view(bool)
 

@@ -29,8 +29,7 @@ WORD = 8  # bytes
 _IN_MEMORY = Encoded(str, None, (Varying(int), Varying(int)))
 _INVALID = Cause("an argument is not valid UTF-8")
 _LONG = 24  # mean bytes, from which strings are quicker cut out one by one than split apart
-_BLOCK = 1 << 14  # strings whose words stay in cache
-_FIRST_BYTES = np.array([256**count - 1 for count in range(WORD + 1)], np.uint64)
+_BLOCK = 1 << 15  # strings whose words stay in cache
 
 
 class Text(Column):
@@ -84,23 +83,21 @@ class Text(Column):
         found = np.full(len(self), -1, np.int8)
         for first in range(0, len(self), _BLOCK):
             starts, lengths = runs_at(self.offsets, block := slice(first, first + _BLOCK))
-            words = _first_words(self.data, starts, lengths)
+            words = _words_at(self.data, starts)
             for position, name in enumerate(names, 1):
-                is_it = (words == np.uint64(int.from_bytes(name, "little"))) & (
-                    lengths == len(name)
-                )
+                is_it = (words & 256 ** len(name) - 1) == int.from_bytes(name, "little")
+                is_it &= lengths == len(name)
                 found[block] += is_it.view(np.int8) * np.int8(position)
         return found
 
 
-def _first_words(data: np.ndarray, starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """The first bytes of consecutive strings, filled up with zeros."""
+def _words_at(data: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """The eight bytes from each of these places, which are in order."""
     data = np.concatenate([data[starts[0] : starts[-1] + WORD], np.zeros(WORD, np.uint8)])
     windows = np.ndarray(len(data) - WORD + 1, "<u8", data, strides=(1,))
     places = starts - starts[0]
     is_dense = len(data) <= 2 * WORD * len(starts)  # `take` is quicker, but copies every window
-    words = windows.take(places) if is_dense else windows[places]
-    return words & _FIRST_BYTES.take(lengths, mode="clip")
+    return windows.take(places, mode="clip") if is_dense else windows[places]
 
 
 class Strings(InArray):
