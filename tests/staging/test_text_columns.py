@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from autograph_runtime.execute.columns import ragged
 from autograph_runtime.execute.columns import text as columns
+from engines.running import ENGINES
 
 from autograph import autograph
 
@@ -55,7 +56,7 @@ def shout(s):
     return s.strip() if len(s) % 3 else s + "!"
 
 
-SHOUT = {e: autograph(shout, engine=e, fallback="error") for e in ("numpy", "native")}
+SHOUT = {e: autograph(shout, engine=e, fallback="error") for e in ENGINES}
 
 
 @pytest.mark.parametrize("words", [WORDS, ASCII], ids=["any", "ASCII"])
