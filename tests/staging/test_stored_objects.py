@@ -182,6 +182,30 @@ def test_running_totals_and_groups(n):
     return fingerprint(runs), fingerprint(itertools.takewhile(lambda x: x < 12, totals))
 
 
+@matches_python(N)
+def test_compress_ends_with_the_shorter(n):
+    items = scattered(n)
+    return (
+        fingerprint(itertools.compress(items, scattered(11))),
+        fingerprint(itertools.compress(items, (x > 0 for x in items))),
+        fingerprint(itertools.compress(itertools.count(n), selectors=[x % 3 for x in items])),
+        fingerprint(itertools.compress((n, 2, 3), (n % 2, "", "a", 1))),
+    )
+
+
+@matches_python(N)
+def test_compress_takes_a_selector_for_each_item(n):
+    counter = itertools.count(n % 2)
+    total = fingerprint(itertools.compress((x * x for x in scattered(n)), counter))
+    return total, next(counter), statistics.fmean(x / 2 for x in range(n + 1))
+
+
+@matches_python(N)
+def test_an_exact_sum_of_any_iterable(n):
+    terms = (x * 10.0 ** (x % 20) for x in scattered(n * 9))
+    return math.fsum(terms), math.fsum(range(n * 9)), math.fsum(map(abs, (n, 0.1, -0.2)))
+
+
 def test_a_group_is_empty_once_the_next_is_given():
     def function(n):
         return sum(len(list(group)) for _, group in list(itertools.groupby(scattered(n % 3))))

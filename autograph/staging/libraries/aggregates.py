@@ -16,7 +16,7 @@ from autograph_runtime.trace.values import is_number, type_of
 
 from autograph.staging import calls, containers, iteration
 from autograph.staging.operators import binary, truth
-from autograph.staging.protocol import Overloads, symbolic_numbers
+from autograph.staging.protocol import Overloads, by_cases, symbolic_numbers
 
 # Whether this Python's `sum` makes up for rounding among floats, and for the ints between them.
 _COMPENSATES = sum([1e16, 1.0, -1e16]) == 1.0
@@ -128,10 +128,10 @@ def _extreme(symbol: str, /, *args: Any, key: Any = None, default: Any = UNBOUND
     return _combine(iteration.generator(keyed), UNBOUND, better, empty)[1]
 
 
-def _with_all_items(function: Any) -> Any:
-    return lambda iterable, /: containers.with_items(
-        lambda found: pure_call(function, [found]), iterable
-    )
+def _exact_sum(iterable: Any, /) -> Any:
+    if not containers.is_sequence(iterable):  # a list of any length has an overload of its own
+        return calls.call(math.fsum, iteration.gather(iterable))
+    return containers.with_items(lambda found: pure_call(math.fsum, [found]), iterable)
 
 
 OVERLOADS: Overloads = {
@@ -143,6 +143,6 @@ OVERLOADS: Overloads = {
     min: partial(_extreme, "<"),
     max: partial(_extreme, ">"),
     math.prod: _prod,
-    math.fsum: _with_all_items(math.fsum),
+    math.fsum: by_cases(_exact_sum),
     functools.reduce: _reduce,
 }

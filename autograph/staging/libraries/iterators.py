@@ -73,6 +73,25 @@ def _filter(function: Any, iterable: Any, /) -> Any:
     )
 
 
+def _compress(data: Any, selectors: Any) -> Any:
+    """The selectors are stepped, not zipped, since `statistics.fmean` counts items by them."""
+    source, flags = iteration.iterate(data), iteration.iterate(selectors)
+    if _is_generator(flags):
+        flags = Iterator(flags.type, iteration.cursor(flags))
+
+    def body(emit: Any, item: Any, state: Any) -> Any:
+        def offer(flag: Any, _: Any) -> Any:
+            cond(operators.truth(flag), partial(emit, item))
+            return (False,)
+
+        return iteration.fold(flags, offer, (True,), lambda _: True, False)
+
+    def produce(emit: Any) -> None:
+        iteration.fold(source, partial(body, emit), (False,), lambda ended: ended[0])
+
+    return Iterator(itertools.compress, produce)
+
+
 def _reversed(sequence: Any, /) -> Any:
     if method := attributes.users_method(sequence, "__reversed__"):
         return calls.call(method)
@@ -170,6 +189,7 @@ OVERLOADS: Overloads = {
     iter: lambda iterable, /: iteration.iterate(iterable),
     next: _next,
     itertools.chain: _chain,
+    itertools.compress: by_cases(_compress),
     itertools.count: by_cases(_count),
     itertools.cycle: by_cases(_cycle),
     itertools.islice: by_cases(_islice),
