@@ -147,7 +147,7 @@ def test_a_few_heavy_elements_are_shared_once_their_work_is_known(sizes):
 
     vectorized, turns = native(halving, threads=2), np.full(64, 200_000)
     assert (vectorized(turns) == vectorized(turns)).all()
-    assert sizes == [64, 32, 32]
+    assert sizes == [64, *[8] * 8]  # four for each thread
 
 
 @pytest.mark.parametrize("builds_text", [False, True])
