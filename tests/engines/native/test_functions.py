@@ -150,6 +150,14 @@ def test_a_few_heavy_elements_are_shared_once_their_work_is_known(sizes):
     assert sizes == [64, *[8] * 8]  # four for each thread
 
 
+def test_calls_of_python_are_shared_only_among_many_elements(sizes):
+    vectorized = native(lambda x: math.gamma(x) + math.lgamma(x), threads=2)
+    for size, tiles in (20_000, [20_000]), (40_000, [20_000, 20_000]):
+        sizes.clear()
+        assert (vectorized(np.full(size, 2.0)) == 1.0).all()
+        assert sizes == tiles
+
+
 @pytest.mark.parametrize("builds_text", [False, True])
 def test_scratch_does_not_grow_with_the_elements(builds_text):
     vectorized = native((lambda n: str(n).count("1")) if builds_text else generator, threads=1)

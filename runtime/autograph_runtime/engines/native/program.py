@@ -20,6 +20,7 @@ _THREAD_WORK = 3_000_000  # lanes times their work, worth waking a thread for
 _TILE_WORK = 100_000_000
 _SHARES = 4  # tiles for each thread, where the work is known to be heavy
 _FEW = 1 << 10  # lanes, which a mere estimate of their work does not split
+_MANY = 1 << 15  # lanes. With fewer, threads that call Python just queue for the GIL.
 _SMALLEST_TILE, _LARGEST_TILE = 1 << 13, 1 << 20
 _BULKY_TILE = 1 << 14  # for lanes that hold objects or memory
 _LANE_WORK = 8  # one lane takes as long as so many instructions of `costs` for each of its own
@@ -51,9 +52,11 @@ class NativeProgram:
             if value.op.attrs["mode"] == "table"
         ]
         self._lane_work = _LANE_WORK if host.target.width == 1 else host.target.width
-        self._estimate = 16 + host.estimates.work(graph.root.operations)
-        if host.target.width == 1:
-            self._estimate *= _LANE_WORK
+        work = host.estimates.work(graph.root.operations)
+        in_python = host.estimates.work(call_out.op for call_out in host.call_outs)
+        scale = _LANE_WORK if host.target.width == 1 else 1
+        self._estimate = (16 + work) * scale
+        self._own_estimate = (16 + max(work - in_python, 0)) * scale
         self._counted = 0  # the work of a lane in the last run, if that was a long one
         is_bulky = needs.objects is not None or needs.data is not None
         self._most = _BULKY_TILE if is_bulky else _LARGEST_TILE
@@ -62,7 +65,7 @@ class NativeProgram:
     def tile_size(self, elements: int, threads: int) -> int:
         if elements <= _FEW and not self._counted:
             return max(elements, 1)
-        work = self._counted or self._estimate
+        work = self._counted or (self._estimate if elements >= _MANY else self._own_estimate)
         threads = max(1, min(threads, elements * work // _THREAD_WORK))
         most = min(max(_TILE_WORK // self._estimate, self._least), self._most)
         each = -(-elements // (most * threads))
