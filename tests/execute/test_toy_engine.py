@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from autograph_runtime.engines import Engine, registry
+from autograph_runtime.engines import Engine, Program, registry
 from autograph_runtime.ir import Constant
 
 from autograph import autograph
@@ -11,7 +11,7 @@ UFUNCS = {"Add": np.add, "Mul": np.multiply}
 runs = []
 
 
-class ToyProgram:
+class ToyProgram(Program):
     """Adds and multiplies floats, and leaves lanes with a negative input to another engine."""
 
     def __init__(self, graph):

@@ -50,6 +50,10 @@ class Tile(Protocol):
 
 
 class Program(Protocol):
+    def useful_threads(self, elements: int, threads: int) -> int:
+        """How many of these threads to use at most, however many tiles there are."""
+        return threads
+
     def tile_size(self, elements: int, threads: int) -> int:
         """How many elements to run at once. All of them, where threads would not pay."""
 

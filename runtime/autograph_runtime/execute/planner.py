@@ -72,6 +72,9 @@ class Plan:
             t.repeats or t.invokes or t.reads or t.writes or t.calls_python for t in types
         )
 
+    def useful_threads(self, elements: int, threads: int) -> int:
+        return self.program.useful_threads(elements, threads)
+
     def tile_size(self, elements: int, threads: int) -> int:
         return self.program.tile_size(elements, threads)
 

@@ -23,7 +23,7 @@ from autograph_runtime.execute.options import Options
 from autograph_runtime.execute.planner import Plan
 from autograph_runtime.execute.results import Results
 from autograph_runtime.execute.slots import Span
-from autograph_runtime.execute.threads import usable_cores, with_callers_settings
+from autograph_runtime.execute.threads import with_callers_settings
 from autograph_runtime.execute.tile import POLL_INTERVAL
 from autograph_runtime.ir import Cause, Kind, Operation
 
@@ -77,11 +77,14 @@ class _Bet:
         pass
 
 
-class _Shared:
+class _Shared(Program):
     """A program that runs another in tiles of `step` lanes, each on a thread of its own."""
 
     def __init__(self, plan: Plan, step: int) -> None:
-        self._plan, self._step, self.tile_size = plan, step, plan.tile_size
+        self._plan, self._step = plan, step
+
+    def tile_size(self, elements: int, threads: int) -> int:
+        return elements
 
     def run(self, inputs: Sequence[Any], outputs: Sequence[np.ndarray], tile: Tile) -> None:
         starts = range(0, tile.size, self._step)
@@ -114,7 +117,7 @@ class SmallRunner:
 
     def program_for(self, plan: Plan, size: int, threads: int | None) -> Program | None:
         """What runs more elements than a small call has, if no thread gets a second tile."""
-        step = sweep.tile_size(plan, size, threads := threads or usable_cores())
+        step, threads = sweep.divide(plan, size, threads)
         if step >= size:
             return plan
         # Only arrays that stand as they are can be cut: the others may refer to an arena.

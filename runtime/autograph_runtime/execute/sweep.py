@@ -100,8 +100,7 @@ class Sweep:
         """The size of a task, and how many threads to use."""
         if is_small(elements, self._job.program):
             return elements, 1
-        threads = self._threads or usable_cores()
-        step = tile_size(self._job.program, elements, threads)
+        step, threads = divide(self._job.program, elements, self._threads)
         if step > LARGEST_TILE and not self._job.is_in_place():
             step = LARGEST_TILE
         step = max(1, step)
@@ -216,8 +215,12 @@ class Sweep:
         self._handler.reached(self._kept)
 
 
-def tile_size(program: Program, elements: int, threads: int) -> int:
-    return _forced_tile_size or program.tile_size(elements, threads)
+def divide(program: Program, elements: int, threads: int | None) -> tuple[int, int]:
+    """The size of a tile, and the most threads to use."""
+    threads = threads or usable_cores()
+    if _forced_tile_size:
+        return _forced_tile_size, threads
+    return program.tile_size(elements, threads), program.useful_threads(elements, threads)
 
 
 def is_small(elements: int, program: Program) -> bool:

@@ -3,12 +3,15 @@
 import bisect
 import math
 import tracemalloc
+from fractions import Fraction
+from types import SimpleNamespace
+from unittest import mock
 
 import numpy as np
 import pytest
 from autograph_runtime.engines.native.program import NativeProgram
 
-from autograph import autograph
+from autograph import autograph, get_global_context
 
 EDGES = [n * n / 7 for n in range(40)]
 WEIGHTS = [math.sqrt(n) for n in range(41)]
@@ -138,24 +141,62 @@ def test_only_tiles_that_copy_nothing_are_vast(dtype, longest, sizes):
     assert max(sizes) == longest
 
 
-def test_a_few_heavy_elements_are_shared_once_their_work_is_known(sizes):
-    def halving(n):
-        x = 0.0
-        for i in range(n):
-            x = x / 2 + i
-        return x
+@pytest.fixture
+def clock(monkeypatch):
+    """Time moves by `tick` at each reading, and otherwise only when a test moves `now`."""
+    clock = SimpleNamespace(now=0.0, tick=0.0)
 
-    vectorized, turns = native(halving, threads=2), np.full(64, 200_000)
-    assert (vectorized(turns) == vectorized(turns)).all()
-    assert sizes == [64, *[8] * 8]  # four for each thread
+    def read():
+        clock.now += clock.tick
+        return clock.now
+
+    for name in ("perf_counter", "thread_time"):
+        monkeypatch.setattr(f"autograph_runtime.engines.native.program.{name}", read)
+    return clock
 
 
-def test_calls_of_python_are_shared_only_among_many_elements(sizes):
-    vectorized = native(lambda x: math.gamma(x) + math.lgamma(x), threads=2)
-    for size, tiles in (20_000, [20_000]), (40_000, [20_000, 20_000]):
+def halving(n):
+    x = 0.0
+    for i in range(n):
+        x = x / 2 + i
+    return x
+
+
+def test_a_few_elements_are_shared_while_they_are_heavy(sizes, clock):
+    vectorized, turns = native(halving, threads=2), np.full(64, 200)
+    for tick, tiles in (0.01, [64]), (1e-6, [8] * 8), (1e-6, [64]):
+        clock.tick = tick
         sizes.clear()
-        assert (vectorized(np.full(size, 2.0)) == 1.0).all()
+        assert (vectorized(turns) == halving(200)).all()
         assert sizes == tiles
+
+
+@pytest.mark.parametrize(("seconds", "tiles"), [(4e-4, [4000]), (4e-3, [2000, 2000])])
+def test_text_is_shared_by_its_time_and_not_by_its_worst_case(seconds, tiles, sizes, clock):
+    vectorized = native(lambda s: sum(int(c) for c in s.lower()), threads=2)
+    numbers, clock.tick = np.arange(4000).astype(str), seconds
+    vectorized(numbers)
+    sizes.clear()
+    assert vectorized(numbers).tolist() == [sum(map(int, s)) for s in numbers]
+    assert sizes == tiles
+
+
+@pytest.mark.parametrize(("in_python", "is_shared"), [(0.0, True), (1.0, False)])
+def test_time_in_python_keeps_a_call_on_one_thread(in_python, is_shared, clock, monkeypatch):
+    from autograph_runtime.engines.native import server
+
+    def call_python(*given, real=server.call_python):
+        clock.now += in_python
+        real(*given)
+
+    monkeypatch.setattr(server, "call_python", call_python)
+    vectorized = native(lambda x: float(Fraction(x).limit_denominator(9)), threads=2)
+    x, clock.tick = np.full(50_000, 0.5), 0.01
+    vectorized(x)
+    context = get_global_context()
+    with mock.patch.object(context, "submit", wraps=context.submit) as submit:
+        assert (vectorized(x) == 0.5).all()
+    assert submit.called == is_shared
 
 
 @pytest.mark.parametrize("builds_text", [False, True])

@@ -1,6 +1,6 @@
 """Python's side of one run: it serves the requests of native code, and reports lanes that left."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,7 @@ from autograph_runtime.ir.memory import LANE_WORDS
 from autograph_runtime.ir.primitives.libm import exact_array
 
 _FIRST_REGION = 1 << 11  # words
+_LONG_UFUNC = 2e-3  # seconds. A call on arrays that takes so long is seldom holding the GIL
 
 
 class Needs:
@@ -40,11 +41,20 @@ class Needs:
 
 
 class Server:
-    __slots__ = ("handles", "spent", "_needs", "_state", "_inputs", "_tile", "_regions")
+    """`held` counts the seconds by `clock` of call-outs that no other thread could run beside."""
 
-    def __init__(self, needs: Needs, state: np.ndarray, inputs: Sequence[Any], tile: Tile) -> None:
+    __slots__ = ("handles", "held", "_needs", "_state", "_inputs", "_tile", "_clock", "_regions")
+
+    def __init__(
+        self,
+        needs: Needs,
+        state: np.ndarray,
+        inputs: Sequence[Any],
+        tile: Tile,
+        clock: Callable[[], float],
+    ) -> None:
         self._needs, self._state, self._inputs, self._tile = needs, state, inputs, tile
-        self.spent = 0  # fuel, up to the last request
+        self.held, self._clock = 0.0, clock
         self.handles = None if needs.objects is None else Handles(needs.objects, needs.inputs)
         if needs.data is not None:
             state[Field.DATA] = tile.arena.write(needs.data)
@@ -57,8 +67,7 @@ class Server:
 
     def serve(self) -> None:
         state, tile = self._state, self._tile
-        request, count, fuel = state[Field.REQUEST : Field.FUEL + 1].tolist()
-        self.spent += requests.FUEL - fuel
+        request, count = state[Field.REQUEST : Field.COUNT + 1].tolist()
         match request:
             case requests.POLL:
                 if tile.due():
@@ -72,7 +81,11 @@ class Server:
                 self.report()
             case _:
                 self.report()  # no call is made for an element after one that fails
-                self._call_out(self._needs.call_outs[request], count)
+                began = self._clock()
+                self._call_out(call_out := self._needs.call_outs[request], count)
+                seconds = self._clock() - began
+                if seconds < _LONG_UFUNC or not call_out.op.attrs.get("on_arrays"):
+                    self.held += seconds
         if self._needs.data is not None:
             self._locate_arena()
 

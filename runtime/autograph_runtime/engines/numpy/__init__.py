@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from autograph_runtime.engines import Engine, Tile
+from autograph_runtime.engines import Engine, Program, Tile
 from autograph_runtime.engines.numpy.codegen import generate
 from autograph_runtime.engines.numpy.lanes import Lanes
 from autograph_runtime.engines.numpy.memory import TileWords
@@ -24,7 +24,7 @@ _LANES_WITH_MEMORY = 1 << 14  # a lane's every access touches a cache line of it
 _THREAD_LANES, _THREAD_WORK = 1 << 14, 400_000
 
 
-class NumpyProgram:
+class NumpyProgram(Program):
     """`source` is the generated code."""
 
     def __init__(self, graph: Graph) -> None:

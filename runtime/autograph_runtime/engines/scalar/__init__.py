@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from autograph_runtime.engines import Tile
+from autograph_runtime.engines import Program, Tile
 from autograph_runtime.engines.limits import MAX_DEPTH, too_deep
 from autograph_runtime.engines.scalar.memory import LaneWords
 from autograph_runtime.ir import Block, Constant, Graph, Operation, Value, opcodes
@@ -16,7 +16,7 @@ from autograph_runtime.ir.primitives.evaluate import evaluate
 from autograph_runtime.recursion import deep_recursion
 
 
-class ScalarProgram:
+class ScalarProgram(Program):
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
 
