@@ -189,3 +189,28 @@ def test_one_odd_result_among_many_replayed_numbers(usual, odd):
 
     got = autograph(pick, fallback="allow")(np.arange(1000))
     assert got.tolist() == [*[usual] * 101, odd, *[usual] * 898]
+
+
+@pytest.mark.parametrize("errors", ["raise", "mask"])
+def test_lists_of_one_length_come_back_as_columns(errors):
+    def pieces(text):
+        return text.split("-"), [len(part) // len(text.strip("-")) for part in text.split("-")]
+
+    texts = [f"é{n}-{'long ' * (n % 9)}" for n in range(3000)]
+    if errors == "mask":
+        texts[::7] = ["-"] * len(texts[::7])
+    (heads, tails), (firsts, _) = autograph(pieces, errors=errors)(np.array(texts, STRING))
+    assert heads.dtype == tails.dtype == STRING and firsts.dtype == np.int64
+    rows = zip(heads.tolist(), tails.tolist(), firsts.tolist(), strict=True)
+    wanted = [(None,) * 3 if t == "-" else (*pieces(t)[0], pieces(t)[1][0]) for t in texts]
+    assert [*rows] == wanted
+
+
+@pytest.mark.parametrize("first_odd", [0, 500])
+def test_dicts_of_many_shapes_stay_whole(first_odd):
+    def named(n):
+        print(end="")
+        return {f"key{n % 9 if n >= first_odd else 0}": n}
+
+    got = autograph(named, fallback="allow")(np.arange(1000))
+    assert got.tolist() == [*map(named, range(1000))]

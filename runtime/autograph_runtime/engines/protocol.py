@@ -87,8 +87,9 @@ class Codec(Protocol):
     def unpacked(self, strings: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """A `StringDType` array as runs of bytes, without those longer than `LANE_WORDS`."""
 
-    def packed(self, offsets: np.ndarray, data: np.ndarray) -> np.ndarray:
-        """What `to_utf8` gives, as a `StringDType` array."""
+    @staticmethod
+    def pack(data: np.ndarray, starts: np.ndarray, lengths: np.ndarray, out: np.ndarray) -> None:
+        """Fill a contiguous `StringDType` array with runs of what `to_utf8` gave."""
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,11 @@ import numpy as np
 
 from autograph_runtime.execute.columns import Column, Lists, Nullable, Records, Same, Text
 from autograph_runtime.execute.columns.joining import join
+from autograph_runtime.execute.columns.numbers import Scalars
 from autograph_runtime.execute.columns.objects import Objects
+from autograph_runtime.execute.columns.ragged import runs_at
 from autograph_runtime.execute.columns.text import as_text
-from autograph_runtime.execute.elements import as_numbers
+from autograph_runtime.execute.elements import Where, as_numbers
 from autograph_runtime.execute.forms import Form, form_of, is_container
 from autograph_runtime.execute.keys import is_gap
 from autograph_runtime.execute.layout import (
@@ -31,6 +33,7 @@ from autograph_runtime.ir.kinds import EXACT_INT, NUMBER_KINDS
 
 CLASSES: dict[str, type] = {"b": bool, "i": int, "f": float, "c": complex}
 _MOST_OUTLINES = 4  # beyond them the result is an object array, so splitting only costs memory
+_SAMPLE = 64  # values, among which that many are looked for
 
 
 class Results:
@@ -40,7 +43,7 @@ class Results:
     in place of an array. With `scalars`, NumPy's narrow scalars are objects, and not numbers.
     """
 
-    __slots__ = ("root", "typed", "_rows", "_scalars", "_masked")
+    __slots__ = ("root", "typed", "_rows", "_scalars", "_masked", "_pack")
 
     def __init__(
         self, size: int, rows: bool = False, typed: bool = False, scalars: bool = False
@@ -48,6 +51,11 @@ class Results:
         self.root = Slot(size)
         self._rows, self.typed, self._scalars = rows, typed, scalars
         self._masked: np.ndarray | None = None
+        self._pack: Callable[..., None] | None = None  # `Codec.pack`, once an engine has shown one
+
+    def blank(self, size: int) -> "Results":
+        """Others that store values as these do."""
+        return Results(size, self._rows, self.typed, self._scalars)
 
     def keep(self, pieces: Iterable[Piece]) -> None:
         for piece in pieces:
@@ -97,8 +105,10 @@ class Results:
             case Encoded() | ListOf():
                 chosen = [span.select(output) for output in outputs]
                 column = read_column(layout, chosen, len(chosen[0]), memory)
-                if type(column) is Text and not self.typed and (codec := memory.codec()):
-                    return [_listed(slot, str, codec.packed(column.offsets, column.data), span)]
+                if codec := memory.codec():
+                    self._pack = codec.pack
+                if type(column) is Text:
+                    return self._put_some(column, slice(None), slot, span)
                 return self._put(column, slot, span)
             case Either():
                 for tag, (option, own) in enumerate(layout.share(outputs), -1):
@@ -132,8 +142,10 @@ class Results:
             return self.take([value.item() for value in values], slot, span)
         if not self._splits(cls):
             return [_listed(slot, object, values, span)]
-        keys: Callable[[Any], Any] = len if issubclass(cls, tuple | list) else form_of
+        keys: Any = len if issubclass(cls, tuple | list) else tuple if cls is dict else form_of
         if countOf(map(keys, values), keys(values[0])) < len(values):
+            if len({form_of(value).outline for value in values[:_SAMPLE]}) > _MOST_OUTLINES:
+                return [_listed(slot, object, values, span)]
             return self._take_grouped(keys, values, slot, span)
         form = form_of(values[0])
         if len(slot.outlines) >= _MOST_OUTLINES and form.outline not in slot.outlines:
@@ -240,6 +252,22 @@ class Results:
             return self.take(values.tolist(), slot, span)
         return [_listed(slot, cls, values, span)]
 
+    def _put_some(self, column: Column, where: Where, slot: Slot, span: Span) -> list[Piece]:
+        """Store these elements of a column, with no Python object for a number or a string."""
+        if type(column) is Text and self._pack and not self.typed:
+            runs = column.data, *runs_at(column.offsets, where)
+            if span.mask is not None:
+                self._pack(*runs, strings := np.empty(span.size(), DTYPES[str]))
+                return [_listed(slot, str, strings, span)]
+            with slot.lock:
+                self._pack(*runs, slot.store(str)[span.where()])
+            return [slot.piece(str, span)]
+        if type(column) is Text:
+            return self._put(column if isinstance(where, slice) else column.take(where), slot, span)
+        if type(column) is Scalars and (cls := CLASSES.get(column.array().dtype.kind)):
+            return [_listed(slot, cls, column.array()[where], span)]
+        return self.take(list(column.items(where)), slot, span)
+
     def _split_lists(self, slot: Slot) -> None:
         """Lists that all have one length come back as a tuple does."""
         whole = [(p, p.column) for p in slot.pieces if isinstance(p.column, Lists)]
@@ -257,7 +285,7 @@ class Results:
             span = piece.span()
             self.keep([slot.piece(form, span, object)])
             for at, inner in enumerate(slot.parts(form)):
-                self.keep(self.take(list(lists.values.items(lists.offsets[:-1] + at)), inner, span))
+                self.keep(self._put_some(lists.values, lists.offsets[:-1] + at, inner, span))
 
     def _unwraps(self, value: Any) -> bool:
         return _wraps_python(value) and (not self._scalars or type(value) in NUMBER_KINDS)

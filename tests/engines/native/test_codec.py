@@ -37,7 +37,9 @@ def test_every_way_in_meets_every_way_out():
             assert codec.to_objects(*spans).tolist() == strings
             offsets, data = codec.to_utf8(*spans)
             assert data.tobytes() == b"".join(encoded)
-            assert codec.packed(offsets, data).tolist() == strings
+            packed = np.full(len(strings), "what was there before", np.dtypes.StringDType())
+            codec.pack(data, offsets[:-1], np.diff(offsets), packed)
+            assert packed.tolist() == strings
 
 
 def test_it_refuses_the_bytes_that_cpython_does():

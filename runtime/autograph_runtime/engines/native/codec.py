@@ -86,8 +86,8 @@ class CompiledCodec:
         _run(transcoding.to_objects, *runs, scratch, room, strings)
         return strings
 
-    def packed(self, offsets: np.ndarray, data: np.ndarray) -> np.ndarray:
-        strings = np.empty(len(offsets) - 1, np.dtypes.StringDType())
-        if not _run(transcoding.pack, len(strings), data, offsets, strings, id(strings.dtype)):
+    @staticmethod
+    def pack(data: np.ndarray, starts: np.ndarray, lengths: np.ndarray, out: np.ndarray) -> None:
+        count, data, _, starts, lengths = _runs(data, starts, lengths)
+        if not _run(transcoding.pack, count, data, starts, lengths, out, id(out.dtype)):
             raise MemoryError("NumPy could not store a string")
-        return strings

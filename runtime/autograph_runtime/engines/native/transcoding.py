@@ -276,12 +276,14 @@ def gather_packed(
         return _gather(count, room, lengths, find, copy)
 
 
-def pack(count: Vector, data: Vector, offsets: Vector, items: Vector, dtype: Vector) -> Vector:
-    """Fill a new `StringDType` array with what `to_utf8` wrote. Return 0 if memory runs out."""
-    f, ends, succeeded = count.group.function, CodeUnits(offsets), Variable(count.like(1))
+def pack(
+    count: Vector, data: Vector, starts: Vector, lengths: Vector, items: Vector, dtype: Vector
+) -> Vector:
+    """Fill a `StringDType` array with runs of valid UTF-8. Return 0 if memory runs out."""
+    f, succeeded = count.group.function, Variable(count.like(1))
     with _allocator_of(dtype) as allocator, _each(count) as i:
-        item, string = _as_pointer(items + 16 * i), CodeUnits(data, 8).at(ends[i])
-        status = _numpy(f, "i32", _PACK, allocator, item, string, (ends[i + 1] - ends[i]).parts[0])
+        item, string = _as_pointer(items + 16 * i), CodeUnits(data, 8).at(CodeUnits(starts)[i])
+        status = _numpy(f, "i32", _PACK, allocator, item, string, CodeUnits(lengths)[i].parts[0])
         with f.when(f.binary("icmp slt", status, 0), rarely=True):
             succeeded.set(count.like(0))
     return succeeded.get()
