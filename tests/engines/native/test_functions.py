@@ -141,6 +141,14 @@ def test_only_tiles_that_copy_nothing_are_vast(dtype, longest, sizes):
     assert max(sizes) == longest
 
 
+def test_tiles_shrink_to_fit_long_results(sizes):
+    vectorized, numbers = native(lambda n: str(n) * 100, threads=1), np.arange(1000, 9000)
+    vectorized(numbers)
+    sizes.clear()
+    assert vectorized(numbers).tolist() == [str(n) * 100 for n in numbers]
+    assert sum(sizes) == len(numbers) and max(sizes) * 400 <= 1 << 20
+
+
 @pytest.fixture
 def clock(monkeypatch):
     """Time moves by `tick` at each reading, and otherwise only when a test moves `now`."""

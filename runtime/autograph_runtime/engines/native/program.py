@@ -14,6 +14,7 @@ from autograph_runtime.engines.native import jit
 from autograph_runtime.engines.native.host import Host
 from autograph_runtime.engines.native.kernel import write_kernel
 from autograph_runtime.engines.native.server import Needs, Server
+from autograph_runtime.engines.native.state import Field
 from autograph_runtime.engines.native.workload import FEW, Workload
 from autograph_runtime.ir import Graph, Kind
 
@@ -70,6 +71,8 @@ class NativeProgram:
         began = clock()
         has_given_up = self._entry(state, server.serve, size, *given, *taken)
         self._workload.record(size, clock() - began, server.held)
+        if self._needs.data is not None and size > FEW:
+            self._workload.record_words(size, tile.arena.used - int(state[Field.OWN]))
         if has_given_up:
             server.report()
         if handles:

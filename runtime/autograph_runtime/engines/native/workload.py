@@ -17,6 +17,7 @@ _SCALAR = 8  # one lane alone takes so many times as long
 _TILE = 1e-3  # estimated seconds
 _SMALLEST_TILE, _LARGEST_TILE = 1 << 13, 1 << 20
 _BULKY_TILE = 1 << 14
+_TILE_WORDS = 1 << 20  # of results. An arena of this size is used again, so its pages fault once.
 
 
 class Workload:
@@ -33,6 +34,11 @@ class Workload:
         # The seconds for a lane that other threads can run beside, and those that they cannot.
         self._free, self._held = max(work - in_python, 16) * each, 0.0
         self._is_timed = False
+        self._fitting = most  # lanes whose results fit `_TILE_WORDS`
+
+    def record_words(self, lanes: int, words: int) -> None:
+        """Take in how much of the arena a run has added."""
+        self._fitting = max(lanes * _TILE_WORDS // max(words, 1), 2 * FEW)
 
     def record(self, lanes: int, seconds: float, held: float) -> None:
         """Take in the time of a run, and the part of it that was spent holding the GIL."""
@@ -53,7 +59,7 @@ class Workload:
     def tile_size(self, elements: int, threads: int) -> int:
         if (threads := self.useful_threads(elements, threads)) == 1 and elements <= FEW:
             return max(elements, 1)
-        each = -(-elements // (self._longest * threads))
+        each = -(-elements // (min(self._longest, self._fitting) * threads))
         if threads > 1 and self._is_timed:  # so that a thread which is late is left with less
             shares = int(elements * self._free / (threads * _SHARE * self._thread))
             each = max(each, min(shares, _MOST_SHARES))
