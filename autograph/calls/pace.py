@@ -31,14 +31,15 @@ class Stopwatch:
     """Counts neither the time that other processes took, nor more than has passed."""
 
     def __init__(self) -> None:
-        self._began = perf_counter(), process_time()
+        self._used = process_time()  # first, as to read it takes as long as a few elements
+        self._began = perf_counter()
 
     def seconds(self) -> float:
-        return min(perf_counter() - self._began[0], process_time() - self._began[1])
+        return min(perf_counter() - self._began, process_time() - self._used)
 
     def share(self) -> float:
         """The part of the time that has passed which was this process's."""
-        return min(self.seconds() / max(perf_counter() - self._began[0], 1e-9), 1.0)
+        return min(self.seconds() / max(perf_counter() - self._began, 1e-9), 1.0)
 
 
 class Trial:
@@ -129,3 +130,13 @@ def time_each(run: Callable[[Sequence[Any]], None], rows: Sequence[Any], patienc
         done, step = min(done + step, len(rows)), 4 * step
     # The first call is slow, until the code is in cache.
     return sum(timings[1:]) / (done - 1) if done > 1 else timings[0]
+
+
+def time_more(run: Callable[[int], object], elements: int) -> float:
+    """The seconds that `run` takes for each of so many elements, without its fixed cost."""
+    timings = []
+    for size in (1, elements):
+        watch = Stopwatch()
+        run(size)
+        timings.append(watch.seconds())
+    return max(timings[1] - timings[0], 0.0) / max(elements - 1, 1)

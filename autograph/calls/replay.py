@@ -2,9 +2,9 @@
 
 import ast
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import lru_cache
-from itertools import islice
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache, partial
+from itertools import cycle, islice
 from time import perf_counter
 from typing import Any, cast
 
@@ -30,11 +30,11 @@ MASKABLE = (ArithmeticError, ValueError, LookupError, AssertionError)
 
 _FAILED = object()  # stands for the result of an element that is masked because it raised
 _BATCH = 1 << 12  # elements that are turned into Python objects at a time
-_FETCHED = 1 << 9  # and that show what that costs
+_MOVED = 1 << 9  # and that show what that costs, and storing their results
 
 Function = Callable[..., Any]
 Check = Callable[[], bool]
-Loop = Callable[[Function, Iterable[Any], list[Any]], None]
+Loop = Callable[..., None]  # given a function, its rows, and a list for the `values`
 
 
 class Replayer:
@@ -109,17 +109,16 @@ class Replayer:
     def time_each(self, positions: np.ndarray, patience: float) -> float:
         """What the loop spends on one element. A program must have finished these: so they have
         no effects."""
-        function, loop, rows = self._function, self._loop, list(self._rows(positions))
-        calling = pace.time_each(lambda some: loop(function, some, []), rows, patience)
+        values, rows = list[Any](), list(self._rows(positions))
+        calling = pace.time_each(partial(self._loop, self._function, values=values), rows, patience)
         first = int(positions[0])
-        more = min(int(positions[-1]) - first, _FETCHED)
-        fixed, whole = (self._time_fetching(slice(first, first + 1 + n)) for n in (0, more))
-        return calling + max(whole - fixed, 0.0) / max(more, 1)
+        span = min(int(positions[-1]) + 1 - first, _MOVED)
+        fetching = pace.time_more(lambda n: deque(self._rows(slice(first, first + n)), 0), span)
+        return calling + fetching + pace.time_more(partial(self._store_aside, values), _MOVED)
 
-    def _time_fetching(self, run: slice) -> float:
-        watch = pace.Stopwatch()
-        deque(self._rows(run), maxlen=0)
-        return watch.seconds()
+    def _store_aside(self, values: list[Any], size: int) -> None:
+        results = self._results.blank(size)
+        results.take(list(islice(cycle(values), size)), results.root, Span(0, size))
 
     def _batch(self, where: Where, cause_at: Callable[[int], Cause], holds: Check | None) -> bool:
         """`holds` is asked after each run of consecutive elements whether to go on."""

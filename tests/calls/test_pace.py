@@ -250,3 +250,9 @@ def test_under_one_element_in_a_hundred_is_run_again_to_be_timed(size, monkeypat
         report = vectorized.explain(X[:size])
         assert len(timed) < calls * size / 100
     assert report.looped == size
+
+
+def test_the_cost_of_more_elements_leaves_out_what_is_fixed(monkeypatch):
+    sizes = []
+    monkeypatch.setattr(pace.Stopwatch, "seconds", lambda self: 100.0 + 3 * sizes[-1])
+    assert pace.time_more(sizes.append, 11) == 3.0
