@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from autograph_runtime.execute.value_types import NO_MEMORY, VALUE_TYPES
 from autograph_runtime.ir import Kind, opcodes
 from autograph_runtime.ir.kinds import NUMBER_KINDS
 from autograph_runtime.ir.primitives.checks import MAY_FAIL
@@ -274,10 +275,24 @@ def _leaves(example: Any) -> list[Any]:
     return [leaf for part in example for leaf in _leaves(part)] if is_tuple(example) else [example]
 
 
-def _form(value: Any) -> Any:
-    if (numbers := value_types.as_numbers(value)) is not None:
-        return type(value), numbers.label
-    return (type(value), *map(_form, value)) if is_tuple(value) else type(value)
+def _splitter(example: Any) -> Callable[[Any], Sequence[Any]]:
+    """What gives the `_leaves` of a result quickly, or raises if it is not like `example`."""
+    cls, numbers = type(example), value_types.as_numbers(example)
+    parts = [*map(_splitter, example)] if is_tuple(example) else None
+
+    def leaves(result: Any) -> Sequence[Any]:
+        if type(result) is not cls or (parts is not None and len(result) != len(parts)):
+            raise Surprise
+        if numbers is not None:
+            packed = VALUE_TYPES[cls].pack(result, NO_MEMORY)
+            if packed is None or packed.label != numbers.label:
+                raise Surprise
+            return packed.parts
+        if parts is None:
+            return (result,)
+        return [leaf for found in map(operator.call, parts, result) for leaf in found]
+
+    return leaves
 
 
 def _rebuild(example: Any, scalars: Iterator[Any]) -> Any:
@@ -306,7 +321,7 @@ def external(
     """
     tracer, leaves = current(), _leaves(example)
     if leaves[0] is not example:
-        per_lane = partial(_flattened, per_lane, _form(example))
+        per_lane = partial(_flattened, per_lane, _splitter(example))
     named = () if total else tuple(c for handler in tracer.path.handlers for c in handler.classes)
     unusual = (
         c for c in named if c not in (Exception, BaseException, ArithmeticError, LookupError)
@@ -326,10 +341,8 @@ def external(
     return _rebuild(example, iter(outputs))
 
 
-def _flattened(per_lane: Function, form: Any, *items: Any) -> Any:
-    if _form(result := per_lane(*items)) != form:
-        raise Surprise
-    return tuple(leaves) if len(leaves := _leaves(result)) > 1 else leaves[0]
+def _flattened(per_lane: Function, splitter: Function, *items: Any) -> Any:
+    return tuple(leaves) if len(leaves := splitter(per_lane(*items))) > 1 else leaves[0]
 
 
 def _catching(per_lane: Function, classes: list[type], leaves: list[Any], *items: Any) -> Any:
