@@ -135,13 +135,30 @@ def test_llvmlite_is_not_imported_for_the_numpy_engine():
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "False"
 
 
+def assembly(function, array, target):
+    write_kernel(host := Host(optimize(native(function).graph(array), False), target))
+    machine = jit.target_machine(target)
+    with llvm.create_context() as context:
+        with jit.prepare(str(host.module), machine, context) as module:
+            return machine.emit_assembly(module)
+
+
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="needs LLVM's x86 back end")
 @pytest.mark.parametrize("function", [collatz, first_pair, regimes, tables, recursive, generator])
 def test_compiles_for_avx512(function):
     features = frozenset("avx avx2 fma avx512f avx512dq avx512vl".split())
     target = Target(jit.host().triple, "skylake-avx512", features, 8)
-    write_kernel(host := Host(optimize(native(function).graph(np.arange(1, 9)), False), target))
-    machine = jit.target_machine(target)
-    with llvm.create_context() as context:
-        with jit.prepare(str(host.module), machine, context) as module:
-            assert "%zmm" in machine.emit_assembly(module)
+    assert "%zmm" in assembly(function, np.arange(1, 9), target)
+
+
+@pytest.mark.parametrize("width", [1, 2])
+def test_arm_compares_zeros_where_its_minimum_would_put_them_in_order(width):
+    llvm.initialize_all_targets()
+    llvm.initialize_all_asmprinters()
+    try:
+        llvm.Target.from_triple(triple := "aarch64-unknown-linux-gnu")
+    except RuntimeError:
+        pytest.skip("needs LLVM's AArch64 back end")
+    target = Target(triple, "generic", frozenset(), width)
+    code = assembly(lambda x: (min(0.0, x), max(-0.0, x)), np.zeros(3), target)
+    assert "fcm" in code and "fmin" not in code and "fmax" not in code

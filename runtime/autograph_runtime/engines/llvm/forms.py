@@ -100,13 +100,12 @@ def write_primitive(op: Operation, *operands: Vector) -> Vector:
     group, name, form = operands[0].group, op.type.lower(), form_of(op)
     assert op.primitive and form
     is_approximate = op.primitive.inexact and not op.attrs.get("exact")
-    if not (is_approximate and name in elementary.IN_LINE and group.target.inlines_math):
+    if not (is_approximate and name in elementary.IN_LINE and group.target.inlines(name)):
         return checked(op, op.checks, form(*operands), *operands)
     usual, hard = elementary.IN_LINE[name](*operands)
     rare = [check for check in op.checks if check.name in _ONLY_HARD]
-    result = group.unless(
-        hard, usual, lambda: checked(op, rare, _from_c(name, True, *operands), *operands)
-    )
+    general = partial(_from_c, name, group.width > 1, *operands)  # few lanes, so one by one
+    result = group.unless(hard, usual, lambda: checked(op, rare, general(), *operands))
     return checked(op, [c for c in op.checks if c.name not in _ONLY_HARD], result, *operands)
 
 

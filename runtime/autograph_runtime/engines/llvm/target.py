@@ -29,15 +29,21 @@ class Target(NamedTuple):
     def has_fma(self) -> bool:
         return self.is_arm or "fma" in self.features
 
-    @property
-    def inlines_math(self) -> bool:
-        """Whether `elementary` is quicker than the C library."""
+    def inlines(self, function: str) -> bool:
+        """Whether one of `elementary` is quicker than the library's."""
+        if self.triple.startswith("nvptx"):
+            return function not in ("exp", "pow")
         return self.has_fma and self.width > 1
 
     @property
     def has_predicates(self) -> bool:
         """Whether a mask is a bit for each lane. Otherwise it is a word of ones or zeros."""
         return self.width in (1, 8)
+
+    @property
+    def confuses_zeros(self) -> bool:
+        """Whether LLVM may turn `x if x < 0.0 else 0.0` into a minimum that prefers -0.0."""
+        return not self.triple.startswith("x86_64")
 
     @property
     def converts_ints(self) -> bool:

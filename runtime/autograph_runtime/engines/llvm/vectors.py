@@ -217,6 +217,11 @@ def _comparison(on_ints: str, on_floats: str) -> Callable[..., Any]:
     def method(self: "Vector", other: Any) -> "Vector":
         (a, b), group = self.alike(other), self.group
         opcode = f"fcmp {on_floats}" if a.kind is FLOAT else f"icmp {on_ints}"
+        may_order_zeros = (
+            a.kind is FLOAT and on_ints not in ("eq", "ne") and not (a.known or b.known)
+        )
+        if may_order_zeros and group.target.confuses_zeros:
+            a = a.apply("arithmetic.fence")  # so that a select of `a` is not taken for a maximum
 
         def compare(a: Ref, b: Ref) -> Ref:
             return group.to_mask(group.function.emit(group.of("i1"), f"{opcode} {a}, {b.name}"))
