@@ -25,12 +25,15 @@ def load(group: Group, kind: Kind, array: Ref, start: Ref) -> Vector:
     f, type = group.function, group.of(_ITEMS[kind])
     first = f.offset(array, start, _ITEMS[kind])
     places = [f.offset(first, at, _ITEMS[kind]) for at in range(0, group.size, group.width)]
-    return Vector(group, kind, [_decode(group, kind, f.load(type, at, 1)) for at in places])
+    items = [f.load(type, at, kind.dtype.itemsize) for at in places]
+    return Vector(group, kind, [_decode(group, kind, part) for part in items])
 
 
-def store(value: Vector, array: Ref, start: Ref, align: int = 1, cached: bool = True) -> None:
+def store(value: Vector, array: Ref, start: Ref, cached: bool = True) -> None:
+    """To pass the caches by, `start` must be aligned to a whole vector."""
     group, f, item = value.group, value.group.function, _ITEMS[value.kind]
     first = f.offset(array, start, item)
+    align = value.kind.dtype.itemsize * (1 if cached else group.width)
     for i, part in enumerate(value.parts):
         place = f.offset(first, i * group.width, item)
         f.store(_encode(group, value.kind, part), place, align, cached)
@@ -41,7 +44,7 @@ def stream(value: Vector, array: Ref, start: Ref, wanted: Ref) -> None:
     f, size, end = value.group.function, 8 * value.group.width, value.group.function.label()
     offset = f.binary("urem", f.cast("ptrtoint", f.offset(array, start), "i64"), size)
     with f.when(f.binary("and", wanted, f.binary("icmp eq", offset, 0))):
-        store(value, array, start, size, cached=False)
+        store(value, array, start, cached=False)
         f.jump(end)
     store(value, array, start)
     f.enter(end)

@@ -3,6 +3,7 @@
 from functools import partial
 from math import inf
 
+from autograph_runtime.engines.llvm.assembly import Ref
 from autograph_runtime.engines.llvm.conversions import (
     SHIFTER,
     SMALL_BITS,
@@ -25,9 +26,11 @@ def remainder(a: Vector, b: Vector) -> Vector:
 
 def _on_ints(a: Vector, b: Vector, remainder: bool) -> Vector:
     """No processor divides vectors of ints, but floats are exact for all except the largest."""
-    if a.group.width == 1:
-        return _on_large_ints(a, b, remainder)
     general = partial(_on_large_ints, a, b, remainder)
+    if a.group.width == 1:
+        return a.group.unless(
+            (a | b).shift_right(32) != 0, _on_half_words(a, b, remainder), general
+        )
     if b.known is not None and 0 < b.known < 2**_MODEST and a.group.target.has_fma:
         return unless_small(_MODEST, [a], _by_constant(a, b.known, remainder), general)
     x, y = small_to_float(a), small_to_float(b)
@@ -37,6 +40,15 @@ def _on_ints(a: Vector, b: Vector, remainder: bool) -> Vector:
     else:
         usual = small_to_int(x - quotient * y if remainder else quotient)
     return unless_small(SMALL_BITS, [a, b], usual, general)
+
+
+def _on_half_words(a: Vector, b: Vector, remainder: bool) -> Vector:
+    """For one lane, whose operands are in `range(2**32)`."""
+    f = a.group.function
+    x, y = (f.cast("trunc", operand.parts[0], "i32") for operand in (a, b))
+    y = f.intrinsic("i32", "umax.i32", y, Ref("i32", "1"))
+    result = f.binary("urem" if remainder else "udiv", x, y)
+    return Vector(a.group, INT, [f.cast("zext", result, "i64")])
 
 
 def _by_constant(a: Vector, b: int, remainder: bool) -> Vector:

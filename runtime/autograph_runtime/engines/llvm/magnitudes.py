@@ -33,7 +33,7 @@ def screened(bits: int, *ints: Vector) -> Iterator[None]:
     In a loop it is jumped over then. Finding that takes one OR for each vector, and one test.
     """
     group = ints[0].group
-    if not group.turning:
+    if not group.turning or group.size == 1:
         yield
         return
     union = group.constant(0).parts[0]

@@ -22,7 +22,7 @@ class Table(NamedTuple):
 
 
 def readable(items: np.ndarray, kind: Kind) -> np.ndarray:
-    return np.ascontiguousarray(items, kind.dtype) if len(items) else np.zeros(1, kind.dtype)[:0]
+    return np.require(items, kind.dtype, ["C", "A"]) if len(items) else np.zeros(1, kind.dtype)[:0]
 
 
 def lookup(table: Table, index: Vector) -> Vector:
