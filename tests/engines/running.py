@@ -6,13 +6,14 @@ from functools import partial
 
 import numpy as np
 import pytest
-from autograph_runtime.engines import registry, scalar
+from autograph_runtime.engines import cuda, registry, scalar
 from autograph_runtime.engines.arena import Arena, ArenaFull
 from autograph_runtime.execute.planner import Plan
 from autograph_runtime.ir.check import check_graph
 from autograph_runtime.transforms.optimize import PIPELINE, optimize
 
 ENGINES = ["numpy", "native"] if importlib.util.find_spec("llvmlite") else ["numpy"]
+ENGINES += [] if cuda.ENGINE.obstacle() else ["cuda"]
 
 
 class RecordingTile:

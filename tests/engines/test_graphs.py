@@ -276,8 +276,11 @@ def test_generated_source_holds_no_text_of_the_users():
     assert "secret" not in compiled(graph, "numpy").program.source
 
 
+LARGEST_TILES = {"numpy": 18, "native": 20, "cuda": 21}  # bits
+
+
 @pytest.mark.parametrize("threads", [1, 2, 64])
 def test_tile_sizes(threads, engine):
     program = compiled(collatz(), engine)
     assert program.tile_size(1000, threads) == 1000
-    assert 1000 < program.tile_size(10**8, threads) <= 1 << (20 if engine == "native" else 18)
+    assert 1000 < program.tile_size(10**8, threads) <= 1 << LARGEST_TILES[engine]

@@ -87,7 +87,7 @@ def _parser():
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--first", type=int, default=0, help="the number of the first program")
     parser.add_argument("--jobs", type=int, default=1, help="how many processes to use")
-    parser.add_argument("--engine", choices=ENGINES, help="by default, a mix")
+    parser.add_argument("--engine", choices=[*ENGINES, "cuda"], help="by default, a mix")
     parser.add_argument(
         "--features", nargs="+", choices=FEATURES, default=(), help="give every program these"
     )
