@@ -19,11 +19,12 @@ from autograph.calls.evaluation import Evaluation
 from autograph.calls.gaps import warn_of_skipping
 from autograph.calls.out import Out
 from autograph.calls.report import Report, name_of
+from autograph.calls.resident import ResidentCall, for_device_arrays
 from autograph.calls.sources import WithSource
 from autograph.calls.traced import Traced
 from autograph.calls.traces import TraceCache
 from autograph.calls.warm import WarmCall, WarmOut, warm_call
-from autograph.containers import PLAIN, adapter_name, arrays, is_arrow, load_adapter
+from autograph.containers import PLAIN, adapter_name, arrays, load_adapter, lone_adapter_name
 from autograph.containers.protocol import Label
 from autograph.conventions import Conventions, Dimensions, bind_sizes
 from autograph.staging import registry
@@ -87,13 +88,17 @@ class Call:
         cores = conventions.cores(candidates) if conventions.signature else {}
         self.positions = [at for at in candidates if self._is_array(at, cores)]
         if not level.in_call and all(isinstance(array, Column) for array in self.arrays):
-            if in_arrow := [at for at in candidates if is_arrow(self.values[at])]:
-                self.positions, self.adapter = sorted([*self.positions, *in_arrow]), "arrow"
+            names = {at: lone_adapter_name(self.values[at]) for at in candidates}
+            if adapter := next(filter(None, names.values()), None):
+                own = [at for at, name in names.items() if name == adapter]
+                self.positions, self.adapter = sorted([*self.positions, *own]), adapter
         if not self.positions and not level.in_call:
             self.positions = [at for at in candidates if isinstance(self.values[at], list)]
             for at in self.positions:
                 self.values[at] = arrays.from_list(self.values[at])
         self.cores: Sequence[Dimensions] = [cores.get(at, ()) for at in self.positions]
+        if self.adapter == "devices":
+            self.options = for_device_arrays(self.options)
 
     @property
     def function(self) -> Callable[..., Any]:
@@ -182,6 +187,11 @@ class Call:
         """Whether `declare` has seen every path by which an element can return."""
         mask = self.options.errors == "mask"
         return self.callee._cache.preview(self._arguments(columns)[0], mask).is_complete
+
+    def resident(self, columns: Sequence[Any]) -> ResidentCall | None:
+        if self.disabled or self.report or self.out or self.conventions.shapes_results:
+            return None
+        return ResidentCall.prepare(self.callee._cache, self._arguments(columns)[0], self.options)
 
     def shape(self, columns: Sequence[Any]) -> tuple[int, ...]:
         return self._arguments(columns)[0].shape

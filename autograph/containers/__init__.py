@@ -6,6 +6,7 @@ the user has imported that library already.
 
 import importlib
 import sys
+from importlib.util import find_spec
 from typing import Any
 
 from autograph.containers.protocol import Adapter
@@ -60,12 +61,14 @@ def adapter_name(value: Any, chosen: str | None) -> str | None:
     return None
 
 
-def is_arrow(value: Any) -> bool:
-    """Whether this is for the adapter "arrow", if the call has no other array."""
-    pa = sys.modules.get("pyarrow")
-    return pa is not None and isinstance(
-        value, pa.Array | pa.ChunkedArray | pa.Table | pa.RecordBatch
-    )
+def lone_adapter_name(value: Any) -> str | None:
+    """The adapter for a value that counts as an array only if the call has no other kind."""
+    pa, cupy, torch = map(sys.modules.get, ("pyarrow", "cupy", "torch"))
+    if pa and isinstance(value, pa.Array | pa.ChunkedArray | pa.Table | pa.RecordBatch):
+        return "arrow"
+    if torch and isinstance(value, torch.Tensor) and value.is_cuda and not value.requires_grad:
+        return "devices" if find_spec("cupy") else None
+    return "devices" if cupy and isinstance(value, cupy.ndarray) else None
 
 
 def in_dask_worker() -> bool:

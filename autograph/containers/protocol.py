@@ -3,11 +3,24 @@
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
+import numpy as np
 from autograph_runtime.context import Options
+from autograph_runtime.execute.layout import Layout
 
 from autograph.conventions import Conventions, Dimensions
 
 Label = Callable[[int], str]  # names a position in the caller's container
+
+
+class Resident(Protocol):
+    """A program for arrays on a GPU. Its outputs have `dtypes`, and are read by `layout`."""
+
+    layout: Layout
+    dtypes: Sequence[np.dtype[Any]]
+    may_have_effects: bool
+
+    def run(self, columns: Sequence[Any], outputs: Sequence[Any], size: int) -> np.ndarray | None:
+        """The lanes that did not finish, or None if they are many."""
 
 
 class ColumnFunction(Protocol):
@@ -38,6 +51,9 @@ class ColumnFunction(Protocol):
 
     def predicts(self, columns: Sequence[Any]) -> bool:
         """Whether `declare` has seen every path by which an element can return."""
+
+    def resident(self, columns: Sequence[Any]) -> Resident | None:
+        """How to run on a GPU's arrays of the dtypes of these empty ones, if that can be done."""
 
     def shape(self, columns: Sequence[Any]) -> tuple[int, ...]:
         """The shape that these columns broadcast to."""
