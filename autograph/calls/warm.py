@@ -48,8 +48,8 @@ class WarmCall:
     ) -> None:
         self.traced, self._plan, self._own_options, seconds_each = warmth
         self._readers = readers
-        brief = sweep.LARGEST_TILE if self._plan.is_formula else int(_BRIEF / seconds_each)
-        self._most = max(sweep.SMALL, min(brief, sweep.LARGEST_TILE))
+        always = sweep.LARGEST_TILE if self._plan.is_formula else sweep.SMALL
+        self._most = max(always, int(_BRIEF / seconds_each))
         self._least = least  # elements, below which the loop may be quicker
         self._uniforms = uniforms  # their positions among the inputs
         self._runner = SmallRunner(self.traced.executable)
@@ -71,7 +71,7 @@ class WarmCall:
             elif type(reader) is tuple:
                 if value.dtype is not reader[0] or value.shape != (shape := shape or value.shape):
                     return None
-                if (size := value.size) > self._most:  # before any of it is converted
+                if (size := value.size) > sweep.SMALL and not self._may_take(value, reader[1]):
                     return None
                 inputs.append(contiguous(value if len(shape) == 1 else value.ravel(), reader[1]))
             elif not reader(value, inputs):
@@ -86,6 +86,11 @@ class WarmCall:
         if traced.specialized and not traced.suits([inputs[at] for at in self._uniforms]):
             return None
         return self._runner.run(program, inputs + traced.guards.inputs(), size, shape)
+
+    def _may_take(self, array: np.ndarray, dtype: np.dtype[Any]) -> bool:
+        """Whether the call is brief, and would copy no more of this array than a tile does."""
+        is_ready = array.dtype == dtype and array.flags.c_contiguous and array.flags.aligned
+        return array.size <= self._most and (is_ready or array.size <= sweep.LARGEST_TILE)
 
 
 class WarmOut:

@@ -4,6 +4,7 @@ import threading
 
 import numpy as np
 import pytest
+from autograph_runtime.execute import sweep
 
 from autograph import autograph
 from autograph.calls import warm
@@ -30,7 +31,7 @@ def pair(x, k):
     return k / x, round(x, 1) > k  # a tie is handed on by native code
 
 
-@pytest.mark.parametrize("step", [None, 1700], ids=["one tile", "three threads"])
+@pytest.mark.parametrize("step", [None, 1700, 301], ids=["one tile", "three threads", "many tiles"])
 def test_thousands_of_elements_go_straight_to_the_program(step, engine, tiles, long_ways):
     tiles(step)
     vectorized = autograph(pair, engine=engine, threads=3)
@@ -54,11 +55,20 @@ def test_an_element_raises_from_any_thread(at, engine, tiles, long_ways):
     assert str(at) in raised.value.__notes__[0]
 
 
+def test_a_vast_array_goes_straight_only_if_it_needs_no_copy(engine, long_ways, monkeypatch):
+    monkeypatch.setattr(sweep, "LARGEST_TILE", 2000)
+    for x, setups in (X, 1), (X[::-1], 2), (X.astype(np.float32), 2):
+        long_ways.clear()
+        vectorized = autograph(lambda x: x * x, engine=engine, fallback="error")
+        assert vectorized(x).tolist() == vectorized(x).tolist() == [a * a for a in x.tolist()]
+        assert len(long_ways) == setups
+
+
 def test_one_thread_starts_no_other(engine, tiles, long_ways):
     tiles(1700)
     vectorized, before = autograph(pair, engine=engine, threads=1), set(threading.enumerate())
     vectorized(X, 2.0), vectorized(X, 2.0)
-    assert len(long_ways) == 2
+    assert len(long_ways) == 1
     assert set(threading.enumerate()) <= before
 
 

@@ -1,8 +1,9 @@
-"""Runs a brief call as one tile for each thread, on the bet that none bails and no loop runs long.
+"""Runs a brief call with no sweep, on the bet that no element bails and no loop runs long.
 
 Programs have no effects, so a lost bet costs only time: the caller starts again with a sweep.
 """
 
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import count
@@ -78,34 +79,44 @@ class _Bet:
 
 
 class _Shared(Program):
-    """A program that runs another in tiles of `step` lanes, each on a thread of its own."""
+    """A program that runs another in tiles of `step` lanes, which `threads` take in turn."""
 
-    def __init__(self, plan: Plan, step: int) -> None:
-        self._plan, self._step = plan, step
+    def __init__(self, plan: Plan, step: int, threads: int) -> None:
+        self._plan, self._step, self._threads = plan, step, threads
 
     def tile_size(self, elements: int, threads: int) -> int:
         return elements
 
     def run(self, inputs: Sequence[Any], outputs: Sequence[np.ndarray], tile: Tile) -> None:
         starts = range(0, tile.size, self._step)
-        first, *others = (partial(self._run, inputs, outputs, at, tile.size) for at in starts)
-        submit = partial(get_global_context().submit, workers=len(others))
-        helpers = [submit(with_callers_settings(work)) for work in others]
+        waiting = deque([slice(at, min(at + self._step, tile.size)) for at in starts])
+        work = partial(self._work, inputs, outputs, waiting)
+        others, submit = min(self._threads, len(waiting)) - 1, get_global_context().submit
+        helpers = [submit(with_callers_settings(work), others) for _ in range(others)]
         try:
-            first()
-            for helper, work in zip(helpers, others, strict=True):
-                work() if helper.cancel() else helper.result()
+            work()
         finally:
-            for helper in helpers:
-                helper.cancel() or helper.exception()
+            errors = [helper.exception() for helper in helpers if not helper.cancel()]
+        if any(errors):
+            raise _Lost
 
-    def _run(
-        self, inputs: Sequence[Any], outputs: Sequence[np.ndarray], start: int, size: int
+    def _work(
+        self, inputs: Sequence[Any], outputs: Sequence[np.ndarray], waiting: deque[slice]
     ) -> None:
-        tile, where = _Bet(min(self._step, size - start)), slice(start, start + self._step)
-        own = self._plan.inputs_at(inputs, where)
-        self._plan.run(own, [output[where] for output in outputs], tile)
-        tile.release()
+        try:
+            while where := _take(waiting):
+                own, tile = self._plan.inputs_at(inputs, where), _Bet(where.stop - where.start)
+                self._plan.run(own, [output[where] for output in outputs], tile)
+                tile.release()
+        finally:
+            waiting.clear()  # so that no thread goes on with a bet that is lost
+
+
+def _take(waiting: deque[slice]) -> slice | None:
+    try:
+        return waiting.popleft()
+    except IndexError:
+        return None
 
 
 class SmallRunner:
@@ -116,12 +127,12 @@ class SmallRunner:
         self._resting = 0
 
     def program_for(self, plan: Plan, size: int, threads: int | None) -> Program | None:
-        """What runs more elements than a small call has, if no thread gets a second tile."""
+        """What runs more elements than a small call has."""
         step, threads = sweep.divide(plan, size, threads)
-        if step >= size:
+        if size <= min(step, sweep.LARGEST_TILE):
             return plan
         # Only arrays that stand as they are can be cut: the others may refer to an arena.
-        return _Shared(plan, step) if self._read and step * threads >= size else None
+        return _Shared(plan, step, threads) if self._read else None
 
     def run(
         self, program: Program, inputs: Sequence[Any], size: int, shape: tuple[int, ...]
