@@ -10,7 +10,7 @@ FEW = 1 << 10  # lanes, which a mere estimate of their work does not split
 
 # Seconds that are worth waking a thread for. Bulky tiles pass the GIL back and forth.
 _THREAD, _BULKY_THREAD = 150e-6, 1.5e-3
-_SHARE = 4  # times that, which is worth a further tile
+_SHARE, _CALLING_SHARE = 1e-3, 6e-3  # and that are worth a further tile
 _MOST_SHARES = 4  # tiles for each thread
 _INSTRUCTION = 1e-11  # seconds for each lane of a vector, in an estimate of `costs`
 _SCALAR = 8  # one lane alone takes so many times as long
@@ -31,6 +31,7 @@ class Workload:
         most = _BULKY_TILE if is_bulky else _LARGEST_TILE
         self._longest = min(max(int(_TILE / (work * each)), least), most)
         self._thread = _BULKY_THREAD if is_bulky or host.call_outs else _THREAD
+        self._share = _CALLING_SHARE if host.call_outs else _SHARE
         # The seconds for a lane that other threads can run beside, and those that they cannot.
         self._free, self._held = max(work - in_python, 16) * each, 0.0
         self._is_timed = False
@@ -61,6 +62,6 @@ class Workload:
             return max(elements, 1)
         each = -(-elements // (min(self._longest, self._fitting) * threads))
         if threads > 1 and self._is_timed:  # so that a thread which is late is left with less
-            shares = int(elements * self._free / (threads * _SHARE * self._thread))
+            shares = int(elements * self._free / (threads * self._share))
             each = max(each, min(shares, _MOST_SHARES))
         return -(-elements // (each * threads))
