@@ -10,6 +10,8 @@ from engines.building import Builder
 from engines.random_graphs import AWKWARD
 from engines.running import RecordingTile, compiled
 
+from autograph import autograph
+
 COUNT = 6000
 
 
@@ -81,3 +83,38 @@ def test_small_whole_powers_are_exact():
     [row] = [row for row in PRIMITIVES if row.name == "Pow" and row.inexact]
     x, y = (grid.ravel() for grid in np.meshgrid(np.arange(2.0, 40), np.arange(10.0)))
     assert run(row, x, y) == [a**b for a, b in zip(x.tolist(), y.tolist(), strict=True)]
+
+
+def power_in_loops(x, y, n):
+    result = x**y
+    for _ in range(n):
+        result = x**y
+        for k in range(n % 3):
+            result = x ** (y + k - 1) if k else result
+    return result, x**y
+
+
+def power_among_lists(x, y, n):
+    powers = [0.0] * n
+    for k in range(n):
+        powers[k] = x**y if k else math.gamma(k + 1) * x**y
+    return powers[-1], x**y
+
+
+@pytest.mark.parametrize("function", [power_in_loops, power_among_lists])
+def test_a_base_that_a_loop_does_not_change(function, width):
+    rng = np.random.default_rng(0)
+    x = np.concatenate([np.repeat(AWKWARD[float], 9), rng.uniform(-3, 30, 600)])
+    y = rng.choice([-700, -3, -0.5, 0, 1, 2, 7.25, 40, 1e3, math.inf], len(x))
+    y, n = np.where(x < 0, np.floor(y), y), rng.integers(1, 7, len(x))
+    vectorized = autograph(function, engine="native", errors="mask", fallback="error")
+    inside, outside = (part.tolist() for part in vectorized(x, y, n))
+    for at, row in enumerate(zip(x.tolist(), y.tolist(), n.tolist(), strict=True)):
+        try:
+            wanted = function(*row)
+        except ArithmeticError:
+            assert inside[at] is None, row
+            continue
+        assert (inside[at], outside[at]) == pytest.approx(wanted, 1e-15, 1e-320, nan_ok=True), row
+        assert repr(inside[at]) == repr(outside[at]), row
+    assert vectorized.explain(x, y, n).engine == "native"

@@ -150,10 +150,20 @@ def _long_logarithm(x: Vector) -> tuple[Vector, Vector, Vector]:
     return total, head - total + rest, tail
 
 
+class Base(Vector):
+    """A float with its logarithm, which is most of the work of each power of it."""
+
+    __slots__ = ("logarithm",)
+
+    def __init__(self, x: Vector) -> None:
+        super().__init__(x.group, x.kind, x.parts, x.uniform, x.known)
+        self.logarithm = _long_logarithm(abs(x))
+
+
 def pow(x: Vector, y: Vector) -> Approximation:
     is_root = y.known is not None and y.known % 1  # then a negative base is hard anyway
     size = x if is_root else abs(x)
-    ln, ln_rest, rough = _long_logarithm(size)
+    ln, ln_rest, rough = x.logarithm if isinstance(x, Base) else _long_logarithm(size)
     product = y * ln
     usual = _exponential(product, fma(y, ln_rest, fma(y, ln, -product)))
     easy = (abs(product) < _LARGEST_EXPONENT) & ~_is_abnormal(size)

@@ -7,12 +7,15 @@ from typing import Any
 from autograph_runtime.engines.limits import MAX_DEPTH, too_deep
 from autograph_runtime.engines.llvm import tables
 from autograph_runtime.engines.llvm.assembly import Function, Ref, word
-from autograph_runtime.engines.llvm.forms import form_of, write_primitive
+from autograph_runtime.engines.llvm.elementary import Base
+from autograph_runtime.engines.llvm.forms import form_of, steady_bases, write_primitive
 from autograph_runtime.engines.llvm.machine import Machine
 from autograph_runtime.engines.llvm.tables import Table
 from autograph_runtime.engines.llvm.vectors import INT, Group, Vector, kind_of
 from autograph_runtime.ir import Block, Constant, Kind, Operation, Value
 from autograph_runtime.ir import opcodes as o
+
+Writer = Callable[[Operation], Sequence[Vector]]
 
 
 class Emitter(ABC):
@@ -21,7 +24,7 @@ class Emitter(ABC):
     def __init__(self, machine: Machine, group: Group) -> None:
         self.machine, self.group, self.function = machine, group, group.function
         self.values: dict[Value, Any] = {}  # vectors and tables
-        self.overrides: dict[Operation, Callable[[Operation], Sequence[Vector]]] = {}
+        self.overrides: dict[Operation, Writer] = {}
         self.depth = word(0)  # of recursion
 
     def read(self, value: Value) -> Any:
@@ -53,8 +56,18 @@ class Emitter(ABC):
         return [self.read(value) for value in block.results]
 
     def write(self, op: Operation) -> None:
-        outputs = self.overrides.get(op, self.operation)(op)
+        write = self.overrides.get(op, self.operation)
+        outputs = self._with_logarithms(op, write) if op.type is o.While else write(op)
         self.values.update(zip(op.outputs, outputs, strict=True))
+
+    def _with_logarithms(self, loop: Operation, write: Writer) -> Sequence[Vector]:
+        """LLVM would not move those of the bases out of the loop."""
+        bases = steady_bases(loop) if self.group.target.inlines("pow") else ()
+        plain = {v: x for v in bases if type(x := self.values.get(v)) is Vector}
+        self.values.update((value, Base(x)) for value, x in plain.items())
+        outputs = write(loop)
+        self.values.update(plain)
+        return outputs
 
     def operation(self, op: Operation) -> Sequence[Vector]:
         inputs = [self.read(value) for value in op.inputs]

@@ -9,7 +9,7 @@ from typing import Any
 from autograph_runtime.engines.llvm import division, elementary, integers, words
 from autograph_runtime.engines.llvm.conversions import to_int
 from autograph_runtime.engines.llvm.vectors import BOOL, FLOAT, INT, Vector
-from autograph_runtime.ir import Check, Opcode, Operation
+from autograph_runtime.ir import Check, Opcode, Operation, Value
 from autograph_runtime.ir import opcodes as o
 from autograph_runtime.ir.primitives import checks
 from autograph_runtime.ir.primitives.libm import calls_libm
@@ -95,12 +95,23 @@ def _from_c(name: str, exact: bool, *operands: Vector) -> Vector:
     return operands[0].group.library(name, *operands, exact=exact)
 
 
+def _is_approximate(op: Operation) -> bool:
+    return bool(op.primitive and op.primitive.inexact) and not op.attrs.get("exact")
+
+
+def steady_bases(loop: Operation) -> list[Value]:
+    """The floats that a loop raises to powers and does not change."""
+    ops = [*loop.walk()]
+    inside = {block for op in ops for block in op.blocks}
+    bases = dict.fromkeys(op.inputs[0] for op in ops if op.type is o.Pow and _is_approximate(op))
+    return [base for base in bases if base.block not in inside]
+
+
 def write_primitive(op: Operation, *operands: Vector) -> Vector:
     """Its result, by its form, with its checks."""
     group, name, form = operands[0].group, op.type.lower(), form_of(op)
     assert op.primitive and form
-    is_approximate = op.primitive.inexact and not op.attrs.get("exact")
-    if not (is_approximate and name in elementary.IN_LINE and group.target.inlines(name)):
+    if not (_is_approximate(op) and name in elementary.IN_LINE and group.target.inlines(name)):
         return checked(op, op.checks, form(*operands), *operands)
     usual, hard = elementary.IN_LINE[name](*operands)
     rare = [check for check in op.checks if check.name in _ONLY_HARD]

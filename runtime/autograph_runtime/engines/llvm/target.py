@@ -8,6 +8,7 @@ class Target(NamedTuple):
     cpu: str
     features: frozenset[str]
     width: int  # lanes in a vector, or 1 for scalar code
+    wants_pow: bool = False  # in line, even for one lane
 
     @property
     def is_arm(self) -> bool:
@@ -33,7 +34,7 @@ class Target(NamedTuple):
         """Whether one of `elementary` is quicker than the library's."""
         if self.triple.startswith("nvptx"):
             return function not in ("exp", "pow")
-        return self.has_fma and self.width > 1
+        return self.has_fma and (self.width > 1 or (function == "pow" and self.wants_pow))
 
     @property
     def has_predicates(self) -> bool:

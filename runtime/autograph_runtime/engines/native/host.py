@@ -7,7 +7,7 @@ import numpy as np
 
 from autograph_runtime.engines.llvm import arrays
 from autograph_runtime.engines.llvm.assembly import Ref, pointer, word
-from autograph_runtime.engines.llvm.forms import checked
+from autograph_runtime.engines.llvm.forms import checked, steady_bases
 from autograph_runtime.engines.llvm.machine import Machine
 from autograph_runtime.engines.llvm.tables import Table
 from autograph_runtime.engines.llvm.target import Target
@@ -36,7 +36,11 @@ class CallOut(NamedTuple):
 
 class Host(Machine):
     def __init__(self, graph: Graph, target: Target) -> None:
-        self.has_memory = any(op.type in memory.OPCODES for op in operations(graph.root))
+        ops = operations(graph.root)
+        self.has_memory = any(op.type in memory.OPCODES for op in ops)
+        target = target._replace(
+            wants_pow=any(steady_bases(op) for op in ops if op.type is o.While)
+        )
         super().__init__(graph, target._replace(width=1) if self.has_memory else target)
         self.stages = Stages(graph, self.estimates, packs=self.target.width > 1)
         if self.stages.are_crowded():
