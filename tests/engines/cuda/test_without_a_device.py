@@ -103,6 +103,13 @@ def test_what_the_device_cannot_run_goes_to_the_native_engine(compiled, function
     assert reason in str(report) and report.engine == "native" and not compiled
 
 
+def test_a_warm_call_goes_straight_to_the_kernel(compiled, monkeypatch):
+    vectorized, x = autograph(ladder, engine="one lane", fallback="error"), FLOATS[:50]
+    wanted = vectorized(INTS[:50], x).tolist()
+    monkeypatch.delattr("autograph.calls.call.Call.run")
+    assert vectorized(INTS[:50], x).tolist() == wanted
+
+
 def test_a_long_kernel_is_refused(compiled, monkeypatch):
     monkeypatch.setattr("autograph_runtime.engines.cuda.kernel._MOST_LINES", 10)
     report = autograph(ladder, engine="one lane").explain(INTS, FLOATS)

@@ -86,5 +86,6 @@ class CudaProgram(Program):
         """Hand on the lanes that failed a check. Return those that only need more turns."""
         statuses, lanes = np.divmod(np.sort(left), 1 << STATUS_SHIFT)
         lanes = lanes if among is None else among[lanes]
-        tile.hand_on(lanes[statuses == GIVEN_UP])
+        if len(given_up := lanes[statuses == GIVEN_UP]):
+            tile.hand_on(given_up)
         return lanes[statuses == UNFINISHED]

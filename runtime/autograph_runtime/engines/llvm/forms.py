@@ -115,7 +115,8 @@ def write_primitive(op: Operation, *operands: Vector) -> Vector:
         return checked(op, op.checks, form(*operands), *operands)
     usual, hard = elementary.IN_LINE[name](*operands)
     rare = [check for check in op.checks if check.name in _ONLY_HARD]
-    general = partial(_from_c, name, group.width > 1, *operands)  # few lanes, so one by one
+    is_lane_by_lane = group.width > 1  # as the exact functions go, which suits a few lanes
+    general = partial(_from_c, name, is_lane_by_lane, *operands)
     result = group.unless(hard, usual, lambda: checked(op, rare, general(), *operands))
     return checked(op, [c for c in op.checks if c.name not in _ONLY_HARD], result, *operands)
 
