@@ -49,6 +49,18 @@ def test_host_arrays(function, tile, monkeypatch):
     assert_matches_python(function, INTS, FLOATS, engine="cuda")
 
 
+def test_host_arrays_may_be_larger_than_the_memory_of_the_device():
+    pool, n = cupy.cuda.MemoryPool(), np.arange(40_000_000)
+    pool.set_limit(size=n.nbytes // 2)
+    vectorized = autograph(ladder, engine="cuda", fallback="error", threads=2)
+    cupy.cuda.set_allocator(pool.malloc)
+    try:
+        got = vectorized(n, -2.0)
+    finally:
+        cupy.cuda.set_allocator(cupy.get_default_memory_pool().malloc)
+    assert pool.total_bytes() and (got == n + 2.0 * 1.1).all()
+
+
 @pytest.mark.parametrize("call", CALLS)
 def test_streams_rows_and_derivatives(call):
     assert_runs_on("cuda", call)
