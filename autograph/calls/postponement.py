@@ -4,10 +4,10 @@ from autograph_runtime.ir import Cause
 
 from autograph.calls.report import QUICKER
 
-PATIENCE = 15_000  # steps of a trace: about three seconds, with the compiling that follows
+PATIENCE = 40_000  # steps of a trace: a few seconds, with the compiling that follows
 CAUSE = Cause(f"{QUICKER}: the function is large, and so few elements would not repay compiling it")
 
-_ALLOWANCE = 5.0  # seconds that a large function may well take to trace and compile
+_ALLOWANCE = 10.0  # seconds that a large function may well take to trace and compile
 
 
 class Postponement:

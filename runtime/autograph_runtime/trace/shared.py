@@ -31,7 +31,7 @@ from autograph_runtime.trace.values import (
 from autograph_runtime.transforms.optimize.copy_graph import copy_operation
 
 _MOST_KEPT = 1024
-_CALL_STEPS = 75  # as long as a typical definition takes to inline, optimise and compile
+_CALL_STEPS = 200  # as long as a typical definition takes to inline, optimise and compile
 
 
 class _Definition(NamedTuple):
