@@ -51,7 +51,7 @@ class Builder:
         return self.add("Search", [table, key], [int], attrs={"side": side}).outputs[0]
 
     def mapped(self, function, operands, *types, **attrs):
-        attrs |= {"function": function, "label": "a function"}
+        attrs = {"function": function, "label": "a function", **attrs}
         return self.add(opcodes.External, operands, types, checks=(MAY_FAIL,), attrs=attrs).outputs
 
     def stop(self, name, *test):
