@@ -43,7 +43,8 @@ class Plan:
         self._inlined = cache(inline) if inline and has_subgraphs else lambda: graph
         self._varies = [value.op.attrs["mode"] == "varying" for value in graph.inputs]
         with deep_recursion():
-            costs = {engine: engine.cost(graph) for engine in registry.installed()}
+            eligible = (e for e in registry.installed() if e.automatic or e.name == wanted)
+            costs = {engine: engine.cost(graph) for engine in eligible}
             automatic = (e for e in costs if e.automatic and costs[e] < math.inf)
             ranked = sorted(automatic, key=costs.__getitem__)
             self._complete = next(engine for engine in ranked if engine.complete)
