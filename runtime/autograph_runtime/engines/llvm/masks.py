@@ -164,11 +164,14 @@ class MaskEmitter(Emitter):
         group, f, [body] = self.group, self.function, op.blocks
         inputs = [self.read(value) for value in op.inputs]
         before, used = group.live, self.machine.used
-        uniform = self._uniform_state(op, inputs, set())
-        if not (in_step := 0 in uniform):  # lanes leave at different turns, with different values
-            kept = {at for at, output in enumerate(op.outputs) if output in used}
-            uniform = self._uniform_state(op, inputs, kept)
-        state = [Variable(first, at in uniform) for at, first in enumerate(inputs[1:], 1)]
+        uniform = self._uniform_state(op, inputs)
+        in_step = 0 in uniform  # or else lanes leave at different turns, with different values
+        state = {at: Variable(first, at in uniform) for at, first in enumerate(inputs) if at}
+        kept = {
+            at: Variable(inputs[at]) if at in uniform else state[at]
+            for at in state
+            if op.outputs[at] in used and not in_step
+        }
         running, present = Variable(group.sift(before & inputs[0])), Variable(before)
         with f.when((begins or group.any)(running.get())):
             failed = RareLanes(group)
@@ -177,12 +180,15 @@ class MaskEmitter(Emitter):
             self.machine.spend(group, 0)
             f.enter(top := f.label())
             group.live = entering = running.get()
-            old = [variable.get() for variable in state]
+            old = [variable.get() for variable in state.values()]
             self.values.update(zip(body.parameters, [group.constant(True), *old], strict=True))
             with group.in_turn(failed):
                 again, *new = self.block(body) or [group.constant(False), *old]
-            for variable, output, a, b in zip(state, op.outputs[1:], new, old, strict=True):
-                variable.set(entering.select(a, b) if output in used and not in_step else a)
+            for (at, variable), value in zip(state.items(), new, strict=True):
+                if at in kept:
+                    kept[at].set(entering.select(value, kept[at].get()))
+                if kept.get(at) is not variable:
+                    variable.set(value)
             if not (all_stay := group.live is entering):
                 present.set(present.get() ^ (entering ^ group.live))
             if not (keeps_all := in_step and all_stay and not goes_on):
@@ -195,12 +201,13 @@ class MaskEmitter(Emitter):
             if not goes_on:
                 f.branch(group.any(going & running.get()), resume, rarely=True)
         group.live = before if all_stay else present.get()
-        return running.get(), [group.constant(False), *(variable.get() for variable in state)]
+        last = [variable.get() for variable in (state | kept).values()]
+        return running.get(), [group.constant(False), *last]
 
-    def _uniform_state(self, op: Operation, first: list[Vector], but: set[int]) -> set[int]:
+    def _uniform_state(self, op: Operation, first: list[Vector]) -> set[int]:
         """The places in a loop's state that every lane agrees on at each turn."""
         [body] = op.blocks
-        places = {at for at, value in enumerate(first) if value.uniform} - but
+        places = {at for at, value in enumerate(first) if value.uniform}
         while True:
             inside = {body.parameters[at] for at in places}
             for step in body.operations:
