@@ -34,12 +34,14 @@ def _trigonometric_tail(first: int) -> list[float]:
 
 def _sine(x: Vector, quarter_turns: int) -> Vector:
     """sin(x + quarter_turns * pi / 2). LLVM shares the work between a sine and a cosine."""
+    if x.group.target.is_avx512:
+        return tabulated.sine(x, quarter_turns)
     shifted = fma(x, float(2 / series.PI), SHIFTER)
     turns, rest = shifted - SHIFTER, x
-    for piece in series.pieces(series.PI / 2, 3):
+    for piece in series.pieces(series.PI / 2, 3, from_below=True):
         rest = fma(turns, -piece, rest)
     z = rest * rest
-    sine = fma(rest * z, -polynomial(z, _trigonometric_tail(3)), rest)
+    sine = fma(fma(rest, z, 0.0), -polynomial(z, _trigonometric_tail(3)), rest)  # -0.0 stays
     cosine = fma(z, fma(z, polynomial(z, _trigonometric_tail(4)), -0.5), 1.0)
     quadrant = shifted.view(INT)
     odd = quadrant.shift_left(63) < 0
@@ -48,7 +50,7 @@ def _sine(x: Vector, quarter_turns: int) -> Vector:
 
 
 def sin(x: Vector) -> Approximation:
-    return (x == 0).select(x, _sine(x, 0)), abs(x) > _LARGEST_ANGLE  # zero keeps its sign
+    return _sine(x, 0), abs(x) > _LARGEST_ANGLE
 
 
 def cos(x: Vector) -> Approximation:

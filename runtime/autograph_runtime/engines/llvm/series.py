@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
+from math import nextafter
 
 from autograph_runtime.engines.llvm.vectors import Vector
 
@@ -28,15 +29,16 @@ def ln(number: Fraction) -> Fraction:
     return Fraction(total * s, 2**180)
 
 
-def pieces(number: Fraction, count: int) -> list[float]:
-    """Ever smaller floats that add up to `number`.
+def pieces(number: Fraction, count: int, from_below: bool = False) -> list[float]:
+    """Ever smaller floats that add up to `number`. Those that come `from_below` are all positive.
 
     >>> pieces(PI, 2)
     [3.141592653589793, 1.2246467991473532e-16]
     """
     found: list[float] = []
     for _ in range(count):
-        found.append(float(number))
+        near = float(number)
+        found.append(nextafter(near, 0) if from_below and near > number else near)
         number -= Fraction(found[-1])
     return found
 

@@ -1,12 +1,12 @@
-"""Logarithms and exponentials for AVX-512, where one instruction picks from 16 constants.
+"""Elementary functions for AVX-512, where one instruction picks from 16 constants.
 
-A table brings the argument 16 times nearer to zero, so polynomials are short and nothing divides.
+A table brings the argument nearer to zero, so polynomials are short and nothing divides.
 """
 
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import cache
-from math import factorial
+from math import factorial, sqrt
 
 import numpy as np
 
@@ -79,3 +79,32 @@ def exponential(x: Vector) -> Vector:
         return x.group.function.intrinsic(a.type, "x86.avx512.mask.scalef.pd.512", *operands)
 
     return x.group.map(FLOAT, scale, fma(root, growth, root), k)
+
+
+@cache
+def _trigonometric_tail(first: int, terms: int) -> list[float]:
+    """-1/first! + z/(first + 2)! - ..., for z up to a little over (pi / 16)**2."""
+    taylor = [Fraction(-((-1) ** n), factorial(first + 2 * n)) for n in range(8)]
+    return series.economize(taylor, Fraction(0), Fraction(387, 10000), terms)
+
+
+_RISE = [0.3826834323650898, sqrt(0.5), 0.9238795325112867]  # sin(n * pi / 8), rounded
+_ARCH = [*_RISE, 1.0, *reversed(_RISE)]
+_SINES = [-0.0, *_ARCH, -0.0, *(-sine for sine in _ARCH)]
+
+
+def sine(x: Vector, quarter_turns: int) -> Vector:
+    """sin(x + quarter_turns * pi / 2), with x as a + r, where a is in sixteenths of a turn.
+
+    LLVM shares the work between a sine and a cosine. The zeros are signed so that -0.0 stays.
+    """
+    shifted = fma(x, float(8 / series.PI), SHIFTER)
+    steps, r = shifted - SHIFTER, x
+    for piece in series.pieces(series.PI / 8, 3, from_below=True):
+        r = fma(steps, -piece, r)
+    z = r * r
+    sin_r = fma(fma(r, z, 0.0), polynomial(z, _trigonometric_tail(3, 4)), r)
+    cos_r_less_one = fma(z, polynomial(z, _trigonometric_tail(2, 5)), 0.0)
+    sin_a, cos_a = (_pick(_SINES[at:] + _SINES[:at], shifted) for at in (0, 4))
+    height, slope = (cos_a, -sin_a) if quarter_turns else (sin_a, cos_a)
+    return fma(height, cos_r_less_one, fma(slope, sin_r, height))
