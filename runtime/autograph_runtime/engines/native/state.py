@@ -9,8 +9,9 @@ from autograph_runtime.engines.native.stages import Stage, Stages
 from autograph_runtime.ir import Value
 
 LARGEST_GROUP = 32
+_WHOLE_GROUPS = 3 * LARGEST_GROUP  # groups of any size fill so many lanes exactly, as a batch needs
 # Lanes that go through together: few enough for queues in the cache, or enough for Python.
-_BATCH, _LONG_BATCH = 1 << 11, 1 << 14
+_BATCH, _LONG_BATCH = 6 << 10, 1 << 14
 MOST_GIVEN_UP = 1 << 14  # that wait after a batch
 _QUEUED_WORDS = 1 << 21  # past this, batches are shorter
 
@@ -63,7 +64,7 @@ class Offsets:
         answers = max((1 + len(s.call_out.outputs) for s in queued if s.call_out), default=0)
         wanted = _BATCH if queued and not answers else _LONG_BATCH
         fitting = min(wanted, _QUEUED_WORDS // (1 + shared + answers))
-        self.batch = max(1, fitting // LARGEST_GROUP) * LARGEST_GROUP
+        self.batch = max(1, fitting // _WHOLE_GROUPS) * _WHOLE_GROUPS
         self.given_up = self.take(MOST_GIVEN_UP + self.batch + 4 * LARGEST_GROUP)
         self.answers = [self._take_column() for _ in range(answers)]  # to a queue's call-out
         offsets = [self._take_column() for _ in range(shared)]

@@ -17,7 +17,7 @@ from autograph_runtime.ir import opcodes as o
 from autograph_runtime.ir.analysis.uses import operations
 
 _MOST = 0.75  # of a group: so many lanes take a loop or an arm without a detour
-_COLUMN_WORK, _DISORDER_WORK = 16, 60  # what a queue costs a vector, and the first one besides
+_COLUMN_WORK, _DISORDER_WORK = 10, 30  # what a queue costs a vector, and the first one besides
 # In the instructions of `costs`: past these sizes, fewer vectors are in flight.
 _SHORT_LOOP, _LONG_LOOP = 25, 150
 _SHORT_GRAPH, _LARGE_STAGE, _LARGE_GRAPH = 450, 600, 3000
@@ -44,8 +44,8 @@ def _vectors_in_flight(host: Host, stage: Stage) -> int:
     vectors = max(2, min(host.target.registers // held, 4))
     if any(map(has_long_latency, loops)) and not host.target.has_predicates:
         vectors = min(2 * vectors, 6 if code < _SHORT_LOOP else 4)
-    if stage is host.stages.all[0]:  # its groups must fill a batch exactly
-        vectors = 4 if vectors >= 4 else 2
+    elif any(sum(op.type is o.Div for op in loop.walk()) > 1 for loop in loops):
+        vectors = min(vectors, 3)  # they keep the divider busy
     return min(vectors, LARGEST_GROUP // host.target.width)
 
 
@@ -156,19 +156,25 @@ class VectorWriter(StageWriter):
         self._emitter.skip_if_idle()
 
     def _write_loop(self, op: Operation, head: Stage) -> Sequence[Vector]:
-        """Turn until idle lanes have wasted what a queue would cost. A lone group runs on."""
+        """Turn until idle lanes have wasted what a queue would cost. A lone group runs on.
+
+        It goes by the count of the turn before. The processor cannot guess where the loop ends,
+        but it then finds out while the last turn is still running.
+        """
         group, f, host = self.group, self.function, self._host
         work = host.estimates.turn_work(op.blocks[0])
         price = _COLUMN_WORK * (2 + len(head.columns)) + _DISORDER_WORK * bool(self._position)
-        wasted = f.local(word(0))
+        wasted, counted = f.local(word(0)), f.local(word(group.size))
 
         def goes_on(running: Vector) -> Ref:
-            count = group.count(running)
+            count = f.load("i64", counted)
+            f.store(left := group.count(running), counted)
             idle = f.binary("sub", word(group.size), count)
             if not self._position:
                 idle = f.select(f.binary("icmp sle", self._stop, group.size), word(0), idle)
             f.store(total := f.binary("add", f.load("i64", wasted), idle), wasted)
-            return f.binary("icmp ult", f.binary("mul", total, work), f.binary("mul", count, price))
+            loss, cost = f.binary("mul", total, work), f.binary("mul", count, price)
+            return f.binary("and", f.binary("icmp ne", left, 0), f.binary("icmp ult", loss, cost))
 
         begins = self._are_most if self._position else group.any
         running, state = self._emitter.turns(op, begins, goes_on)
@@ -181,7 +187,8 @@ class VectorWriter(StageWriter):
 
     def _send(self, stage: Stage, values: Sequence[Vector]) -> None:
         f, length = self.function, self._lengths[stage]
-        with self.group.only(self.group.retire()):
+        is_loop = self._stage in self._stage.successors  # a group then sends lanes both ways
+        with self.group.only(self.group.retire(), skip=not is_loop):
             f.store(self._append(stage, values, f.load("i64", length)), length)
 
     def _write_result(self, result: Vector, array: Ref) -> None:
