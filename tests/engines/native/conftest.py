@@ -8,9 +8,10 @@ collect_ignore_glob = [] if importlib.util.find_spec("llvmlite") else ["*.py"]
 
 @pytest.fixture(params=[1, 2, 4, 8])
 def width(request, monkeypatch):
-    from autograph_runtime.engines.native import jit
+    from autograph_runtime.engines.native import jit, state
 
     monkeypatch.setattr(jit, "_forced_width", request.param)
+    monkeypatch.setattr(state, "_BATCH", 1000)  # so that short arrays span several
 
 
 @pytest.fixture

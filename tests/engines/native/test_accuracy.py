@@ -27,6 +27,7 @@ def sample(rng):
         signs * 2 ** rng.uniform(-60, 45, COUNT),
         1 + signs * 2 ** rng.uniform(-53, 0, COUNT),
         signs * quarter_turns,
+        quarter_turns + signs * rng.uniform(0.99, 1.1, COUNT) * math.pi / 16,  # a table's worst
     ]
     numbers = np.concatenate(parts)
     return np.where(np.isnan(numbers), math.nan, numbers)

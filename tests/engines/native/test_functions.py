@@ -10,6 +10,7 @@ from unittest import mock
 import numpy as np
 import pytest
 from autograph_runtime.engines.native.program import NativeProgram
+from engines.running import RecordingTile, compiled
 
 from autograph import autograph, get_global_context
 
@@ -80,9 +81,28 @@ def listed(result):
     return result.tolist()
 
 
-@pytest.mark.parametrize(
-    "function", [collatz, largest_factor, first_pair, regimes, tables, recursive, generator]
-)
+def cube_root(n):
+    root = float(n)
+    for turn in range(14):
+        root, before = (2 * root + n / (root * root)) / 3, root
+        if before - root < 0.01 * turn:
+            break
+    return root, turn
+
+
+def counters(n):
+    turns, odd, height = 0, 1, 0.5
+    while odd < n % 50 and turns < 20:
+        if (n + turns) % 17 == 0:
+            break
+        turns, odd, height = turns + 1, odd + 2, height * 1.5 + turns
+    return turns, odd, height
+
+
+LOOPS = [collatz, largest_factor, first_pair, generator, cube_root, counters]
+
+
+@pytest.mark.parametrize("function", [*LOOPS, regimes, tables, recursive])
 def test_matches_python(function, width, given_up):
     vectorized, numbers = native(function, strict_math=True), np.arange(1, 2500)
     wanted = [function(n) for n in numbers.tolist()]
@@ -90,6 +110,13 @@ def test_matches_python(function, width, given_up):
         assert listed(vectorized(numbers[:size])) == wanted[:size]
     assert not given_up
     assert "NumPy engine" not in str(vectorized.explain(numbers))
+
+
+@pytest.mark.parametrize("function", LOOPS)
+def test_loops_across_whole_batches(function, given_up):
+    numbers = np.random.default_rng(0).integers(1, 2500, 13_001)
+    assert listed(native(function, threads=1)(numbers)) == [*map(function, numbers.tolist())]
+    assert not given_up
 
 
 def two_series(x):
@@ -123,6 +150,17 @@ def test_vast_results_with_many_lanes_given_up(threads, given_up):
     assert (thirds[n < 2**53] == n[n < 2**53] / 3).all()
     assert (small == (n < 7)).all() and (following == n + 1).all()
     assert len(given_up) >= 35_000
+
+
+@pytest.mark.parametrize("lead", [0, 1, 4, 6, 18, 50, 511])
+def test_vast_results_wherever_they_lie_in_a_page(lead):
+    size, graph = 300_032, autograph(lambda x: 2 * x + 1).graph(np.ones(1))
+    memory = np.arange(2.0 * size + 512)
+    x, out = memory[:size], memory[size + lead :][:size]
+    compiled(graph, "native").run([x], [out], RecordingTile(0, size, {}))
+    assert (out == 2 * x + 1).all()
+    assert (memory[size : size + lead] == np.arange(size, size + lead)).all()
+    assert memory[2 * size + lead] == 2 * size + lead
 
 
 @pytest.fixture

@@ -1,12 +1,13 @@
 """Moving groups of lanes between registers and arrays. In an array, a bool is one byte."""
 
-from autograph_runtime.engines.llvm.assembly import Ref
+from autograph_runtime.engines.llvm.assembly import Function, Ref
 from autograph_runtime.engines.llvm.vectors import BOOL, FLOAT, INT, Group, Vector
 from autograph_runtime.ir import Kind
 
 _ITEMS = {BOOL: "i8", INT: "i64", FLOAT: "double"}
 _MANGLED = {BOOL: "i8", INT: "i64", FLOAT: "f64"}
-_LINE = 64  # bytes
+_LINE, _PAGE = 64, 4096  # bytes
+_WAKE = 6 * _LINE  # about what stores that pass the caches have in flight
 
 
 def _decode(group: Group, kind: Kind, items: Ref) -> Ref:
@@ -48,6 +49,17 @@ def stream(value: Vector, array: Ref, start: Ref, wanted: Ref) -> None:
         f.jump(end)
     store(value, array, start)
     f.enter(end)
+
+
+def is_clear_of(f: Function, streamed: Ref, read: Ref) -> Ref:
+    """Whether loads from one array keep their speed while another is streamed at the same pace.
+
+    Zen 4 takes a load for part of a store that is just behind it at the same place in another page
+    (4K aliasing). If the two also overlap by half of 32 bytes, a short loop takes twice as long.
+    """
+    lead = f.binary("sub", *(f.cast("ptrtoint", array, "i64") for array in (streamed, read)))
+    is_far = f.binary("icmp uge", f.binary("urem", lead, _PAGE), _WAKE)
+    return f.binary("or", is_far, f.binary("icmp eq", f.binary("urem", lead, 32), 0))
 
 
 def prefetch(group: Group, kind: Kind, array: Ref, start: Ref, writing: bool) -> None:

@@ -12,7 +12,7 @@ from autograph_runtime.engines.native.host import Host
 from autograph_runtime.engines.native.stage_writer import StageWriter
 from autograph_runtime.engines.native.stages import Stage
 from autograph_runtime.engines.native.state import LARGEST_GROUP, Field
-from autograph_runtime.ir import Operation
+from autograph_runtime.ir import Operation, Value
 from autograph_runtime.ir import opcodes as o
 from autograph_runtime.ir.analysis.uses import operations
 
@@ -97,14 +97,27 @@ class VectorWriter(StageWriter):
     def _is_vast(self) -> Ref:
         return self.function.binary("icmp sgt", self._state.fixed(Field.SIZE), _CACHED_LANES)
 
+    def _streams(self, result: Ref) -> Ref:
+        """Whether a result's stores had best go past the caches."""
+        f = self.function
+        with f.in_prologue():
+            wanted = self._is_vast()
+            for _, at in self._arrays_read():
+                is_clear = arrays.is_clear_of(f, result, self._state.fixed(at, "ptr"))
+                wanted = f.binary("and", wanted, is_clear)
+        return wanted
+
+    def _arrays_read(self) -> list[tuple[Value, int]]:
+        inputs, used = self._offsets.inputs.items(), self._host.used
+        return [(v, at) for v, at in inputs if v in used and v.op.attrs["mode"] == "varying"]
+
     def _elements(self) -> Vector:
         return self._lanes
 
     def _prefetch(self, position: Ref) -> None:
         """The processor's own guesses begin afresh on every page, and after each pause for work."""
         host, offsets = self._host, self._offsets
-        read = [(value, at) for value, at in offsets.inputs.items() if value in host.used]
-        fields = [(value, at, False) for value, at in read if value.op.attrs["mode"] == "varying"]
+        fields = [(value, at, False) for value, at in self._arrays_read()]
         if not self._is_alone:  # a lone stage writes past the caches
             results = zip(host.stages.graph.root.results or (), offsets.outputs, strict=True)
             fields += [(value, at, True) for value, at in results]
@@ -193,7 +206,7 @@ class VectorWriter(StageWriter):
 
     def _write_result(self, result: Vector, array: Ref) -> None:
         if self._position and self._is_alone and result.kind is not BOOL:
-            arrays.stream(result, array, self._position, self._is_vast())
+            arrays.stream(result, array, self._position, self._streams(array))
         elif self._position:
             arrays.store(result, array, self._position)
         else:
