@@ -1,5 +1,6 @@
 """Control flow for vectors of lanes: a branch is a mask, and every arm runs in turn."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import reduce
@@ -22,6 +23,7 @@ from autograph_runtime.engines.llvm.vectors import (
 from autograph_runtime.ir import Block, Constant, Operation, Value
 from autograph_runtime.ir import opcodes as o
 from autograph_runtime.ir.analysis.flow import arms
+from autograph_runtime.ir.analysis.uses import operations
 
 # Where their operands are the same in every lane, so are their results.
 _KEEP_UNIFORM = {o.Add, o.Sub, o.Mul, o.Neg, o.And, o.Or, o.Not, o.Select, o.ToFloat}
@@ -46,6 +48,13 @@ class Join:
     def finish(self) -> list[Vector]:
         self._group.live = self._arrived.get()
         return [variable.get() for variable in self._values]
+
+
+def _tallies(body: Block) -> set[int]:
+    """The places in a loop's state that nothing in it reads but their own step."""
+    reads = Counter(value for op in operations(body) for value in op.inputs)
+    places = enumerate(zip(body.parameters, body.results or (), strict=False))
+    return {at for at, (old, new) in places if reads[old] == 1 and not reads[new]}
 
 
 class MaskEmitter(Emitter):
@@ -164,10 +173,11 @@ class MaskEmitter(Emitter):
         group, f, [body] = self.group, self.function, op.blocks
         inputs = [self.read(value) for value in op.inputs]
         before, used = group.live, self.machine.used
-        uniform = self._uniform_state(op, inputs)
-        in_step = 0 in uniform  # or else lanes leave at different turns, with different values
+        uniform = self._uniform_state(op, inputs, set())
+        if not (in_step := 0 in uniform):  # lanes leave at different turns, with different values
+            uniform = self._uniform_state(op, inputs, _tallies(body))
         state = {at: Variable(first, at in uniform) for at, first in enumerate(inputs) if at}
-        kept = {
+        kept = {  # each lane's own last value, beside a uniform one for those that still run
             at: Variable(inputs[at]) if at in uniform else state[at]
             for at in state
             if op.outputs[at] in used and not in_step
@@ -204,10 +214,10 @@ class MaskEmitter(Emitter):
         last = [variable.get() for variable in (state | kept).values()]
         return running.get(), [group.constant(False), *last]
 
-    def _uniform_state(self, op: Operation, first: list[Vector]) -> set[int]:
+    def _uniform_state(self, op: Operation, first: list[Vector], but: set[int]) -> set[int]:
         """The places in a loop's state that every lane agrees on at each turn."""
         [body] = op.blocks
-        places = {at for at, value in enumerate(first) if value.uniform}
+        places = {at for at, value in enumerate(first) if value.uniform} - but
         while True:
             inside = {body.parameters[at] for at in places}
             for step in body.operations:

@@ -42,10 +42,13 @@ def _vectors_in_flight(host: Host, stage: Stage) -> int:
         return 2
     held = 2 + max(len(stage.columns), *(len(loop.inputs) for loop in loops))
     vectors = max(2, min(host.target.registers // held, 4))
-    if any(map(has_long_latency, loops)) and not host.target.has_predicates:
+    if host.target.has_predicates:
+        divisions = max(sum(op.type is o.Div for op in loop.walk()) for loop in loops)
+        vectors = min(vectors, 3 if divisions > 1 else 4)  # three keep the divider busy
+    elif any(map(has_long_latency, loops)):
         vectors = min(2 * vectors, 6 if code < _SHORT_LOOP else 4)
-    elif any(sum(op.type is o.Div for op in loop.walk()) > 1 for loop in loops):
-        vectors = min(vectors, 3)  # they keep the divider busy
+    else:  # masks take registers too
+        vectors -= vectors % 2
     return min(vectors, LARGEST_GROUP // host.target.width)
 
 
