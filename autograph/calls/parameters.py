@@ -17,8 +17,8 @@ from autograph_runtime.execute.columns import Same
 from autograph_runtime.execute.forms import Form
 from autograph_runtime.execute.keys import is_permanent, key_of
 from autograph_runtime.execute.layout import Encoded, Fixed, Layout, Record, Uniform, UniformArray
-from autograph_runtime.ir.kinds import INT_MAX, INT_MIN
-from autograph_runtime.trace.values import Struct
+from autograph_runtime.trace.classes import has_no_static_base
+from autograph_runtime.trace.values import Struct, is_number
 
 from autograph.staging import registry
 
@@ -34,7 +34,6 @@ _ITEM_TYPES: dict[Any, type] = {
     np.dtype(np.int64): int,
     np.dtype(bool): bool,
 }
-_HEAP_TYPE = 1 << 9  # Py_TPFLAGS_HEAPTYPE
 _CALLABLES: dict[type, Form] = {
     partial: Form(partial, ("func", "args", "keywords")),
     MethodType: Form(MethodType, ("__func__", "__self__")),
@@ -87,7 +86,7 @@ class _Opener:
     def open(self, value: Any, before: Layout | None, depth: int) -> Layout:
         cls, fixed = type(value), Fixed(value)
         same = before == fixed
-        if cls in _FLOATS or (cls is int and _fits_int(value) and _differs(before, fixed)):
+        if cls in _FLOATS or (cls is int and is_number(value) and _differs(before, fixed)):
             self.room -= 1
             return Uniform(cls)
         if cls is complex and (before == _COMPLEX or _differs(before, fixed)):
@@ -132,7 +131,7 @@ def _parts_of(value: Any) -> tuple[Form, Sequence[Any]] | None:
     if cls in _CALLABLES:
         parts = _callable_parts(value)
         return None if parts is None else (_CALLABLES[cls], parts)
-    if not _is_plain_class(cls):
+    if not _is_all_attributes(cls):
         return None
     fields = _fields(_slots(cls), value)
     return (Form(cls, tuple(fields)), [*fields.values()]) if {*map(type, fields)} <= {str} else None
@@ -155,13 +154,13 @@ def _is_named_tuple(cls: Any) -> bool:
     return hasattr(cls, "_fields") and not cls.__dictoffset__ and cls.__iter__ is tuple.__iter__
 
 
-def _is_plain_class(cls: type) -> bool:
+def _is_all_attributes(cls: type) -> bool:
     """Whether its instances keep all their state in attributes, and have no meaning of ours."""
     if cls is SimpleNamespace:
         return True
     if issubclass(cls, enum.Enum) or registry.type_for(Struct(cls)) is not registry.PLAIN:
         return False
-    in_python = all(b.__flags__ & _HEAP_TYPE and "__module__" in vars(b) for b in cls.__mro__[:-1])
+    in_python = has_no_static_base(cls) and all("__module__" in vars(b) for b in cls.__mro__[:-1])
     makes_itself = cls.__new__ is object.__new__ or dataclasses.is_dataclass(cls)
     return in_python and makes_itself and cls is not object
 
@@ -186,10 +185,6 @@ def _item_type(value: Any) -> type | None:
     """That of an array which can be an input. NumPy rounds differently in one with gaps."""
     is_table = type(value) is np.ndarray and value.ndim and value.size and value.flags.c_contiguous
     return _ITEM_TYPES.get(value.dtype) if is_table else None
-
-
-def _fits_int(value: int) -> bool:
-    return INT_MIN <= value <= INT_MAX
 
 
 def fitter(layout: Layout) -> Fit:
@@ -223,7 +218,7 @@ def _reader(form: Form) -> Callable[[Any], Any]:
 
 
 def _fit_number(cls: Any, value: Any, numbers: list[Any]) -> bool:
-    if type(value) is not cls or (cls is int and not _fits_int(value)):
+    if type(value) is not cls or (cls is int and not is_number(value)):
         return False
     numbers.append(value if cls is int else float(value))
     return True

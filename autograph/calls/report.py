@@ -14,10 +14,9 @@ from autograph_runtime.execute.planner import Plan
 from autograph_runtime.execute.tile import CallSite
 from autograph_runtime.ir import Cause, Source
 from autograph_runtime.ir.causes import InLibrary
+from autograph_runtime.trace.signals import PACKAGES
 
 QUICKER = "a plain loop is quicker"
-
-_OURS = ("autograph", "autograph_runtime")
 
 
 class Line(NamedTuple):
@@ -119,7 +118,7 @@ def describe(cause: Cause) -> str:
 def callers_level() -> int:
     """The `stacklevel` at which a warning from the calling function names the user's line."""
     level, frame = 1, sys._getframe(1)
-    while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] in _OURS:
+    while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] in PACKAGES:
         level, frame = level + 1, frame.f_back
     return level
 

@@ -30,8 +30,8 @@ from autograph_runtime.trace.values import (
     is_number,
     is_tuple,
     same,
+    scalar_of,
     type_of,
-    unboxed,
 )
 
 from autograph.staging.formulas import Formula
@@ -119,7 +119,7 @@ def item_type(array: Any) -> type:
         return array.label.flat.type  # type: ignore[no-any-return]
     if type(array) is Formula:
         return type(array.label.example[0])
-    item = unboxed(array) if type(array) is ZeroDim else array.get(ITEMS)
+    item = scalar_of(array) if type(array) is ZeroDim else array.get(ITEMS)
     for _ in shape_of(array):
         item = item[0]
     return type_of(item)
@@ -169,7 +169,7 @@ def grids_of(*values: Any) -> list[np.ndarray] | None:
 
 def _spread(value: Any) -> tuple[list[Any], tuple[int, ...]] | None:
     """The items of nested sequences in C order, and their shape."""
-    if type(value := unboxed(value)) is Choice or is_number(value):
+    if type(value := scalar_of(value)) is Choice or is_number(value):
         return [value], ()
     if type_of(value) is np.ndarray:
         shape = shape_of(value)

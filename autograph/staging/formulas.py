@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 from autograph_runtime.ir.kinds import NUMBER_KINDS
-from autograph_runtime.trace.plain import Template
+from autograph_runtime.trace.plain import real
 from autograph_runtime.trace.tables import is_tabular
 from autograph_runtime.trace.values import ITEMS, Mutable, Struct, Symbol, is_number
 
@@ -100,5 +100,5 @@ def _constant(value: Any) -> np.ndarray | None:
         return None
     if type(value) is np.ndarray and not value.flags.c_contiguous:
         return None
-    array = np.array(Template().builder(value)(()))
+    array = np.array(real(value))
     return array if array.dtype.type in NUMBER_KINDS else None

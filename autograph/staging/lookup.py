@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any
 
 from autograph_runtime.trace.active import Marker
+from autograph_runtime.trace.classes import is_sealed
 from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.tracer import current
 from autograph_runtime.trace.values import MODELS, Symbol, is_tuple, type_of
@@ -18,7 +19,6 @@ from autograph.staging.protocol import StagedType
 
 MISSING: Any = object()
 _LAZY_IMPORT = getattr(types, "LazyImportType", None)  # new in 3.15
-_IMMUTABLE_TYPE = 1 << 8  # Py_TPFLAGS_IMMUTABLETYPE
 _GETATTRO = 58  # Py_tp_getattro
 _slot = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_int)(
     ("PyType_GetSlot", ctypes.pythonapi)
@@ -61,10 +61,10 @@ def noted(value: Any) -> Any:
 def class_attribute(cls: type, name: str, after: type | None = None) -> Any:
     """What `name` is in the first class of `cls`'s MRO that has it, or MISSING."""
     bases = cls.__mro__
-    if not cls.__flags__ & _IMMUTABLE_TYPE:
+    if not is_sealed(cls):
         current().assumptions.read(cls, ("mro",), partial(getattr, cls, "__mro__"))
     for base in bases[bases.index(after) + 1 :] if after else bases:
-        if base.__flags__ & _IMMUTABLE_TYPE:
+        if is_sealed(base):
             found = vars(base).get(name, MISSING)
         else:
             found = read_entry(vars(base), name, base)
@@ -77,7 +77,7 @@ def special(value: Any, name: str) -> Any:
     """The method that the interpreter would use for an operator, unbound, or None."""
     if type(value) is Symbol and value.type is object:
         raise Unstageable("the class of an object that varies is not known")
-    if not type(value).__flags__ & _IMMUTABLE_TYPE and not isinstance(value, (*MODELS, Marker)):
+    if not is_sealed(type(value)) and not isinstance(value, (*MODELS, Marker)):
         if not is_tuple(value):  # an assignment to `__class__` can change it
             current().assumptions.read(value, "__class__", partial(type, value))
     found = class_attribute(type_of(value), name)

@@ -48,7 +48,7 @@ def compiled(graph, engine, passes=PIPELINE, strict_math=True):
     graph = inline(keep_subgraphs=engine != "scalar" and registry.find(engine).takes_subgraphs)
     check_graph(graph)
     if engine == "scalar":
-        return scalar.compile_graph(graph)
+        return scalar.ScalarProgram(graph)
     plan = Plan(graph, engine, inline)
     if plan.engine != engine and engine not in ("numpy", "native"):  # which refuse nothing
         pytest.skip(plan.remark)

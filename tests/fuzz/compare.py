@@ -150,7 +150,7 @@ class _Trial:
             stack.enter_context(patch.object(context, "make_plan", make_plan))
             stack.enter_context(patch.object(evaluation, "MAY_LOOP", False))
             if engine == "scalar":
-                registry.register(Engine("scalar", scalar.compile_graph))
+                registry.register(Engine("scalar", scalar.ScalarProgram))
                 stack.callback(registry.unregister, "scalar")
             stack.enter_context(patch.object(sweep, "_forced_tile_size", plan.tile))
             if plan.packing:

@@ -25,7 +25,7 @@ def test_random_graphs_keep_their_meaning(keep, monkeypatch):
     for seed in range(60):
         graph, inputs = random_case(seed, lanes=12, memory=True)
         check_graph(graph)
-        program = scalar.compile_graph(optimize(graph, True, checked(PIPELINE), keep))
+        program = scalar.ScalarProgram(optimize(graph, True, checked(PIPELINE), keep))
         assert_same(outcomes(program, graph, inputs), expected(graph, inputs), inputs)
 
 

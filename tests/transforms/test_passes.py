@@ -27,7 +27,7 @@ def optimised(build, *types):
     inputs = [column(items, cls) for items, cls in zip(lanes, types, strict=True)]
     result = optimize(graph, True, checked(PIPELINE))
     assert_same(
-        outcomes(scalar.compile_graph(result), graph, inputs), expected(graph, inputs), inputs
+        outcomes(scalar.ScalarProgram(result), graph, inputs), expected(graph, inputs), inputs
     )
     return operations(result)
 

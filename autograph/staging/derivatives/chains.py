@@ -15,7 +15,7 @@ from autograph_runtime.trace import arithmetic, exceptions, logic
 from autograph_runtime.trace.hints import Hint
 from autograph_runtime.trace.signals import Unstageable, current_source
 from autograph_runtime.trace.tracer import current
-from autograph_runtime.trace.values import Symbol, is_number, type_of, unboxed
+from autograph_runtime.trace.values import Symbol, is_number, scalar_of, type_of
 
 from autograph.staging import calls
 
@@ -116,7 +116,7 @@ def with_partials(
             found = unchecked(partial(calls.call, rule, *operands)) if rule else None
         except Unstageable:
             found = None
-        parts = [*map(unboxed, found if type(found) is tuple else [found])]
+        parts = [*map(scalar_of, found if type(found) is tuple else [found])]
         if len(parts) == len(results) and all(map(is_number, parts)):
             return parts
         return unchecked(partial(call_out, rule or _unknown))

@@ -19,7 +19,7 @@ from autograph_runtime.trace import arithmetic, logic
 from autograph_runtime.trace.branches import cond
 from autograph_runtime.trace.mapped import pure_call
 from autograph_runtime.trace.signals import Unstageable
-from autograph_runtime.trace.values import Symbol, is_number, type_of, unboxed
+from autograph_runtime.trace.values import Symbol, is_number, scalar_of, type_of
 
 from autograph.prelude import calculus
 from autograph.prelude.text.formatting import float_text
@@ -226,7 +226,7 @@ def _overload(function: Any, finish: Function, rule: Any) -> Function:
         result = _computed(function, *held, **kwargs)
         if not any(type(x) is Symbol and floats.is_float(x) for x in floats.numbers_of(result)):
             return result
-        return finish(result, rule, *map(unboxed, args), **kwargs)
+        return finish(result, rule, *map(scalar_of, args), **kwargs)
 
     def overload(*args: Any, **kwargs: Any) -> Any:
         is_wanted = order.get() and _computing.get() is not function

@@ -22,8 +22,8 @@ from autograph_runtime.trace.values import (
     Symbol,
     is_number,
     is_tuple,
+    scalar_of,
     type_of,
-    unboxed,
 )
 
 from autograph.staging import arrays, calls
@@ -155,7 +155,7 @@ def call(
     """
 
     def attempt(*values: Any) -> Any:
-        values = tuple(map(unboxed, values))
+        values = tuple(map(scalar_of, values))
         spread = [*map(_parts, values)]
         if any(
             not parts and not arrays.is_static(v) for v, parts in zip(values, spread, strict=True)

@@ -10,7 +10,7 @@ from autograph_runtime.ir.primitives import PRIMITIVES, Primitive, checks
 from autograph_runtime.trace import arithmetic, exceptions, logic
 from autograph_runtime.trace.arithmetic import convert, kind_of, primitive, retype
 from autograph_runtime.trace.branches import cond
-from autograph_runtime.trace.values import is_number, unboxed
+from autograph_runtime.trace.values import is_number, scalar_of
 from autograph_runtime.trace.wide import floats
 from autograph_runtime.trace.wide.words import is_wide
 
@@ -27,7 +27,7 @@ from autograph.staging.protocol import (
 
 def _floats(*args: Any) -> list[Any] | None:
     """The arguments as `math` takes them, if they are numbers and one is symbolic."""
-    args = tuple(floats.to_float(x) if is_wide(x) else unboxed(x) for x in args)
+    args = tuple(floats.to_float(x) if is_wide(x) else scalar_of(x) for x in args)
     args = tuple(x if is_number(x) else by_method("__float__", x, returns=float) for x in args)
     return [convert(x, Kind.FLOAT) for x in args] if symbolic_numbers(*args) else None
 

@@ -10,7 +10,7 @@ from autograph_runtime.trace import arithmetic, logic
 from autograph_runtime.trace.arithmetic import convert, primitive, retype
 from autograph_runtime.trace.plain import is_atom_type
 from autograph_runtime.trace.signals import Unstageable
-from autograph_runtime.trace.values import Symbol, type_of, unboxed
+from autograph_runtime.trace.values import Symbol, scalar_of, type_of
 from autograph_runtime.trace.wide import operators as wide
 from autograph_runtime.trace.wide.division import divide
 from autograph_runtime.trace.wide.words import is_int, is_wide
@@ -38,7 +38,7 @@ def by_method(name: str, value: Any, *args: Any, returns: type = object) -> Any:
 
 
 def _float(x: Any) -> Any:
-    if symbolic_numbers(x := unboxed(x)):
+    if symbolic_numbers(x := scalar_of(x)):
         return retype(convert(x, Kind.FLOAT), float)
     return by_method("__float__", x, returns=float)
 
@@ -56,7 +56,7 @@ def _to_int(opcode: Opcode, method: str, x: Any) -> Any:
 
 
 def _int(x: Any, /) -> Any:
-    return _to_int(opcodes.ToInt, "__int__", unboxed(x))
+    return _to_int(opcodes.ToInt, "__int__", scalar_of(x))
 
 
 def _index(x: Any, /) -> Any:

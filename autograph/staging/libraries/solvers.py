@@ -10,7 +10,7 @@ from autograph_runtime.trace.branches import split
 from autograph_runtime.trace.hints import Hint
 from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.tracer import current
-from autograph_runtime.trace.values import Struct, Symbol, is_number, type_of, unboxed
+from autograph_runtime.trace.values import Struct, Symbol, is_number, scalar_of, type_of
 
 from autograph.prelude.solvers import kronrod, normal, steps
 from autograph.staging import calls, containers
@@ -21,7 +21,7 @@ def to_double(value: Any) -> Any:
     """What a function written in C makes of a number."""
 
     def convert(one: Any) -> Any:
-        if not is_number(one := unboxed(one)):
+        if not is_number(one := scalar_of(one)):
             raise Unstageable(f"a solver is given a {type_of(one).__name__} for a float")
         return arithmetic.retype(arithmetic.convert(one, Kind.FLOAT), float)
 

@@ -7,7 +7,7 @@ import numpy as np
 from autograph_runtime.ir import Kind
 from autograph_runtime.trace.arithmetic import convert
 from autograph_runtime.trace.plain import real
-from autograph_runtime.trace.values import is_number, type_of, unboxed
+from autograph_runtime.trace.values import is_number, scalar_of, type_of
 from scipy import interpolate
 
 from autograph.staging import arrays, containers
@@ -33,11 +33,11 @@ def _call(curve: Any, x: Any, *args: Any, **kwargs: Any) -> Any:
 
     if example.ndim > 1 or (example.ndim and getattr(curve, "axis", 0)):
         return NotImplemented  # the lanes would not be along the first axis
-    if is_number(unboxed(x)):
+    if is_number(scalar_of(x)):
         return at(x)
     if example.ndim or type_of(x) not in (np.ndarray, list, tuple):
         return NotImplemented
-    return arrays.elementwise(lambda point: unboxed(at(point)), x)
+    return arrays.elementwise(lambda point: scalar_of(at(point)), x)
 
 
 def _inner_point(curve: Any) -> Any:
@@ -72,7 +72,7 @@ def _other_slope(curve: Any, x: Any) -> Any:
 
 
 def _splev(x: Any, tck: Any, der: Any = 0, ext: Any = 0) -> Any:
-    if not is_number(unboxed(x)) or not containers.is_sequence(tck):
+    if not is_number(scalar_of(x)) or not containers.is_sequence(tck):
         return NotImplemented
     if not arrays.is_static(tck := containers.spread(tck), der, ext) or np.ndim(real(tck[1])) != 1:
         return NotImplemented
@@ -85,7 +85,7 @@ def _splev_slope(x: Any, tck: Any, der: int, ext: int) -> Any:
 
 
 def _bisplev(x: Any, y: Any, tck: Any, dx: Any = 0, dy: Any = 0) -> Any:
-    if not symbolic_numbers(unboxed(x), unboxed(y)) or not containers.is_sequence(tck):
+    if not symbolic_numbers(scalar_of(x), scalar_of(y)) or not containers.is_sequence(tck):
         return NotImplemented
     if not arrays.is_static(tck := containers.spread(tck), dx, dy) or (dx, dy) != (0, 0):
         return NotImplemented
@@ -101,7 +101,7 @@ def _at_pairs(x: Any, y: Any, tck: Any) -> Any:
 
 
 def _surface(surface: Any, x: Any, y: Any, dx: Any = 0, dy: Any = 0, grid: Any = True) -> Any:
-    if type(surface) not in _SURFACES or not symbolic_numbers(x := unboxed(x), y := unboxed(y)):
+    if type(surface) not in _SURFACES or not symbolic_numbers(x := scalar_of(x), y := scalar_of(y)):
         return NotImplemented
     if not arrays.is_static(dx, dy, grid) or (dx, dy) != (0, 0):
         return NotImplemented

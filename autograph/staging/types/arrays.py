@@ -25,8 +25,8 @@ from autograph_runtime.trace.values import (
     Symbol,
     ZeroDim,
     is_number,
+    scalar_of,
     type_of,
-    unboxed,
 )
 
 from autograph.staging import arrays, calls, cursors, items, operators, sites
@@ -67,7 +67,7 @@ class Arrays(StagedType):
         return _operator(symbol, value)
 
     def truth(self, value: Any) -> Any:
-        return operators.truth(unboxed(value)) if type(value) is ZeroDim else NotImplemented
+        return operators.truth(scalar_of(value)) if type(value) is ZeroDim else NotImplemented
 
     def length(self, value: Any) -> Any:
         return shape[0] if (shape := arrays.shape_of(value)) else NotImplemented
@@ -126,7 +126,7 @@ class Arrays(StagedType):
         if type(array) is np.ndarray and arrays.is_static(key):
             return pure_call(getitem, (array, key))
         if type(array) is ZeroDim and type(key) is tuple and not key:
-            return unboxed(array)
+            return scalar_of(array)
         _move_if_long(array, key, shape := arrays.shape_of(array))
         indexes = _indexes(key)
         if len(shape) == 1 and type(array) is Window and type(key) is slice and key.step is None:

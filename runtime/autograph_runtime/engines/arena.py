@@ -61,3 +61,24 @@ class Arena:
         if self.used <= _MOST_KEPT:
             _spare.append(self.words)
         del self.words
+
+
+class ArenaOwner:
+    """A tile, whose arena is not made until it is used. A subclass starts `_arena` as None."""
+
+    __slots__ = ("_arena",)
+    _arena: Arena | None
+
+    @property
+    def arena(self) -> Arena:
+        if self._arena is None:
+            self._arena = Arena()
+        return self._arena
+
+    def release(self) -> int:
+        """Give up the arena, once the results have been read. Returns the words that were used."""
+        if (arena := self._arena) is None:
+            return 0
+        self._arena = None
+        arena.release()
+        return arena.used

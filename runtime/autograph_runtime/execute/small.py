@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from autograph_runtime.engines import Program, Tile
-from autograph_runtime.engines.arena import Arena
+from autograph_runtime.engines.arena import ArenaOwner
 from autograph_runtime.execute import sweep
 from autograph_runtime.execute.context import get_global_context
 from autograph_runtime.execute.executable import Executable, InputSource, TileMemory
@@ -38,25 +38,15 @@ class _Lost(BaseException):
     """Unwinds the program."""
 
 
-class _Bet:
+class _Bet(ArenaOwner):
     """A tile that gives up where any other would need attention."""
 
-    __slots__ = ("size", "_deadline", "_arena")
+    __slots__ = ("size", "_deadline")
 
     def __init__(self, size: int) -> None:
         self.size = size
-        self._arena: Arena | None = None
+        self._arena = None
         self._deadline = monotonic() + POLL_INTERVAL
-
-    @property
-    def arena(self) -> Arena:
-        if self._arena is None:
-            self._arena = Arena()
-        return self._arena
-
-    def release(self) -> None:
-        if self._arena is not None:
-            self._arena.release()
 
     def bail(self, lanes: np.ndarray, cause: Cause) -> None:
         if len(lanes):

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from autograph_runtime.engines.arena import Arena
+from autograph_runtime.engines.arena import ArenaOwner
 from autograph_runtime.execute.slots import Span
 from autograph_runtime.ir import Cause, Operation, Source
 
@@ -32,20 +32,10 @@ class Watcher(Protocol):
     def before_calls(self, tile: "Tile") -> None: ...
 
 
-class Tile:
+class Tile(ArenaOwner):
     """What a program sees of the elements from `start` to `stop`."""
 
-    __slots__ = (
-        "start",
-        "stop",
-        "size",
-        "bails",
-        "calls",
-        "_watcher",
-        "_arena",
-        "_lanes",
-        "_next_poll",
-    )
+    __slots__ = ("start", "stop", "size", "bails", "calls", "_watcher", "_lanes", "_next_poll")
 
     def __init__(self, start: int, stop: int, watcher: Watcher | None = None) -> None:
         self.start = start
@@ -54,23 +44,9 @@ class Tile:
         self.bails: Bails = []
         self.calls: Counter[CallSite] = Counter()
         self._watcher = watcher
-        self._arena: Arena | None = None
+        self._arena = None
         self._lanes: np.ndarray | None = None  # the elements that enter, if not all do
         self._next_poll = monotonic() + POLL_INTERVAL
-
-    @property
-    def arena(self) -> Arena:
-        if self._arena is None:
-            self._arena = Arena()
-        return self._arena
-
-    def release(self) -> int:
-        """Give up the arena, once the results have been read. Returns the words that were used."""
-        if (arena := self._arena) is None:
-            return 0
-        self._arena = None
-        arena.release()
-        return arena.used
 
     def hand_on(self, lanes: np.ndarray) -> None:
         raise AssertionError("a complete engine handed lanes on")
@@ -96,8 +72,8 @@ class Tile:
     def count_calls(self, op: Operation, calls: int) -> None:
         self.calls[CallSite(op.attrs["label"], op.source)] += calls
 
-    def withhold(self, masks: list[tuple[np.ndarray, Cause]]) -> np.ndarray | None:
-        """Retire some elements before the program runs. Return the rest, unless that is all."""
+    def withhold(self, masks: list[tuple[np.ndarray, Cause]]) -> None:
+        """Retire some elements before the program runs. Its lanes are then the rest."""
         entering = np.ones(self.size, bool)
         for mask, cause in masks:
             self.bail((mask & entering).nonzero()[0], cause)
@@ -105,7 +81,6 @@ class Tile:
         if self.bails:
             self._lanes = entering.nonzero()[0]
             self.size = len(self._lanes)
-        return self._lanes
 
     def fail(self, cause: Cause) -> None:
         """Retire every element that has not been retired yet."""

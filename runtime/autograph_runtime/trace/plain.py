@@ -14,6 +14,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from autograph_runtime.trace import value_types
+from autograph_runtime.trace.classes import is_sealed
 from autograph_runtime.trace.settings import is_fixed_zone
 from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.tracer import current
@@ -38,7 +39,6 @@ IMMUTABLE: frozenset[type] = frozenset(
 )
 
 _CONSTRUCTORS = ("__init__", "__new__", "__new_member__", "__annotate_func__")
-_IMMUTABLE_CLASS = 1 << 8  # Py_TPFLAGS_IMMUTABLETYPE
 _CONTAINERS = (tuple, list, dict, set, frozenset)
 
 Filler = Callable[[Sequence[Any]], Any]
@@ -80,7 +80,7 @@ def is_atom(value: Any) -> bool:
 
 
 def _has_users_hooks(cls: type) -> bool:
-    own = [base for base in cls.__mro__ if not base.__flags__ & _IMMUTABLE_CLASS]
+    own = [base for base in cls.__mro__ if not is_sealed(base)]
     return any(_is_users_hook(*item) for base in own for item in vars(base).items())
 
 
@@ -141,8 +141,6 @@ class Template:
             self.originals[id(view)] = value, view
             return lambda items: view
         return lambda items: value
-
-    builder = filler
 
     def _spelled_out(self, container: InMemory) -> Filler:
         if (items := self._resolved.get(~id(container))) is None:

@@ -103,7 +103,7 @@ class _Snapshots:
         if type(value) is Mutable and value.type in (list, dict, np.ndarray):
             self._meet(value)
             return self._each(partial(self._container, value.type, depth), value.get(ITEMS))
-        if type(value) is Mutable and _is_plain_class(value.type) and not value.is_outside:
+        if type(value) is Mutable and _can_be_rebuilt(value.type) and not value.is_outside:
             self._meet(value)
             return self._instance(value, depth)
         if isinstance(value, Struct) and value.is_record:
@@ -208,7 +208,7 @@ def _is_rebuilt(layout: Layout) -> bool:
     return not splits or any(map(_is_rebuilt, layout.parts))
 
 
-def _is_plain_class(cls: type) -> bool:
+def _can_be_rebuilt(cls: type) -> bool:
     makers = [vars(base).get("__new__") for base in cls.__mro__[:-1]]
     builtin = any(type(maker) is BuiltinFunctionType for maker in makers)
     return not builtin and (dataclasses.is_dataclass(cls) or bool(cls.__dictoffset__))

@@ -10,6 +10,7 @@ from functools import partial
 from types import FunctionType
 from typing import Any, NamedTuple
 
+from autograph_runtime.execute.keys import Identity
 from autograph_runtime.ir import Block, Graph, Operation, opcodes
 from autograph_runtime.trace import exceptions, subgraphs
 from autograph_runtime.trace.branches import cond, only, where
@@ -78,7 +79,7 @@ def _signature(value: Any, inputs: list[Symbol]) -> Hashable:
     if cls in (bool, int, float, str, bytes, range):
         return cls, repr(value)
     if _is_fixed(value):
-        return _Identical(value)
+        return Identity(value)
     raise _Unshareable
 
 
@@ -96,17 +97,6 @@ def _is_fixed(value: Any) -> bool:
     if type(value) is FunctionType:  # one that another made, or that wraps one, holds anything
         return "<locals>" not in value.__code__.co_qualname and not vars(value)
     return vars(type(value)).get("is_constant") is True
-
-
-class _Identical:
-    def __init__(self, value: Any) -> None:
-        self.value = value
-
-    def __hash__(self) -> int:
-        return id(self.value)
-
-    def __eq__(self, other: object) -> bool:
-        return type(other) is _Identical and other.value is self.value
 
 
 def _with_parameters(value: Any, block: Block) -> Any:

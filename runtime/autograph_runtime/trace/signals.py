@@ -30,7 +30,7 @@ class Unstageable(AutographError, TypeError):
         self.hints = frozenset(hints)
 
 
-_PACKAGES = ("autograph", "autograph_runtime")
+PACKAGES = ("autograph", "autograph_runtime")
 _is_ours: dict[str, bool] = {}
 _caller: ContextVar[Source | None] = ContextVar("caller", default=None)  # of a library
 
@@ -41,14 +41,14 @@ def is_ours(value: object) -> bool:
 
 
 def is_our_definition(definition: type | FunctionType) -> bool:
-    return (definition.__module__ or "").partition(".")[0] in _PACKAGES
+    return (definition.__module__ or "").partition(".")[0] in PACKAGES
 
 
 def _runs_our_code(frame: FrameType) -> bool:
     file = frame.f_code.co_filename
     if (ours := _is_ours.get(file)) is None:
         roots = (
-            os.path.dirname(sys.modules[p].__file__ or "") for p in _PACKAGES if p in sys.modules
+            os.path.dirname(sys.modules[p].__file__ or "") for p in PACKAGES if p in sys.modules
         )
         ours = _is_ours[file] = file.startswith(tuple(root + os.sep for root in roots))
     return ours

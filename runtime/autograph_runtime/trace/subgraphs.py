@@ -76,9 +76,7 @@ class _Subgraph:
         self.start = self.tracer.checkpoint()
         self.arguments: list[Any] = [arguments]
         self.results: list[Any] = []
-        if (
-            cls := self.tracer.assumptions.recursive.get(function)
-        ) is not None:  # a guess that saves a round
+        if cls := self.tracer.assumptions.recursive.get(function):  # a guess that saves a round
             self.results.append(any_of(cls))
 
     def _shape(self, values: list[Any]) -> Shape:
@@ -86,9 +84,7 @@ class _Subgraph:
         return shape_of(values, lambda v: is_older(v) and not _holds_symbol(v))
 
     def _signature(self) -> Any:
-        return self._shape(self.arguments).signature, self.results and self._shape(
-            self.results
-        ).signature
+        return [self._shape(seen).signature for seen in (self.arguments, self.results) if seen]
 
     def trace(self) -> bool:
         """Trace the body until the shapes settle. False if it does not recurse after all."""
@@ -117,10 +113,8 @@ class _Subgraph:
         )
         self.op.blocks.append(block := Block(tracer.builder.graph, self.op, "body", name))
         block.parameters = [Symbol(self.op, cls, block) for cls in self.takes.types]
-        frame, given = (
-            Activation(self.function, block, self.recurse),
-            self.takes.build(iter(block.parameters)),
-        )
+        frame = Activation(self.function, block, self.recurse)
+        given = self.takes.build(iter(block.parameters))
         floor, tracer.path.heap.floor = tracer.path.heap.floor, self.start.serial
         try:
             with barred():

@@ -12,6 +12,7 @@ from autograph_runtime.trace import logic, memory, value_types
 from autograph_runtime.trace.active import UNSET
 from autograph_runtime.trace.arithmetic import convert, primitive
 from autograph_runtime.trace.branches import ladder, split
+from autograph_runtime.trace.classes import has_no_static_base
 from autograph_runtime.trace.mapped import mapped
 from autograph_runtime.trace.shapes import MAX_ALTERNATIVES, never, shape_of
 from autograph_runtime.trace.tracer import current
@@ -30,7 +31,6 @@ from autograph_runtime.trace.values import (
 
 _MAX_NESTING = 2
 _DENSE = 1 << 17  # the widest range of int keys that a table indexed by the key may cover
-_HEAP_TYPE = 1 << 9  # Py_TPFLAGS_HEAPTYPE
 
 
 def table(items: Sequence[Any], cls: type) -> Constant:
@@ -121,9 +121,8 @@ def _as_copy(item: Any, instances: bool, depth: int = 0) -> Any:
 def _is_plain_instance(item: Any) -> bool:
     """Whether all of its state is in its `__dict__`."""
     cls = type(item)
-    is_python = all(base.__flags__ & _HEAP_TYPE for base in cls.__mro__[:-1])
     is_bare = cls.__basicsize__ == _Bare.__basicsize__ and bool(cls.__dictoffset__)
-    return is_python and is_bare and not issubclass(cls, enum.Enum)
+    return has_no_static_base(cls) and is_bare and not issubclass(cls, enum.Enum)
 
 
 class _Bare:

@@ -104,23 +104,3 @@ def current() -> Tracer:
     if tracer is None:
         raise outside_graph()
     return tracer
-
-
-def _forward(part: str, names: str) -> None:
-    for name in names.split():
-        setattr(
-            Tracer,
-            name,
-            property(
-                lambda self, name=name: getattr(getattr(self, part), name),  # type: ignore[misc]
-                lambda self, value, name=name: setattr(getattr(self, part), name, value),  # type: ignore[misc]
-            ),
-        )
-
-
-# The old spellings, until their users have moved.
-_forward("builder", "graph block scope origin operation place emit value register input stop")
-_forward("path", "heap facts handlers handling calls")
-_forward("assumptions", "hints mask guards read data_reads outside_inputs")
-_forward("budget", "step spent")
-Tracer.by_hand = property(lambda self: not self.policy.replays)  # type: ignore[attr-defined]

@@ -152,7 +152,8 @@ class ZeroDim(Struct):
     """An array of no dimensions, such as `np.where` gives for scalars. Its part is its item."""
 
 
-def unboxed(value: Any) -> Any:
+def scalar_of(value: Any) -> Any:
+    """The item of an array of no dimensions. Any other value as it is."""
     return value.parts[0] if type(value) is ZeroDim else value
 
 

@@ -19,8 +19,8 @@ from autograph_runtime.trace.values import (
     Mutable,
     Symbol,
     is_number,
+    scalar_of,
     type_of,
-    unboxed,
 )
 
 from autograph.staging import arrays, calls
@@ -52,7 +52,7 @@ def cast(kind: Kind, x: Any) -> Any:
 
 
 def _scalar(kind: Kind, x: Any, /) -> Any:
-    return cast(kind, x) if symbolic_numbers(x := unboxed(x)) else NotImplemented
+    return cast(kind, x) if symbolic_numbers(x := scalar_of(x)) else NotImplemented
 
 
 # Making arrays
@@ -148,7 +148,7 @@ def _rearranged(name: str) -> Callable[..., Any]:
 
 
 def _reshape(a: Any, /, *shape: Any) -> Any:
-    if is_number(unboxed(a)) and arrays.is_static(shape) and real(shape) == ((),):
+    if is_number(scalar_of(a)) and arrays.is_static(shape) and real(shape) == ((),):
         return a if type_of(a) in (np.ndarray, *arithmetic.NUMPY_TYPES.values()) else _array(a)
     return _rearranged("reshape")(a, *shape)
 
@@ -178,7 +178,7 @@ def _where(condition: Any, x: Any, y: Any, /) -> Any:
 
 
 def _clip(a: Any, a_min: Any, a_max: Any) -> Any:
-    bounds = [unboxed(bound) for bound in (a_min, a_max) if bound is not None]
+    bounds = [scalar_of(bound) for bound in (a_min, a_max) if bound is not None]
     if not bounds or not all(map(is_number, bounds)) or arrays.is_static(a, *bounds):
         return NotImplemented
     if len(bounds) == 1:
@@ -253,7 +253,7 @@ def _sinc(x: Any) -> Any:
 
 
 def _item(x: Any) -> Any:
-    return plain(x) if symbolic_numbers(x := unboxed(x)) else NotImplemented
+    return plain(x) if symbolic_numbers(x := scalar_of(x)) else NotImplemented
 
 
 def _measure(answer: Callable[[tuple[int, ...]], Any], a: Any) -> Any:

@@ -12,7 +12,7 @@ from autograph_runtime.trace import logic, tables
 from autograph_runtime.trace.arithmetic import convert, kind_of
 from autograph_runtime.trace.branches import bail_where
 from autograph_runtime.trace.plain import real
-from autograph_runtime.trace.values import Symbol, is_number, type_of, unboxed
+from autograph_runtime.trace.values import Symbol, is_number, scalar_of, type_of
 
 from autograph.staging import arrays, calls, lookup
 from autograph.staging.libraries.numpy.overloading import overloads
@@ -42,7 +42,7 @@ def _sorted(value: Any) -> np.ndarray | None:
 
 def _for_each(form: Callable[[Any], Any], x: Any) -> Any:
     """`form` on a number that varies, or on each item of a small array."""
-    if type(x := unboxed(x)) is Symbol and is_number(x):
+    if type(x := scalar_of(x)) is Symbol and is_number(x):
         return form(x)
     return NotImplemented if arrays.is_static(x) else arrays.elementwise(form, x)
 

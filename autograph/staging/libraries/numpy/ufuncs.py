@@ -13,7 +13,7 @@ from autograph_runtime.trace.arithmetic import convert
 from autograph_runtime.trace.branches import split
 from autograph_runtime.trace.mapped import pure_call
 from autograph_runtime.trace.signals import Unstageable
-from autograph_runtime.trace.values import Symbol, type_of, unboxed
+from autograph_runtime.trace.values import Symbol, scalar_of, type_of
 
 from autograph.staging import arrays, formulas
 from autograph.staging.libraries import purity
@@ -49,7 +49,7 @@ def _scalar(value: Any) -> Any:
     """A ufunc takes an array of no dimensions as it takes its item."""
     if type(value) is np.ndarray and not arrays.shape_of(value):
         return pure_call(getitem, (value, ())) if arrays.item_type(value) in NUMBER_KINDS else value
-    return unboxed(value)
+    return scalar_of(value)
 
 
 def _on_arrays(function: np.ufunc, args: tuple[Any, ...], rules: dict[str, Any]) -> Any:

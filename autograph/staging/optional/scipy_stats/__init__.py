@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from autograph_runtime.trace.mapped import mapped
 from autograph_runtime.trace.signals import Unstageable
-from autograph_runtime.trace.values import Mutable, Poison, is_number, unboxed
+from autograph_runtime.trace.values import Mutable, Poison, is_number, scalar_of
 from scipy import stats
 
 from autograph.staging import arrays
@@ -57,7 +57,7 @@ def _evaluate(method: Function, family: Any, /, *args: Any, **kwargs: Any) -> An
             label, on_columns, numbers, derivative=rules, continuous=is_continuous, example=example
         )
 
-    if all(map(is_number, map(unboxed, values))):
+    if all(map(is_number, map(scalar_of, values))):
         return at(*values)
     if (found := arrays.elementwise(at, *values)) is NotImplemented:
         raise Unstageable(f"{family.name} is given something other than numbers")

@@ -53,8 +53,4 @@ class NumpyProgram(Program):
             self._run(Lanes(tile, None, None, tile.size), memory, 0, inputs, outputs)
 
 
-def compile_graph(graph: Graph) -> NumpyProgram:
-    return NumpyProgram(graph)
-
-
-ENGINE = Engine("numpy", compile_graph, cost=lambda graph: Costs()[graph.root], complete=True)
+ENGINE = Engine("numpy", NumpyProgram, cost=lambda graph: Costs()[graph.root], complete=True)
