@@ -219,3 +219,14 @@ def test_wider_ints_replay(engine):
     assert autograph(power, engine=engine)(sizes).tolist() == [3**n for n in sizes.tolist()]
     with pytest.raises(FallbackError, match="128 bits"):
         autograph(power, engine=engine, fallback="error")(sizes)
+
+
+def test_a_float_too_large_for_a_wide_int_names_that_limit(engine):
+    def weekday(x):
+        return math.floor(x) % 7
+
+    strict = autograph(weekday, engine=engine, fallback="error")
+    assert strict(np.array([1e30, -(2.0**127)])).tolist() == [weekday(1e30), weekday(-(2.0**127))]
+    for x in 2.0**128, -1e200:
+        with pytest.raises(FallbackError, match="128 bits"):
+            strict(np.array([x]))

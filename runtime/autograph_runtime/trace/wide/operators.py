@@ -1,5 +1,6 @@
 """Python's operators where an int is wide, or has been seen to outgrow a machine int."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -69,7 +70,12 @@ def unary(symbol: str, a: Any) -> Any:
 def to_int(rounding: Opcode, x: Symbol) -> Any:
     """A float as an int."""
     small = partial(machine.primitive, rounding)
-    wide = partial(floats.from_float, x, KEPT_BITS, small)
+
+    def wide() -> Any:
+        is_too_wide = logic.both(abs(x) >= 2.0**KEPT_BITS, abs(x) < math.inf)
+        bail_where(is_too_wide, f"an integer does not fit in {KEPT_BITS} bits")
+        return floats.from_float(x, KEPT_BITS, small)
+
     return _until_overflow(rounding, partial(small, x), wide)
 
 
