@@ -23,7 +23,7 @@ from autograph import status
 from autograph.converter import conversion
 from autograph.staging import effects, lookup, registry
 from autograph.staging.lookup import special, staged_type
-from autograph.staging.protocol import DECLINED
+from autograph.staging.protocol import DECLINED, accepts
 
 
 def invoke(function: Any, args: Sequence[Any]) -> Any:
@@ -87,11 +87,9 @@ def _try_overload(overload: Callable[..., Any], args: Any, kwargs: Any) -> Any:
     except Unstageable:
         raise
     except TypeError:
-        try:
-            inspect.signature(overload).bind(*args, **kwargs)
-        except TypeError:
-            return NotImplemented
-        raise
+        if accepts(inspect.signature(overload), args, kwargs):
+            raise
+        return NotImplemented
 
 
 def define(function: Any) -> Any:

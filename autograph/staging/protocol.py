@@ -10,7 +10,8 @@ rules: a method written in Python is traced, and a pure one is called.
 """
 
 import functools
-from collections.abc import Callable
+import inspect
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 from autograph_runtime.trace.branches import bail_where, only, split, where
@@ -79,6 +80,22 @@ class StagedType:
 
     def del_item(self, container: Any, key: Any) -> Any:
         return NotImplemented
+
+
+def accepts(signature: inspect.Signature, args: Sequence[Any], kwargs: Mapping[str, Any]) -> bool:
+    try:
+        signature.bind(*args, **kwargs)
+    except TypeError:
+        return False
+    return True
+
+
+def regrouped(
+    values: Sequence[Any], names: Collection[str]
+) -> tuple[tuple[Any, ...], dict[str, Any]]:
+    """`args` and `kwargs`, from their values in one row and the keywords' names."""
+    count = len(values) - len(names)
+    return tuple(values[:count]), dict(zip(names, values[count:], strict=True))
 
 
 def by_cases(overload: Overload, count: int | None = None) -> Overload:

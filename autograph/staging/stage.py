@@ -18,6 +18,7 @@ from autograph_runtime.trace.tracer import LEFT, Tracer, current
 from autograph.staging import call
 from autograph.staging.arguments import Inputs
 from autograph.staging.graph import Graph
+from autograph.staging.protocol import regrouped
 
 Argument = tuple[str, Layout]  # with a name for its inputs
 CALLEE = "<function>"  # the keyword of an argument that is called in the function's place
@@ -89,8 +90,8 @@ def _attempt(
             _open(key, variable)
         for symbol in graph.inputs:
             symbol.op.source = tracer.builder.origin
-        keywords = dict(zip(kwargs, given[len(args) :], strict=True))
-        result = call(keywords.pop(CALLEE, function), *given[: len(args)], **keywords)
+        positional, keywords = regrouped(given, kwargs)
+        result = call(keywords.pop(CALLEE, function), *positional, **keywords)
         layout, graph.root.results = results.describe(graph, result)
         return layout
 

@@ -30,7 +30,7 @@ from autograph.staging import arrays, calls
 from autograph.staging.derivatives import chains
 from autograph.staging.libraries.numpy import batches
 from autograph.staging.libraries.numpy.batches import Partials
-from autograph.staging.protocol import StagedType
+from autograph.staging.protocol import StagedType, regrouped
 
 Function = Callable[..., Any]
 
@@ -171,10 +171,8 @@ def call(
         on_arrays = partial(_on_arrays, bind, result, classes, not operands)
 
         def slope(rule: Function) -> _Slope:
-            named = dict(zip(kwargs, values[len(args) :], strict=True))
-            return _Slope(
-                on_arrays(rule), lambda *_: calls.call(rule, *values[: len(args)], **named)
-            )
+            own, keywords = regrouped(values, kwargs)
+            return _Slope(on_arrays(rule), lambda *_: calls.call(rule, *own, **keywords))
 
         rules = [*(derivative or ())[: len(args)], *[None] * len(values)]
         partials = tuple(
@@ -201,8 +199,7 @@ def call(
                 return items
         if arrays.is_static(*values):
             raise Unstageable(f"{label} gives something other than numbers")
-        keywords = dict(zip(kwargs, values[len(args) :], strict=True))
-        return mapped(function, values[: len(args)], keywords)
+        return mapped(function, *regrouped(values, kwargs))
 
     return split(attempt, *args, *kwargs.values())
 

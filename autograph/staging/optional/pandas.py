@@ -42,6 +42,10 @@ def is_missing(obj: Any) -> Any:
     return split(_is_missing, obj)
 
 
+def is_present(obj: Any) -> Any:
+    return logic.negate(is_missing(obj))
+
+
 def _is_missing(value: Any) -> Any:
     if (cls := type_of(value)) in (*_ALWAYS_MISSING, *_NEVER_MISSING):
         return cls in _ALWAYS_MISSING
@@ -120,10 +124,6 @@ class NotATime(StagedType):
         return True
 
 
-def _is_present(obj: Any) -> Any:
-    return logic.negate(is_missing(obj))
-
-
 def _to_numeric(arg: Any, errors: Any = "raise", **options: Any) -> Any:
     def read(text: str) -> tuple[bool, Any, Any]:
         number = pd.to_numeric(text, errors)
@@ -147,6 +147,6 @@ def _to_numeric(arg: Any, errors: Any = "raise", **options: Any) -> Any:
 TYPES = [NotAvailable(_NA), NotATime(_NAT)]
 OVERLOADS: Overloads = {
     pd.isna: is_missing,  # isnull and notnull are these
-    pd.notna: _is_present,
+    pd.notna: is_present,
     pd.to_numeric: by_cases(_to_numeric),
 }

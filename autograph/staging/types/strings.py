@@ -34,7 +34,7 @@ from autograph.staging import (
     operators,
     text,
 )
-from autograph.staging.protocol import Overload, Overloads, StagedType, or_pure
+from autograph.staging.protocol import Overload, Overloads, StagedType, or_pure, regrouped
 from autograph.staging.types import dicts
 
 _CODEC = "utf-32-le", "surrogatepass"
@@ -46,8 +46,7 @@ def defined_by(real: Any, definition: Callable[..., Any]) -> Overload:
     signature = inspect.signature(definition)
 
     def one_case(names: Sequence[str], *values: Any) -> Any:
-        args, kwargs = values[: len(values) - len(names)], values[len(values) - len(names) :]
-        keywords = dict(zip(names, kwargs, strict=True))
+        args, keywords = regrouped(values, names)
         try:
             bound = signature.bind(*args, **keywords)
         except TypeError:

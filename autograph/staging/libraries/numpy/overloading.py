@@ -10,7 +10,7 @@ from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.values import Mutable
 
 from autograph.staging.arrays import is_strided
-from autograph.staging.protocol import Overload, Overloads, by_cases
+from autograph.staging.protocol import Overload, Overloads, accepts, by_cases
 
 
 def pure(function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
@@ -28,7 +28,7 @@ def overloads(table: Overloads) -> Overloads:
 
         def attempt(*args: Any, **kwargs: Any) -> Any:
             result = NotImplemented
-            if _fits(signature, args, kwargs):
+            if accepts(signature, args, kwargs):
                 result = form(*args, **kwargs)
             return pure(function, *args, **kwargs) if result is NotImplemented else result
 
@@ -37,11 +37,3 @@ def overloads(table: Overloads) -> Overloads:
     twins = {f: form for f, form in table.items() if f is not np.sort}  # whose method is in place
     methods = {vars(np.ndarray).get(f.__name__): form for f, form in twins.items()}
     return {f: overload(f, form) for f, form in (methods | table).items() if callable(f)}
-
-
-def _fits(signature: inspect.Signature, args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
-    try:
-        signature.bind(*args, **kwargs)
-    except TypeError:
-        return False
-    return True

@@ -17,7 +17,7 @@ from pandas.core import nanops
 
 from autograph.prelude import calculus
 from autograph.staging import calls, containers, iteration, operators, sites
-from autograph.staging.optional.pandas import is_missing
+from autograph.staging.optional.pandas import is_missing, is_present
 from autograph.staging.optional.pandas_core_series import dtypes
 from autograph.staging.optional.pandas_core_series.dtypes import (
     BOOL,
@@ -95,10 +95,6 @@ def present_values(present: Present, /) -> Any:
 def _flags(test: Callable[[Any], Any], series: Series, /) -> Any:
     series.dtype()
     return series.like(BOOL, (dtypes.held(BOOL, test(value)) for value in series.values()))
-
-
-def _is_present(value: Any) -> Any:
-    return logic.negate(is_missing(value))
 
 
 def compared(symbol: str, series: Series, other: Any) -> Any:
@@ -196,7 +192,7 @@ def _on_array(function: Any, values: Values, **options: Any) -> Any:
 
 def _count(series: Series, /) -> Any:
     series.dtype()
-    return arithmetic.retype(sum(map(_is_present, series.values())), np.int64)
+    return arithmetic.retype(sum(map(is_present, series.values())), np.int64)
 
 
 def _sum(dtype: Any, series: Series) -> Any:
@@ -259,7 +255,7 @@ def _nunique(series: Series, /) -> Any:
     if len(values) ** 2 > 2 * _MOST_COMPARISONS:
         unknown("nunique of so many items")
     are_new = (
-        logic.both(_is_present(value), logic.negate(_equals_any(values[:at], value)))
+        logic.both(is_present(value), logic.negate(_equals_any(values[:at], value)))
         for at, value in enumerate(values)
     )
     return sum(are_new)
@@ -269,7 +265,7 @@ def _valid_name(step: int, series: Series, /) -> Any:
     """Of the last item that is present, going by this step."""
 
     def later(found: Any, pair: Any) -> Any:
-        return cond(_is_present(pair[1]), lambda: pair[0], lambda: found)
+        return cond(is_present(pair[1]), lambda: pair[0], lambda: found)
 
     series.dtype()
     return reduce(later, [*series.pairs()][::step], None)
@@ -280,7 +276,7 @@ def _first_best(symbol: str, series: Series) -> tuple[Any, Any]:
 
     def better(best: Any, value: Any) -> Any:
         if best is None or type_of(value) in (*NULLS, _NAT):
-            return _is_present(value)
+            return is_present(value)
         return operators.truth(operators.binary(symbol, value, best))
 
     def step(leader: Any, pair: Any) -> Any:
@@ -324,7 +320,7 @@ _BY_NAME: dict[str, Overload] = {
     "filter": _selection("filter", "items", "like", "regex"),
     "dropna": _dropna,
     "isna isnull": partial(_flags, is_missing),
-    "notna notnull": partial(_flags, _is_present),
+    "notna notnull": partial(_flags, is_present),
     "fillna": _fillna,
     "astype": _astype,
     "isin": _isin,

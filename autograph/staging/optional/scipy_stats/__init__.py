@@ -15,7 +15,7 @@ from autograph.staging import arrays
 from autograph.staging.libraries import elementwise, models
 from autograph.staging.optional.scipy_special import require_silence
 from autograph.staging.optional.scipy_stats import slopes
-from autograph.staging.protocol import Overloads, by_cases
+from autograph.staging.protocol import Overloads, by_cases, regrouped
 from autograph.staging.types.dicts import own_keywords
 
 Function = Callable[..., Any]
@@ -93,7 +93,8 @@ def _overloads(form: Function, names: Any) -> Overloads:
 def _by_all_cases(form: Function) -> Function:
     def overload(*args: Any, **kwargs: Any) -> Any:
         def one_case(*values: Any) -> Any:
-            return form(*values[: len(args)], **dict(zip(kwargs, values[len(args) :], strict=True)))
+            own, keywords = regrouped(values, kwargs)
+            return form(*own, **keywords)
 
         return by_cases(one_case)(*args, *kwargs.values())
 

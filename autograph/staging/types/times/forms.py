@@ -6,11 +6,11 @@ then the arguments, with each time as a compound. It works on ints and symbols a
 on the samples too. Where any of this fails, the real callable is called for each lane.
 """
 
-import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta, timezone, tzinfo
 from functools import partial
+from inspect import signature
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,7 +24,7 @@ from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.value_types import Compound, Packed, ValueType
 from autograph_runtime.trace.values import Symbol, is_number, same
 
-from autograph.staging.protocol import Overload, Overloads, StagedType
+from autograph.staging.protocol import Overload, Overloads, StagedType, accepts, regrouped
 
 Form = Callable[..., Any]
 
@@ -109,8 +109,8 @@ def staged(real: Any, form: Form | None, when: Callable[..., bool] | None = None
 
     def overload(*args: Any, **kwargs: Any) -> Any:
         def case(*values: Any) -> Any:
-            own, keywords = values[: len(args)], dict(zip(kwargs, values[len(args) :], strict=True))
-            if when and not (_accepts(when, own, keywords) and when(*own, **keywords)):
+            own, keywords = regrouped(values, kwargs)
+            if when and not (accepts(signature(when), own, keywords) and when(*own, **keywords)):
                 raise Unstageable(f"{real.__name__} may read the clock or a setting of the process")
             result = attempt(real, form, own, keywords) if form else NotImplemented
             return pure_call(real, own, keywords) if result is NotImplemented else result
@@ -125,11 +125,12 @@ def attempt(real: Any, form: Form, args: Sequence[Any], kwargs: Mapping[str, Any
     values = [*args, *kwargs.values()]
 
     def call(function: Any, given: Sequence[Any]) -> Any:
-        return function(*given[: len(args)], **dict(zip(kwargs, given[len(args) :], strict=True)))
+        own, keywords = regrouped(given, kwargs)
+        return function(*own, **keywords)
 
     if is_static(tuple(values)) or not all(map(is_operand, values)):
         return NotImplemented
-    if not _accepts(form, (None, *args), kwargs):
+    if not accepts(signature(form), (None, *args), kwargs):
         return NotImplemented
     for samples in _samples(values, [*args, *kwargs]):
         with suppress(Exception), warnings_here("error"):
@@ -147,12 +148,6 @@ def attempt(real: Any, form: Form, args: Sequence[Any], kwargs: Mapping[str, Any
         if not _agree(call(partial(form, like), [*map(as_operand, given)]), wanted):
             return NotImplemented
     return call(partial(form, like), [*map(as_operand, values)])
-
-
-def _accepts(function: Form, args: Sequence[Any], kwargs: Mapping[str, Any]) -> bool:
-    with suppress(TypeError):
-        return bool(inspect.signature(function).bind(*args, **kwargs))
-    return False
 
 
 def is_operand(value: Any) -> bool:
