@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from autograph_runtime.execute.columns import Table
 from autograph_runtime.execute.forms import leaves
+from autograph_runtime.trace.signals import is_our_definition
 
 from autograph.calls.arguments import Arguments
 from autograph.calls.sources import global_names
@@ -108,6 +109,8 @@ def _arrays_in(root: Any) -> Iterator[np.ndarray]:
             modules = [vars(found) for found in used if isinstance(found, ModuleType)]
             pending += [*used, value.__closure__, value.__defaults__, value.__kwdefaults__]
             pending += (module.get(name) for module in modules for name in names)
+        elif isinstance(value, type) and is_our_definition(value):
+            continue  # it leads to all of our code, and to none of the user's data
         elif not isinstance(value, Table | ModuleType):
             if not isinstance(value, dict | tuple | list) or len(value) <= _MOST_ITEMS:
                 pending += gc.get_referents(value)
