@@ -163,6 +163,20 @@ def test_vast_results_wherever_they_lie_in_a_page(lead):
     assert memory[2 * size + lead] == 2 * size + lead
 
 
+@pytest.mark.parametrize("leads", [(6, 6), (6, 506), (14, 0), (506, 506)])
+@pytest.mark.parametrize("size", [300_001, 300_032])
+def test_vast_results_between_inputs_with_lanes_that_bail(leads, size):
+    graph = autograph(lambda x, y: (x / y, x < y)).graph(np.ones(1), np.ones(1))
+    memory, span = np.arange(1.0, 1 << 20), 600 * 512  # whole pages
+    x, y = (memory[at * span + 512 - lead :][:size] for at, lead in enumerate(leads))
+    outputs = [memory[2 * span + 512 :][:size], np.empty(size, bool)]
+    y[zeros := [0, 6143, 6144, 200_000, size - 1]] = 0
+    compiled(graph, "native").run([x, y], outputs, RecordingTile(0, size, causes := {}))
+    assert sorted(causes) == zeros
+    x, y, quotient, is_less = (np.delete(array, zeros) for array in (x, y, *outputs))
+    assert (quotient == x / y).all() and (is_less == (x < y)).all()
+
+
 @pytest.fixture
 def sizes(monkeypatch):
     """Of the tiles that native code is given."""

@@ -1,6 +1,6 @@
 """Moving groups of lanes between registers and arrays. In an array, a bool is one byte."""
 
-from autograph_runtime.engines.llvm.assembly import Function, Ref
+from autograph_runtime.engines.llvm.assembly import Function, Ref, word
 from autograph_runtime.engines.llvm.vectors import BOOL, FLOAT, INT, Group, Vector
 from autograph_runtime.ir import Kind
 
@@ -51,13 +51,14 @@ def stream(value: Vector, array: Ref, start: Ref, wanted: Ref) -> None:
     f.enter(end)
 
 
-def is_clear_of(f: Function, streamed: Ref, read: Ref) -> Ref:
+def is_clear_of(f: Function, streamed: Ref, read: Ref, backward: Ref) -> Ref:
     """Whether loads from one array keep their speed while another is streamed at the same pace.
 
     Zen 4 takes a load for part of a store that is just behind it at the same place in another page
     (4K aliasing). If the two also overlap by half of 32 bytes, a short loop takes twice as long.
     """
     lead = f.binary("sub", *(f.cast("ptrtoint", array, "i64") for array in (streamed, read)))
+    lead = f.select(backward, f.binary("sub", word(0), lead), lead)
     is_far = f.binary("icmp uge", f.binary("urem", lead, _PAGE), _WAKE)
     return f.binary("or", is_far, f.binary("icmp eq", f.binary("urem", lead, 32), 0))
 

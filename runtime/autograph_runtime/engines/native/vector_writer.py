@@ -1,6 +1,7 @@
 """The function for one stage, which takes vectors of lanes through it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 
 from autograph_runtime.engines.llvm import arrays
@@ -12,7 +13,7 @@ from autograph_runtime.engines.native.host import Host
 from autograph_runtime.engines.native.stage_writer import StageWriter
 from autograph_runtime.engines.native.stages import Stage
 from autograph_runtime.engines.native.state import LARGEST_GROUP, Field
-from autograph_runtime.ir import Operation, Value
+from autograph_runtime.ir import Kind, Operation, Value
 from autograph_runtime.ir import opcodes as o
 from autograph_runtime.ir.analysis.uses import operations
 
@@ -61,6 +62,7 @@ class VectorWriter(StageWriter):
         self._stage, self._is_alone = stage, len(host.stages.all) == 1
         for arm, to in stage.detours.items():
             self._emitter.detours[arm] = partial(self._detour, to)
+        self._backward = Ref("i1", "false")  # whether the groups are taken last first
         self._position: Ref | None = None  # of the group in the tile, while its lanes are in order
         self._lengths = {
             to: f.local(self._state.get(self._offsets.queues[to].length)) for to in stage.successors
@@ -71,8 +73,7 @@ class VectorWriter(StageWriter):
 
     def write(self) -> None:
         group, f, stage = self.group, self.function, self._stage
-        first = self._aligned_start() if self._is_alone else self._start
-        with f.counting(first, self._stop, group.size) as start:
+        with self._each_group() as start:
             take = self._take_queued if stage in self._offsets.queues else self._take_inputs
             group.begin(take(start))
             if stage.turn_work or any(op.type in _MAKE_REQUESTS for op in operations(stage.body)):
@@ -87,26 +88,43 @@ class VectorWriter(StageWriter):
             f.do("fence seq_cst")  # for the stores that went past the caches
         f.leave()
 
-    def _aligned_start(self) -> Ref:
-        """Somewhat before the start, so that the vectors of the first result fill cache lines."""
-        f, state, results = self.function, self._state, self._host.stages.graph.root.results
-        if not results:
-            return self._start
-        address = state.fixed(self._offsets.outputs[0])
-        items = f.binary("udiv", address, kind_of(results[0]).dtype.itemsize)
+    @contextmanager
+    def _each_group(self) -> Iterator[Ref]:
+        """A loop over the groups' starts, laid out to suit the stores of the first result."""
+        f, size, results = self.function, self.group.size, self._host.stages.graph.root.results
+        if not (self._is_alone and results):
+            with f.counting(self._start, self._stop, size) as start:
+                yield start
+            return
+        array = self._state.fixed(self._offsets.outputs[0], "ptr")
+        forward, backward = (self._streams(array, Ref("i1", way)) for way in ("false", "true"))
+        with f.in_prologue():
+            self._backward = f.select(forward, self._backward, backward)
+        first = self._aligned_start(array, kind_of(results[0]))
+        end = f.binary("sub", self._stop, 1)
+        last = f.binary("sub", end, f.binary("urem", f.binary("sub", end, first), size))
+        with f.counting(first, self._stop, size) as start:
+            yield f.select(
+                self._backward, f.binary("sub", f.binary("add", first, last), start), start
+            )
+
+    def _aligned_start(self, result: Ref, kind: Kind) -> Ref:
+        """Somewhat before the start, so that the vectors of a result fill cache lines."""
+        f = self.function
+        items = f.binary("udiv", f.cast("ptrtoint", result, "i64"), kind.dtype.itemsize)
         excess = f.select(self._is_vast(), f.binary("urem", items, self.group.width), word(0))
         return f.binary("sub", self._start, excess)
 
     def _is_vast(self) -> Ref:
         return self.function.binary("icmp sgt", self._state.fixed(Field.SIZE), _CACHED_LANES)
 
-    def _streams(self, result: Ref) -> Ref:
+    def _streams(self, result: Ref, backward: Ref) -> Ref:
         """Whether a result's stores had best go past the caches."""
         f = self.function
         with f.in_prologue():
             wanted = self._is_vast()
             for _, at in self._arrays_read():
-                is_clear = arrays.is_clear_of(f, result, self._state.fixed(at, "ptr"))
+                is_clear = arrays.is_clear_of(f, result, self._state.fixed(at, "ptr"), backward)
                 wanted = f.binary("and", wanted, is_clear)
         return wanted
 
@@ -136,7 +154,8 @@ class VectorWriter(StageWriter):
         last = f.binary("sub", state.fixed(Field.SIZE), group.size)
         inside = f.intrinsic("i64", "smax.i64", start, word(0))
         self._position = f.intrinsic("i64", "smin.i64", inside, last)
-        self._prefetch(f.binary("add", self._position, _AHEAD))
+        ahead = f.select(self._backward, word(-_AHEAD), word(_AHEAD))
+        self._prefetch(f.binary("add", self._position, ahead))
         self._emitter.values.update(self._load_inputs(self._position))
         self._lanes = lanes = group.splat(self._position, INT) + group.places()
         if not any(stage.call_out for stage in self._host.stages.all):
@@ -209,7 +228,7 @@ class VectorWriter(StageWriter):
 
     def _write_result(self, result: Vector, array: Ref) -> None:
         if self._position and self._is_alone and result.kind is not BOOL:
-            arrays.stream(result, array, self._position, self._streams(array))
+            arrays.stream(result, array, self._position, self._streams(array, self._backward))
         elif self._position:
             arrays.store(result, array, self._position)
         else:
