@@ -2,6 +2,7 @@
 
 import bisect
 import gc
+import importlib
 import tracemalloc
 import weakref
 from concurrent.futures import ThreadPoolExecutor
@@ -16,6 +17,7 @@ from autograph_runtime.recursion import deep_recursion
 from engines.building import Builder
 from engines.random_graphs import column, random_case
 from engines.running import (
+    ENGINES,
     RecordingTile,
     assert_matches_oracle,
     assert_same,
@@ -284,3 +286,10 @@ def test_tile_sizes(threads, engine):
     program = compiled(collatz(), engine)
     assert program.tile_size(1000, threads) == 1000
     assert 1000 < program.tile_size(10**8, threads) <= 1 << LARGEST_TILES[engine]
+
+
+@pytest.mark.parametrize("name", sorted({"scalar", *ENGINES} - {"cuda"}))
+def test_released_engines_keep_compile_graph(name):
+    package = importlib.import_module(f"autograph_runtime.engines.{name}")
+    graph, inputs = collatz(), [np.arange(1, 40)]
+    assert outcomes(package.compile_graph(graph), graph, inputs) == expected(graph, inputs)

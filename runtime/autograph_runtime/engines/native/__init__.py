@@ -16,7 +16,7 @@ def _refusal(graph: Graph) -> str | None:
     return None if IS_RECENT else "it needs llvmlite 0.45 or later"
 
 
-def _compile(graph: Graph) -> Program:
+def compile_graph(graph: Graph) -> Program:
     from autograph_runtime.engines.native.program import NativeProgram  # it needs llvmlite
 
     return NativeProgram(graph)
@@ -34,7 +34,7 @@ def _cost(graph: Graph) -> float:
 
 ENGINE = Engine(
     "native",
-    _compile,
+    compile_graph,
     _refusal,
     _cost,
     requires="llvmlite",

@@ -53,4 +53,8 @@ class NumpyProgram(Program):
             self._run(Lanes(tile, None, None, tile.size), memory, 0, inputs, outputs)
 
 
-ENGINE = Engine("numpy", NumpyProgram, cost=lambda graph: Costs()[graph.root], complete=True)
+def compile_graph(graph: Graph) -> NumpyProgram:
+    return NumpyProgram(graph)
+
+
+ENGINE = Engine("numpy", compile_graph, cost=lambda graph: Costs()[graph.root], complete=True)

@@ -40,6 +40,10 @@ class ScalarProgram(Program):
                         output[index] = result
 
 
+def compile_graph(graph: Graph) -> ScalarProgram:
+    return ScalarProgram(graph)
+
+
 class _Leave(Exception):
     def __init__(self, scope: Operation, results: list[Any]) -> None:
         self.scope, self.results = scope, results
