@@ -18,6 +18,7 @@ from autograph_runtime.engines.llvm.series import fma, polynomial
 from autograph_runtime.engines.llvm.vectors import BOOL, FLOAT, INT, Vector, bits_of
 
 _LARGEST_ANGLE = 2.0**40  # three floats of pi / 2 reduce anything smaller accurately
+_REACH = Fraction(62, 100)  # a little over (pi / 4)**2
 _SIGN = -(2**63)
 _LIFT = 54  # 2**(k + _LIFT) is a normal float even where exp(x) is not
 _LARGEST_EXPONENT = 670.0  # and it is finite up to here
@@ -25,24 +26,15 @@ _LARGEST_EXPONENT = 670.0  # and it is finite up to here
 Approximation = tuple[Vector, Vector]
 
 
-@cache
-def _trigonometric_tail(first: int) -> list[float]:
-    """1/first! - z/(first + 2)! + ..., for z up to a little over (pi / 4)**2."""
-    taylor = [Fraction((-1) ** n, factorial(first + 2 * n)) for n in range(10)]
-    return series.economize(taylor, Fraction(0), Fraction(62, 100), 6)
-
-
 def _sine(x: Vector, quarter_turns: int) -> Vector:
     """sin(x + quarter_turns * pi / 2). LLVM shares the work between a sine and a cosine."""
     if x.group.target.is_avx512:
         return tabulated.sine(x, quarter_turns)
-    shifted = fma(x, float(2 / series.PI), SHIFTER)
-    turns, rest = shifted - SHIFTER, x
-    for piece in series.pieces(series.PI / 2, 3, from_below=True):
-        rest = fma(turns, -piece, rest)
+    shifted, rest = series.reduce_angle(x, series.PI / 2)
+    sine_tail, cosine_tail = (series.trigonometric_tail(first, _REACH, 10, 6) for first in (3, 4))
     z = rest * rest
-    sine = fma(fma(rest, z, 0.0), -polynomial(z, _trigonometric_tail(3)), rest)  # -0.0 stays
-    cosine = fma(z, fma(z, polynomial(z, _trigonometric_tail(4)), -0.5), 1.0)
+    sine = fma(fma(rest, z, 0.0), -polynomial(z, sine_tail), rest)  # -0.0 stays
+    cosine = fma(z, fma(z, polynomial(z, cosine_tail), -0.5), 1.0)
     quadrant = shifted.view(INT)
     odd = quadrant.shift_left(63) < 0
     size = odd.select(sine, cosine) if quarter_turns else odd.select(cosine, sine)

@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
-from math import nextafter
+from functools import cache
+from math import factorial, nextafter
 
+from autograph_runtime.engines.llvm.conversions import SHIFTER
 from autograph_runtime.engines.llvm.vectors import Vector
 
 _ONE = 1 << 256
@@ -66,6 +68,13 @@ def economize(series: Sequence[Fraction], low: Fraction, high: Fraction, terms: 
     return [float(c) for c in kept]
 
 
+@cache
+def trigonometric_tail(first: int, reach: Fraction, length: int, terms: int) -> list[float]:
+    """1/first! - z/(first + 2)! + ..., economized from `length` terms for z up to `reach`."""
+    taylor = [Fraction((-1) ** n, factorial(first + 2 * n)) for n in range(length)]
+    return economize(taylor, Fraction(0), reach, terms)
+
+
 def fma(a: Vector, b: Vector | float, c: Vector | float) -> Vector:
     return a.apply("fma", b, c)
 
@@ -79,3 +88,12 @@ def polynomial(x: Vector, coefficients: Sequence[float]) -> Vector:
     for pair in reversed(lower):
         total = fma(total, square, pair)
     return total
+
+
+def reduce_angle(x: Vector, step: Fraction) -> tuple[Vector, Vector]:
+    """The nearest count of steps, as the low bits of a float, and the rest. -0.0 stays."""
+    shifted = fma(x, float(1 / step), SHIFTER)
+    steps = shifted - SHIFTER
+    for piece in pieces(step, 3, from_below=True):
+        x = fma(steps, -piece, x)
+    return shifted, x

@@ -81,13 +81,7 @@ def exponential(x: Vector) -> Vector:
     return x.group.map(FLOAT, scale, fma(root, growth, root), k)
 
 
-@cache
-def _trigonometric_tail(first: int, terms: int) -> list[float]:
-    """-1/first! + z/(first + 2)! - ..., for z up to a little over (pi / 16)**2."""
-    taylor = [Fraction(-((-1) ** n), factorial(first + 2 * n)) for n in range(8)]
-    return series.economize(taylor, Fraction(0), Fraction(387, 10000), terms)
-
-
+_REACH = Fraction(387, 10000)  # a little over (pi / 16)**2
 _RISE = [0.3826834323650898, sqrt(0.5), 0.9238795325112867]  # sin(n * pi / 8), rounded
 _ARCH = [*_RISE, 1.0, *reversed(_RISE)]
 _SINES = [-0.0, *_ARCH, -0.0, *(-sine for sine in _ARCH)]
@@ -98,13 +92,12 @@ def sine(x: Vector, quarter_turns: int) -> Vector:
 
     LLVM shares the work between a sine and a cosine. The zeros are signed so that -0.0 stays.
     """
-    shifted = fma(x, float(8 / series.PI), SHIFTER)
-    steps, r = shifted - SHIFTER, x
-    for piece in series.pieces(series.PI / 8, 3, from_below=True):
-        r = fma(steps, -piece, r)
+    shifted, r = series.reduce_angle(x, series.PI / 8)
+    sine_tail = [-c for c in series.trigonometric_tail(3, _REACH, 8, 4)]
+    cosine_tail = [-c for c in series.trigonometric_tail(2, _REACH, 8, 5)]
     z = r * r
-    sin_r = fma(fma(r, z, 0.0), polynomial(z, _trigonometric_tail(3, 4)), r)
-    cos_r_less_one = fma(z, polynomial(z, _trigonometric_tail(2, 5)), 0.0)
+    sin_r = fma(fma(r, z, 0.0), polynomial(z, sine_tail), r)
+    cos_r_less_one = fma(z, polynomial(z, cosine_tail), 0.0)
     sin_a, cos_a = (_pick(_SINES[at:] + _SINES[:at], shifted) for at in (0, 4))
     height, slope = (cos_a, -sin_a) if quarter_turns else (sin_a, cos_a)
     return fma(height, cos_r_less_one, fma(slope, sin_r, height))
