@@ -49,10 +49,21 @@ class Tile(Protocol):
         """Record that `op` called Python so many times."""
 
 
+Run = Callable[[Sequence[Any], Sequence[np.ndarray], Tile], None]  # as a program's `run` is
+
+
 class Program(Protocol):
     def useful_threads(self, elements: int, threads: int) -> int:
         """How many of these threads to use at most, however many tiles there are."""
         return threads
+
+    def self_scheduled(self, elements: int, threads: int) -> Run | None:
+        """A `run` for one call, if the program can share out the lanes better than tiles do.
+
+        This thread calls it, and so may the others, each with all the arrays and a tile of its own.
+        The outputs are filled once those calls have returned. If one raises, the others stop soon.
+        """
+        return None
 
     def tile_size(self, elements: int, threads: int) -> int:
         """How many elements to run at once. All of them, where threads would not pay."""

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from autograph_runtime.engines import Engine, Program, Tile, registry
+from autograph_runtime.engines import Engine, Program, Run, Tile, registry
 from autograph_runtime.engines.arena import Arena
 from autograph_runtime.ir import Cause, Graph, Operation, opcodes
 from autograph_runtime.recursion import deep_recursion
@@ -79,10 +79,19 @@ class Plan:
     def tile_size(self, elements: int, threads: int) -> int:
         return self.program.tile_size(elements, threads)
 
+    def self_scheduled(self, elements: int, threads: int) -> Run | None:
+        run = self.program.self_scheduled(elements, threads)
+        return run and partial(self._complete_run, run)
+
     def run(self, inputs: Sequence[Any], outputs: Sequence[np.ndarray], tile: Tile) -> None:
+        self._complete_run(self.program.run, inputs, outputs, tile)
+
+    def _complete_run(
+        self, run: Run, inputs: Sequence[Any], outputs: Sequence[np.ndarray], tile: Tile
+    ) -> None:
         if not self._hands_on:
-            return self.program.run(inputs, outputs, tile)
-        self.program.run(inputs, outputs, relay := _Relay(self, inputs, outputs, tile))
+            return run(inputs, outputs, tile)
+        run(inputs, outputs, relay := _Relay(self, inputs, outputs, tile))
         for lanes, results in relay.finished:
             for output, values in zip(outputs, results, strict=True):
                 output[lanes] = values

@@ -5,7 +5,6 @@ Programs have no effects, so a lost bet costs only time: the caller starts again
 
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
 from itertools import count
 from operator import itemgetter
 from time import monotonic
@@ -13,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from autograph_runtime.engines import Program, Tile
+from autograph_runtime.engines import Program, Run, Tile
 from autograph_runtime.engines.arena import ArenaOwner
 from autograph_runtime.execute import sweep
 from autograph_runtime.execute.context import get_global_context
@@ -24,7 +23,7 @@ from autograph_runtime.execute.options import Options
 from autograph_runtime.execute.planner import Plan
 from autograph_runtime.execute.results import Results
 from autograph_runtime.execute.slots import Span
-from autograph_runtime.execute.threads import with_callers_settings
+from autograph_runtime.execute.threads import usable_cores, with_callers_settings
 from autograph_runtime.execute.tile import POLL_INTERVAL
 from autograph_runtime.ir import Cause, Kind, Operation
 
@@ -69,19 +68,19 @@ class _Bet(ArenaOwner):
 
 
 class _Shared(Program):
-    """A program that runs another in tiles of `step` lanes, which `threads` take in turn."""
+    """A program that has several threads call one self-scheduled `run`."""
 
-    def __init__(self, plan: Plan, step: int, threads: int) -> None:
-        self._plan, self._step, self._threads = plan, step, threads
+    def __init__(self, run: Run, threads: int) -> None:
+        self._run, self._others = run, threads - 1
 
     def tile_size(self, elements: int, threads: int) -> int:
         return elements
 
     def run(self, inputs: Sequence[Any], outputs: Sequence[np.ndarray], tile: Tile) -> None:
-        starts = range(0, tile.size, self._step)
-        waiting = deque([slice(at, min(at + self._step, tile.size)) for at in starts])
-        work = partial(self._work, inputs, outputs, waiting)
-        others, submit = min(self._threads, len(waiting)) - 1, get_global_context().submit
+        def work() -> None:
+            self._run(inputs, outputs, _Bet(tile.size))
+
+        others, submit = self._others, get_global_context().submit
         helpers = [submit(with_callers_settings(work), others) for _ in range(others)]
         try:
             work()
@@ -90,16 +89,21 @@ class _Shared(Program):
         if any(errors):
             raise _Lost
 
-    def _work(
-        self, inputs: Sequence[Any], outputs: Sequence[np.ndarray], waiting: deque[slice]
-    ) -> None:
+
+def _in_tiles(plan: Plan, size: int, step: int) -> Run:
+    """Self-scheduling for any program: threads take tiles of `step` lanes in turn."""
+    waiting = deque([slice(at, min(at + step, size)) for at in range(0, size, step)])
+
+    def run(inputs: Sequence[Any], outputs: Sequence[np.ndarray], whole: Tile) -> None:
         try:
             while where := _take(waiting):
-                own, tile = self._plan.inputs_at(inputs, where), _Bet(where.stop - where.start)
-                self._plan.run(own, [output[where] for output in outputs], tile)
+                own, tile = plan.inputs_at(inputs, where), _Bet(where.stop - where.start)
+                plan.run(own, [output[where] for output in outputs], tile)
                 tile.release()
         finally:
             waiting.clear()  # so that no thread goes on with a bet that is lost
+
+    return run
 
 
 def _take(waiting: deque[slice]) -> slice | None:
@@ -118,11 +122,16 @@ class SmallRunner:
 
     def program_for(self, plan: Plan, size: int, threads: int | None) -> Program | None:
         """What runs more elements than a small call has."""
+        threads = threads or usable_cores()
+        if (useful := plan.useful_threads(size, threads)) > 1 and self._read:
+            if run := plan.self_scheduled(size, useful):
+                return _Shared(run, useful)
         step, threads = sweep.divide(plan, size, threads)
         if size <= min(step, sweep.LARGEST_TILE):
             return plan
-        # Only arrays that stand as they are can be cut: the others may refer to an arena.
-        return _Shared(plan, step, threads) if self._read else None
+        if not self._read:  # only arrays that stand as they are: the others may refer to an arena
+            return None
+        return _Shared(_in_tiles(plan, size, step), min(threads, -(-size // step)))
 
     def run(
         self, program: Program, inputs: Sequence[Any], size: int, shape: tuple[int, ...]

@@ -1,11 +1,11 @@
 """The function that Python calls, as a built-in one: ctypes would cost more than a small tile.
 
-    entry(state, server, size, *inputs, *outputs) -> how many given-up lanes are left to report
+    entry(state, server, size, schedule, *inputs, *outputs) -> the given-up lanes left to report
 
-Every array is contiguous and of its kind's dtype.
+The schedule may be None. Every array is contiguous and of its kind's dtype.
 """
 
-from autograph_runtime.engines.llvm.assembly import Function, Module, Ref, word
+from autograph_runtime.engines.llvm.assembly import Function, Module, Ref, pointer, word
 from autograph_runtime.engines.llvm.vectors import BOOL, FLOAT, kinds_of
 from autograph_runtime.engines.native.host import Host
 from autograph_runtime.engines.native.requests import FUEL, has_raised, python
@@ -18,9 +18,9 @@ def write_entry(host: Host, run: str, group_size: int) -> None:
     """A tile that is shorter than a group goes through copies, in which its lanes repeat."""
     f, offsets = Function(host.module, "@entry", "ptr", ["ptr", "ptr", "i64"]), host.offsets
     results = host.stages.graph.root.results or ()
-    words, server, size, *given = (
+    words, server, size, schedule, *given = (
         f.load("ptr", f.offset(f.parameters[1], at, "ptr"))
-        for at in range(3 + len(offsets.inputs) + len(results))
+        for at in range(4 + len(offsets.inputs) + len(results))
     )
     state, size = RunState(f, _items(f, words)), python(f, "i64", "PyLong_AsLongLong", size)
     is_short, arrays = f.binary("icmp slt", size, group_size), []
@@ -50,6 +50,9 @@ def write_entry(host: Host, run: str, group_size: int) -> None:
 
     state.set(Field.SIZE, f.select(is_short, word(group_size), size))
     state.set(Field.LANES, size)
+    state.set(Field.SCHEDULE, word(0))
+    with f.when(f.binary("icmp ne", schedule, pointer(id(None)))):
+        state.set(Field.SCHEDULE, _items(f, schedule))
     state.set(Field.SERVER, server)
     state.set(Field.GIVEN_UP, word(0))
     state.set(Field.RAISED, word(0))

@@ -1,7 +1,7 @@
 """The module for a graph: functions for its stages, and `run`, which takes a tile through them."""
 
 from autograph_runtime.engines.llvm.assembly import Function, word
-from autograph_runtime.engines.native import requests
+from autograph_runtime.engines.native import requests, schedule
 from autograph_runtime.engines.native.entry import write_entry
 from autograph_runtime.engines.native.host import Host
 from autograph_runtime.engines.native.lane_writer import LaneWriter
@@ -33,10 +33,10 @@ def _write_run(host: Host, writers: dict[Stage, StageWriter]) -> str:
     for queue in host.offsets.queues.values():
         state.set(queue.length, word(0))
     labels, end, lanes = {}, f.label(), state.get(Field.SIZE)
-    with requests.without_gil(f):
-        with f.counting(word(0), lanes, batch) as start:
+    with requests.without_gil(f), schedule.each_claim(f, lanes, end) as (low, high):
+        with f.counting(low, high, batch) as start:
             state.set(Field.SCRATCH, state.get(Field.SCRATCH_START))
-            stop = f.intrinsic("i64", "smin.i64", f.binary("add", start, batch), lanes)
+            stop = f.intrinsic("i64", "smin.i64", f.binary("add", start, batch), high)
             writers[first].call(f, first, start, stop)
             f.branch(requests.has_raised(f), end)
             for stage, queue in host.offsets.queues.items():
@@ -52,6 +52,5 @@ def _write_run(host: Host, writers: dict[Stage, StageWriter]) -> str:
                         f.jump(next(label for to, label in labels.items() if to in filled))
             with f.when(f.binary("icmp sgt", state.get(Field.GIVEN_UP), MOST_GIVEN_UP)):
                 f.branch(requests.ask(f, requests.REPORT, word(0)), end)
-        f.enter(end)
     f.leave()
     return f.name

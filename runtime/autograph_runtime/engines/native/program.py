@@ -3,16 +3,18 @@
 import os
 from collections import deque
 from collections.abc import Sequence
+from functools import partial
 from time import perf_counter, thread_time
 from typing import Any
 
 import numpy as np
 
-from autograph_runtime.engines import Tile
+from autograph_runtime.engines import Run, Tile
 from autograph_runtime.engines.llvm.tables import readable
 from autograph_runtime.engines.native import jit
 from autograph_runtime.engines.native.host import Host
 from autograph_runtime.engines.native.kernel import write_kernel
+from autograph_runtime.engines.native.schedule import Schedule
 from autograph_runtime.engines.native.server import Needs, Server
 from autograph_runtime.engines.native.state import Field
 from autograph_runtime.engines.native.workload import FEW, Workload
@@ -54,7 +56,26 @@ class NativeProgram:
     def tile_size(self, elements: int, threads: int) -> int:
         return self._workload.tile_size(elements, threads)
 
-    def run(self, inputs: Sequence[Any], outputs: Sequence[np.ndarray], tile: Tile) -> None:
+    def self_scheduled(self, elements: int, threads: int) -> Run | None:
+        least = self._workload.least_claim(elements, threads)
+        return partial(self._run_claims, Schedule(threads, least)) if least else None
+
+    def _run_claims(
+        self, schedule: Schedule, inputs: Sequence[Any], outputs: Sequence[np.ndarray], tile: Tile
+    ) -> None:
+        try:
+            self.run(inputs, outputs, tile, schedule)
+        except BaseException:
+            schedule.cancel()
+            raise
+
+    def run(
+        self,
+        inputs: Sequence[Any],
+        outputs: Sequence[np.ndarray],
+        tile: Tile,
+        schedule: Schedule | None = None,
+    ) -> None:
         if not (size := tile.size):
             return
         state = _borrow(self._words)
@@ -68,9 +89,11 @@ class NativeProgram:
             given = list(given)
             for at, kind in self._tables:
                 given[at] = readable(given[at], kind)
+        claims = schedule and schedule.join(state)
         began = clock()
-        has_given_up = self._entry(state, server.serve, size, *given, *taken)
-        self._workload.record(size, clock() - began, server.held)
+        has_given_up = self._entry(state, server.serve, size, claims, *given, *taken)
+        lanes = int(state[Field.CLAIMED]) if schedule else size
+        self._workload.record(lanes, clock() - began, server.held)
         if self._needs.data is not None and size > FEW:
             self._workload.record_words(size, tile.arena.used - int(state[Field.OWN]))
         if has_given_up:

@@ -9,7 +9,7 @@ from autograph_runtime.engines.native.stages import Stage, Stages
 from autograph_runtime.ir import Value
 
 LARGEST_GROUP = 32
-_WHOLE_GROUPS = 3 * LARGEST_GROUP  # groups of any size fill so many lanes exactly, as a batch needs
+WHOLE_GROUPS = 3 * LARGEST_GROUP  # groups of any size fill so many lanes exactly, as a batch needs
 # Lanes that go through together: few enough for queues in the cache, or enough for Python.
 _BATCH, _LONG_BATCH = 6 << 10, 1 << 14
 MOST_GIVEN_UP = 1 << 14  # that wait after a batch
@@ -19,6 +19,9 @@ _QUEUED_WORDS = 1 << 21  # past this, batches are shorter
 class Field(IntEnum):
     SIZE = 0  # of the tile, or of one group if that is more
     LANES = auto()  # that the tile really has
+    SCHEDULE = auto()  # the address of one, if other threads share the tile
+    RESERVE = auto()  # the last lanes, which this thread leaves to others
+    CLAIMED = auto()  # the lanes that this thread has taken
     GIVEN_UP = auto()  # the length of a list of lanes, each with its status in the upper half
     SERVER = auto()  # the Python function that serves requests
     REQUEST = auto()
@@ -64,7 +67,7 @@ class Offsets:
         answers = max((1 + len(s.call_out.outputs) for s in queued if s.call_out), default=0)
         wanted = _BATCH if queued and not answers else _LONG_BATCH
         fitting = min(wanted, _QUEUED_WORDS // (1 + shared + answers))
-        self.batch = max(1, fitting // _WHOLE_GROUPS) * _WHOLE_GROUPS
+        self.batch = max(1, fitting // WHOLE_GROUPS) * WHOLE_GROUPS
         self.given_up = self.take(MOST_GIVEN_UP + self.batch + 4 * LARGEST_GROUP)
         self.answers = [self._take_column() for _ in range(answers)]  # to a queue's call-out
         offsets = [self._take_column() for _ in range(shared)]

@@ -4,6 +4,7 @@ The clock decides nothing else, and no result depends on the division.
 """
 
 from autograph_runtime.engines.native.host import Host
+from autograph_runtime.engines.native.state import WHOLE_GROUPS
 from autograph_runtime.ir import Graph
 
 FEW = 1 << 10  # lanes, which a mere estimate of their work does not split
@@ -11,6 +12,7 @@ FEW = 1 << 10  # lanes, which a mere estimate of their work does not split
 # Seconds that are worth waking a thread for. Bulky tiles pass the GIL back and forth.
 _THREAD, _BULKY_THREAD = 150e-6, 1.5e-3
 _SHARE, _CALLING_SHARE = 1e-3, 6e-3  # and that are worth a further tile
+_CLAIM = 25e-6  # or a further claim, in a schedule
 _MOST_SHARES = 4  # tiles for each thread
 _INSTRUCTION = 1e-11  # seconds for each lane of a vector, in an estimate of `costs`
 _SCALAR = 8  # one lane alone takes so many times as long
@@ -30,7 +32,8 @@ class Workload:
         least = host.offsets.batch if host.call_outs else _SMALLEST_TILE
         most = _BULKY_TILE if is_bulky else _LARGEST_TILE
         self._longest = min(max(int(_TILE / (work * each)), least), most)
-        self._thread = _BULKY_THREAD if is_bulky or host.call_outs else _THREAD
+        self._needs_python = is_bulky or bool(host.call_outs)
+        self._thread = _BULKY_THREAD if self._needs_python else _THREAD
         self._share = _CALLING_SHARE if host.call_outs else _SHARE
         # The seconds for a lane that other threads can run beside, and those that they cannot.
         self._free, self._held = max(work - in_python, 16) * each, 0.0
@@ -43,7 +46,7 @@ class Workload:
 
     def record(self, lanes: int, seconds: float, held: float) -> None:
         """Take in the time of a run, and the part of it that was spent holding the GIL."""
-        if not seconds:  # the clock is too coarse
+        if not (lanes and seconds):  # it came too late, or the clock is too coarse
             return
         # A brief run of few lanes is mostly fixed cost, so it only shows how light they are.
         is_telling = lanes > FEW or seconds > self._thread / 2
@@ -65,3 +68,9 @@ class Workload:
             shares = int(elements * self._free / (threads * self._share))
             each = max(each, min(shares, _MOST_SHARES))
         return -(-elements // (each * threads))
+
+    def least_claim(self, elements: int, threads: int) -> int | None:
+        """The shortest run of lanes for a schedule, if the program can follow one."""
+        if self._needs_python or elements < _MOST_SHARES * threads * WHOLE_GROUPS:
+            return None
+        return 1 + int(_CLAIM / self._free)
