@@ -22,7 +22,7 @@ from autograph_runtime.engines.llvm.vectors import (
 )
 from autograph_runtime.ir import Block, Constant, Operation, Value
 from autograph_runtime.ir import opcodes as o
-from autograph_runtime.ir.analysis.flow import arms
+from autograph_runtime.ir.analysis.flow import arms, tests
 from autograph_runtime.ir.analysis.uses import operations
 
 # Where their operands are the same in every lane, so are their results.
@@ -126,20 +126,20 @@ class MaskEmitter(Emitter):
     def _flat_cond(self, op: Operation, test: Vector, steps: list[Step]) -> Sequence[Vector]:
         """The tests alone pick the results. Masks serve only checks, and LLVM drops the rest."""
         group, before = self.group, self.group.live
-        tests, masks = [test], []
+        passed, masks = [test], []
         for block in op.blocks:
             if block.role == "test":
-                tests += self.block(block) or []
+                passed += self.block(block) or []
             elif block.role == "then":
-                masks.append(group.live & tests[-1])
-                group.live &= ~tests[-1]
+                masks.append(group.live & passed[-1])
+                group.live &= ~passed[-1]
         masks.append(group.live)
 
         def pick(values: dict[int, Value]) -> Vector:
             *others, (_, last) = values.items()
             picked = self.read(last)
             for arm, value in reversed(others):
-                picked = tests[arm].select(self.read(value), picked)
+                picked = passed[arm].select(self.read(value), picked)
             return picked
 
         for step in steps:
@@ -156,8 +156,19 @@ class MaskEmitter(Emitter):
                 self.write(first)
             group.settle()
         group.live = before
+        if group.turning and group.target.is_avx512:
+            passed = [self._test_of_bits_again(value, op) for value in tests(op)]
         rows = [arm.results or [] for arm in arms(op)]
         return [pick(dict(enumerate(column))) for column in zip(*rows, strict=True)]
+
+    def _test_of_bits_again(self, test: Value, cond: Operation) -> Vector:
+        """`x & m == 0` is one instruction, but two if the arms' rare jumps come before its use."""
+        near = cond.block, *cond.blocks
+        if test.op.type in (o.Equal, o.NotEqual) and (bits := test.op.inputs[0]).op.type is o.And:
+            if test.block in near and bits.block in near:
+                self.write(bits.op)
+                self.write(test.op)
+        return self.read(test)
 
     def loop(self, op: Operation, state: list[Vector]) -> Sequence[Vector]:
         return self.turns(op)[1]
