@@ -1,22 +1,17 @@
 """`out=`: the caller's arrays, into which results are written block by block."""
 
-import gc
-from collections import deque
-from collections.abc import Iterator
-from types import FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
-from autograph_runtime.execute.columns import Table
 from autograph_runtime.execute.forms import leaves
-from autograph_runtime.trace.signals import is_our_definition
 
 from autograph.calls.arguments import Arguments
-from autograph.calls.sources import global_names
+from autograph.calls.reachable import reachable_arrays
 from autograph.conventions import Conventions, cast
 
 BLOCK = 1 << 21  # elements whose results are held at a time
-_MOST_OBJECTS, _MOST_ITEMS = 1 << 12, 1 << 10  # that are searched for an array that overlaps
+# A search for arrays that overlap takes in so many objects, and one more for so many elements.
+_SEARCHED, _ELEMENTS_EACH = 4096, 512
 
 
 class Out:
@@ -73,13 +68,18 @@ class Out:
                 out[np.unravel_index(np.arange(block.start, block.stop), outer)] = array
 
     def _overlaps(self, arguments: Arguments, function: Any) -> bool:
-        """Whether writing one element could change what a later one reads."""
+        """Whether writing one element could change what a later one reads, or that is unknown."""
         if arguments.tables():  # which of their fields will be read is not known yet
             return True
-        if any(np.may_share_memory(a, out) for a in _arrays_in(function) for out in self._arrays):
+        most = _SEARCHED + arguments.size // _ELEMENTS_EACH
+        if (named := reachable_arrays(function, most)) is None:
+            return True
+        if any(np.may_share_memory(array, out) for array in named for out in self._arrays):
             return True
         for column in arguments.columns:
-            for array in _arrays_in(column):
+            if (held := reachable_arrays(column, most)) is None:
+                return True
+            for array in held:
                 for out in self._arrays:
                     in_place = column.shape == out.shape and _place(array) == _place(out)
                     if np.may_share_memory(array, out) and not in_place:
@@ -91,26 +91,3 @@ def _place(array: np.ndarray) -> tuple[Any, ...]:
     """Equal for arrays that have each element at the same address."""
     strides = None if array.flags.c_contiguous else (array.shape, array.strides)
     return array.ctypes.data, array.size, array.itemsize, strides
-
-
-def _arrays_in(root: Any) -> Iterator[np.ndarray]:
-    """The arrays that a value holds, or that a function's code names."""
-    seen: dict[int, Any] = {}
-    pending = deque([root])
-    while pending and len(seen) < _MOST_OBJECTS:
-        if id(value := pending.popleft()) in seen:
-            continue
-        seen[id(value)] = value
-        if isinstance(value, np.ndarray):
-            yield value
-        elif isinstance(value, FunctionType):
-            names = {*global_names(value.__code__)}
-            used = [*map(value.__globals__.get, names)]
-            modules = [vars(found) for found in used if isinstance(found, ModuleType)]
-            pending += [*used, value.__closure__, value.__defaults__, value.__kwdefaults__]
-            pending += (module.get(name) for module in modules for name in names)
-        elif isinstance(value, type) and is_our_definition(value):
-            continue  # it leads to all of our code, and to none of the user's data
-        elif not isinstance(value, Table | ModuleType):
-            if not isinstance(value, dict | tuple | list) or len(value) <= _MOST_ITEMS:
-                pending += gc.get_referents(value)

@@ -1,7 +1,8 @@
 """`out=`."""
 
+import sys
 import tracemalloc
-from types import SimpleNamespace
+from types import ModuleType, SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from calls.support import note_of
 
 from autograph import autograph
 from autograph.calls import out
+from autograph.calls.reachable import reachable_arrays
 
 
 @pytest.fixture(params=[None, 4], ids=["whole", "blocks"])
@@ -116,13 +118,58 @@ def test_memory_does_not_grow_with_the_elements(tmp_path, monkeypatch):
     assert y[-1] == 0.75 and peak < 4e6
 
 
-def test_it_may_be_a_table_that_the_function_reads(blocks):
-    def pair(at):
-        return grid.heights[at - 1] + grid.heights[at]
+def module(name, **attributes):
+    vars(made := ModuleType(name)).update(attributes)
+    return made
 
-    grid = SimpleNamespace(heights=np.arange(6.0))
-    autograph(lambda at: pair(at))(np.arange(6), out=grid.heights)
-    assert grid.heights.tolist() == [5, 1, 3, 5, 7, 9]
+
+def imported(holder):
+    import some_grid
+
+    return some_grid.heights
+
+
+@pytest.mark.parametrize(
+    ("hold", "find"),
+    [
+        (lambda a: SimpleNamespace(heights=a), lambda grid: grid.heights),
+        (lambda a: [*range(5000), a], lambda items: items[-1]),
+        (lambda a: [*([n] for n in range(5000)), [[a]]], lambda rows: rows[-1][0][0]),
+        (lambda a: module("outer", inner=module("inner", heights=a)), lambda m: m.inner.heights),
+        (lambda a: SimpleNamespace(data=module("data", heights=a)), lambda it: it.data.heights),
+        (lambda a: None, imported),
+    ],
+    ids=["object", "long list", "many lists", "submodule", "held module", "import"],
+)
+def test_it_may_be_a_table_that_the_function_reads(blocks, hold, find, monkeypatch):
+    def pair(at):
+        return find(holder)[at - 1] + find(holder)[at]
+
+    holder = hold(heights := np.arange(6.0))
+    monkeypatch.setitem(sys.modules, "some_grid", module("some_grid", heights=heights))
+    autograph(lambda at: pair(at))(np.arange(6), out=heights)
+    assert heights.tolist() == [5, 1, 3, 5, 7, 9]
+
+
+def test_replayed_elements_may_be_views_of_it(blocks):
+    x = np.arange(7.0)
+    windows = np.fromiter((x[at - 1 : at + 1] for at in range(1, 7)), object)
+    autograph(lambda window: window[0] + window[1], fallback="allow")(windows, out=x[1:])
+    assert x.tolist() == [0, 1, 3, 5, 7, 9, 11]
+
+
+def test_calling_a_vectorized_function_leaves_little_to_search():
+    (inner := autograph(half))(np.arange(3))
+    assert reachable_arrays(lambda x: inner(x), 4096) is not None
+
+
+def test_the_search_for_overlaps_runs_no_code_of_the_objects():
+    class Lazy:
+        def __getattribute__(self, name):
+            raise AssertionError(name)
+
+    [found] = reachable_arrays([Lazy(), table := np.ones(3)], 1000)
+    assert found is table
 
 
 def test_small_calls_that_repeat_are_checked_as_the_first_is():

@@ -41,7 +41,7 @@ def is_ours(value: object) -> bool:
 
 
 def is_our_definition(definition: type | FunctionType) -> bool:
-    return (definition.__module__ or "").partition(".")[0] in PACKAGES
+    return str(definition.__module__).partition(".")[0] in PACKAGES  # Cython's is a descriptor
 
 
 def _runs_our_code(frame: FrameType) -> bool:
@@ -55,14 +55,14 @@ def _runs_our_code(frame: FrameType) -> bool:
 
 
 @cache
-def _is_installed(file: str) -> bool:
+def is_installed(file: str) -> bool:
     """Whether it is in the standard library or in an installed package."""
     in_package = not {"site-packages", "dist-packages"}.isdisjoint(file.split(os.sep))
     return in_package or file.startswith((os.path.dirname(os.__file__) + os.sep, "<frozen "))
 
 
 def _source(file: str, line: int, caller: Source | None) -> Source:
-    if caller is None or not _is_installed(file):
+    if caller is None or not is_installed(file):
         return Source(file, line)
     source = InLibrary(file, line)
     source.caller = caller
@@ -72,8 +72,8 @@ def _source(file: str, line: int, caller: Source | None) -> Source:
 @contextmanager
 def calling(function: FunctionType) -> Iterator[None]:
     """While `function` is traced. If this call enters a library, the library's lines name it."""
-    source = current_source() if _is_installed(function.__code__.co_filename) else None
-    token = _caller.set(source if source and not _is_installed(source.file) else _caller.get())
+    source = current_source() if is_installed(function.__code__.co_filename) else None
+    token = _caller.set(source if source and not is_installed(source.file) else _caller.get())
     try:
         yield
     finally:
@@ -92,7 +92,7 @@ def cause_of(error: Exception, otherwise: Source | None) -> Cause:
     """Why lanes bail where tracing raised `error`."""
     frames = list(walk_tb(error.__traceback__))
     lines = [Source(f.f_code.co_filename, line) for f, line in frames if not _runs_our_code(f)]
-    caller = next((line for line in lines[::-1] if not _is_installed(line.file)), _caller.get())
+    caller = next((line for line in lines[::-1] if not is_installed(line.file)), _caller.get())
     source = _source(*lines[-1], caller) if lines else otherwise
     if isinstance(error, Unstageable):
         return Cause(str(error), source, hints=error.hints)
