@@ -2,29 +2,31 @@
 
 import gc
 import sys
+import weakref
+from collections.abc import Iterator
+from contextvars import ContextVar
 from datetime import date, datetime, timedelta
 from decimal import Decimal
-from types import FunctionType, ModuleType, NoneType
+from types import CodeType, FunctionType, ModuleType, NoneType
 from typing import Any
 
 import numpy as np
 from autograph_runtime.trace.signals import PACKAGES, is_installed, is_our_definition
 
-from autograph.calls.sources import global_names
-
+_CLOSED = {*PACKAGES, *sys.stdlib_module_names}  # they import nothing of the user's
 _LEAVES = {NoneType, bool, int, float, complex, str, bytes, date, datetime, timedelta, Decimal}
 _LEAVES |= {np.bool_, np.int64, np.float64, np.str_}
 
 
 def reachable_arrays(root: Any, most: int) -> list[np.ndarray] | None:
-    """Those that a value holds, or that code in it names. None past the `most` objects."""
+    """Those that a value holds, or that code in it names. None if the search is incomplete."""
     seen, pending = {id(root): root}, [root]
     while pending:
         if _LEAVES.issuperset(map(type, held := _held_by(pending.pop()))):
             continue  # quick for a long list of numbers or strings
         for value in held:
             if type(value) not in _LEAVES and id(value) not in seen:
-                if len(seen) == most:
+                if len(seen) == most or type(value) in weakref.ProxyTypes:
                     return None
                 seen[id(value)] = value
                 pending.append(value)
@@ -38,7 +40,12 @@ def _held_by(value: Any) -> list[Any]:
     if issubclass(cls, type) and is_our_definition(value):
         return []  # it leads to all of our code, and to none of the user's data
     if issubclass(cls, ModuleType):
-        return [] if _is_library(vars(value)) else [*vars(value).values()]
+        is_library = _package(space := vars(value)) in _CLOSED
+        return [] if is_library or is_installed(space.get("__file__") or "") else [*space.values()]
+    if issubclass(cls, weakref.ref):  # classes keep such lists of their kin
+        return [] if issubclass(type(target := weakref.ref.__call__(value)), type) else [target]
+    if cls is ContextVar:
+        return [value.get(None), *gc.get_referents(value)]
     if issubclass(cls, np.ndarray) and value.dtype.hasobject:
         return gc.get_referents(value) + np.asarray(value).ravel().tolist()
     return gc.get_referents(value)
@@ -46,11 +53,11 @@ def _held_by(value: Any) -> list[Any]:
 
 def _named_by(function: FunctionType) -> list[Any]:
     """A library's module leads to nearly everything, so only what the code names of it counts."""
-    names = {*global_names(function.__code__)}
+    names, namespace = {*_names(function.__code__)}, function.__globals__
     found = gc.get_referents(*function.__closure__ or (), function.__kwdefaults__)
-    found += [*(function.__defaults__ or ()), *map(function.__globals__.get, names)]
-    if not _is_library(function.__globals__):  # it may import them
-        found += map(sys.modules.get, {*names, *(name.partition(".")[0] for name in names)})
+    found += [*(function.__defaults__ or ()), *map(namespace.get, names)]
+    if _package(namespace) not in _CLOSED:
+        found += map(sys.modules.get, _imports(names, namespace.get("__package__") or ""))
     opened = {sys}
     for value in found:
         if issubclass(type(value), ModuleType) and value not in opened:
@@ -59,8 +66,24 @@ def _named_by(function: FunctionType) -> list[Any]:
     return [function.__dict__, *found]
 
 
-def _is_library(namespace: dict[str, Any]) -> bool:
-    package, file = str(namespace.get("__name__")).partition(".")[0], namespace.get("__file__")
-    if package in PACKAGES:
-        return True
-    return is_installed(file) if file else package in sys.stdlib_module_names
+def _names(code: CodeType) -> Iterator[str]:
+    """With its strings, which may go to `getattr` or the like."""
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _names(constant)
+        elif isinstance(constant, str):
+            yield constant
+
+
+def _imports(names: set[str], package: str) -> Iterator[str]:
+    """The modules that these names could stand for in an import, absolute or relative."""
+    yield from names
+    yield from (name.partition(".")[0] for name in names)
+    while package:
+        yield from (f"{package}.{name}".rstrip(".") for name in names)
+        package = package.rpartition(".")[0]
+
+
+def _package(namespace: dict[str, Any]) -> str:
+    return str(namespace.get("__name__")).partition(".")[0]

@@ -2,6 +2,8 @@
 
 import sys
 import tracemalloc
+import weakref
+from contextvars import ContextVar
 from types import ModuleType, SimpleNamespace
 
 import numpy as np
@@ -156,6 +158,27 @@ def test_replayed_elements_may_be_views_of_it(blocks):
     windows = np.fromiter((x[at - 1 : at + 1] for at in range(1, 7)), object)
     autograph(lambda window: window[0] + window[1], fallback="allow")(windows, out=x[1:])
     assert x.tolist() == [0, 1, 3, 5, 7, 9, 11]
+
+
+def test_arrays_are_found_by_every_literal_way(monkeypatch):
+    table = np.ones(3)
+    monkeypatch.setitem(sys.modules, "app", app := module("app"))
+    monkeypatch.setitem(sys.modules, "app.data", data := module("app.data", heights=table))
+    app.data = data
+    (variable := ContextVar("heights")).set(table)
+    space = {"__package__": "app.models", "sys": sys, "all_heights": table}
+    roots = [variable, weakref.ref(data)]
+    for body in (
+        "from ..data import heights",
+        "from .. import data",
+        "sys.modules['app.data']",
+        "globals()['all_heights']",
+    ):
+        exec(f"def f(): {body}", space)
+        roots.append(space["f"])
+    for root in roots:
+        assert any(found is table for found in reachable_arrays(root, 1000))
+    assert reachable_arrays([weakref.proxy(data)], 1000) is None
 
 
 def test_calling_a_vectorized_function_leaves_little_to_search():
