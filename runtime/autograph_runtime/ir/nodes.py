@@ -4,6 +4,7 @@ A block whose `results` are None is one that no lane leaves by its end.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import count
 from typing import Any
 
@@ -73,12 +74,16 @@ class Operation:
         self.inputs = list(inputs)
         self.outputs: list[Value] = []
         self.blocks: list[Block] = []
-        self.control_inputs: list[Operation] = []
         self.block = block
         self.source = source
         self.primitive = primitive
         self.checks = checks  # those that still have to be made, in order
         self.attrs = attrs or {}
+
+    @cached_property
+    def control_inputs(self) -> list["Operation"]:
+        """Few operations have any, and a list for each would slow the garbage collector."""
+        return []
 
     @property
     def graph(self) -> Any:

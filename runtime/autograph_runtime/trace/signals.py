@@ -5,7 +5,7 @@ import sys
 from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, lru_cache
 from traceback import walk_tb
 from types import FrameType, FunctionType
 
@@ -61,6 +61,7 @@ def is_installed(file: str) -> bool:
     return in_package or file.startswith((os.path.dirname(os.__file__) + os.sep, "<frozen "))
 
 
+@lru_cache(1 << 10)  # the operations of a line share one
 def _source(file: str, line: int, caller: Source | None) -> Source:
     if caller is None or not is_installed(file):
         return Source(file, line)
