@@ -11,9 +11,8 @@ from types import CodeType, FunctionType, ModuleType, NoneType
 from typing import Any
 
 import numpy as np
-from autograph_runtime.trace.signals import PACKAGES, is_installed, is_our_definition
+from autograph_runtime.trace.signals import PACKAGES, is_installed
 
-_CLOSED = {*PACKAGES, *sys.stdlib_module_names}  # they import nothing of the user's
 _LEAVES = {NoneType, bool, int, float, complex, str, bytes, date, datetime, timedelta, Decimal}
 _LEAVES |= {np.bool_, np.int64, np.float64, np.str_}
 
@@ -37,10 +36,12 @@ def _held_by(value: Any) -> list[Any]:
     cls = type(value)  # `isinstance` would run the code of a proxy
     if issubclass(cls, FunctionType):
         return _named_by(value)
-    if issubclass(cls, type) and is_our_definition(value):
-        return []  # it leads to all of our code, and to none of the user's data
+    if issubclass(cls, type):
+        home = getattr(sys.modules.get(str(value.__module__)), "__dict__", {})
+        if home.get(value.__name__) is value and _is_closed(home):
+            return []
     if issubclass(cls, ModuleType):
-        is_library = _package(space := vars(value)) in _CLOSED
+        is_library = _is_closed(space := vars(value))
         return [] if is_library or is_installed(space.get("__file__") or "") else [*space.values()]
     if issubclass(cls, weakref.ref):  # classes keep such lists of their kin
         return [] if issubclass(type(target := weakref.ref.__call__(value)), type) else [target]
@@ -53,11 +54,11 @@ def _held_by(value: Any) -> list[Any]:
 
 def _named_by(function: FunctionType) -> list[Any]:
     """A library's module leads to nearly everything, so only what the code names of it counts."""
-    names, namespace = {*_names(function.__code__)}, function.__globals__
+    namespace = function.__globals__
+    names = set() if _is_closed(namespace) else {*_names(function.__code__)}
     found = gc.get_referents(*function.__closure__ or (), function.__kwdefaults__)
     found += [*(function.__defaults__ or ()), *map(namespace.get, names)]
-    if _package(namespace) not in _CLOSED:
-        found += map(sys.modules.get, _imports(names, namespace.get("__package__") or ""))
+    found += map(sys.modules.get, _imports(names, namespace.get("__package__") or ""))
     opened = {sys}
     for value in found:
         if issubclass(type(value), ModuleType) and value not in opened:
@@ -85,5 +86,8 @@ def _imports(names: set[str], package: str) -> Iterator[str]:
         package = package.rpartition(".")[0]
 
 
-def _package(namespace: dict[str, Any]) -> str:
-    return str(namespace.get("__name__")).partition(".")[0]
+def _is_closed(namespace: dict[str, Any]) -> bool:
+    """Whether a module is ours or Python's. Its code reads only what it is given of the user's."""
+    package, file = str(namespace.get("__name__")).partition(".")[0], namespace.get("__file__")
+    is_standard = package in sys.stdlib_module_names and (not file or is_installed(file))
+    return is_standard or package in PACKAGES
