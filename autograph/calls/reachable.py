@@ -13,6 +13,8 @@ from typing import Any
 import numpy as np
 from autograph_runtime.trace.signals import PACKAGES, is_installed
 
+from autograph.converter.source import all_code
+
 _LEAVES = {NoneType, bool, int, float, complex, str, bytes, date, datetime, timedelta, Decimal}
 _LEAVES |= {np.bool_, np.int64, np.float64, np.str_}
 
@@ -69,12 +71,9 @@ def _named_by(function: FunctionType) -> list[Any]:
 
 def _names(code: CodeType) -> Iterator[str]:
     """With its strings, which may go to `getattr` or the like."""
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _names(constant)
-        elif isinstance(constant, str):
-            yield constant
+    for inner in all_code(code):
+        yield from inner.co_names
+        yield from (constant for constant in inner.co_consts if isinstance(constant, str))
 
 
 def _imports(names: set[str], package: str) -> Iterator[str]:

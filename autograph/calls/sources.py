@@ -9,6 +9,8 @@ from collections.abc import Hashable, Iterable, Iterator
 from types import CellType, CodeType, FunctionType, MethodType
 from typing import Any
 
+from autograph.converter.source import all_code
+
 _HOLDERS = (tuple, list, dict, CellType, MethodType, functools.partial)
 _DESCRIPTORS = (property, staticmethod, classmethod)
 
@@ -72,20 +74,14 @@ def _travellers(root: Any) -> Iterator[FunctionType]:
 
 def _reached_from(value: Any) -> Iterable[Any]:
     if isinstance(value, FunctionType):
-        used = [value.__globals__.get(name) for name in global_names(value.__code__)]
+        names = (name for code in all_code(value.__code__) for name in code.co_names)
+        used = map(value.__globals__.get, names)
         return [*used, value.__closure__, value.__defaults__, value.__kwdefaults__]
     if isinstance(value, type):
         return [*vars(value).values(), *value.__bases__]
     if isinstance(value, _HOLDERS + _DESCRIPTORS) or travels(type(value)):
         return [type(value), *gc.get_referents(value)]
     return ()
-
-
-def global_names(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from global_names(constant)
 
 
 def travels(value: Any) -> bool:

@@ -4,6 +4,6 @@ An engine is a package here that defines `ENGINE`, or any `Engine` given to `reg
 None imports another: `execute/planner.py` chooses among them, and passes lanes between them.
 """
 
-from autograph_runtime.engines.protocol import Codec, Engine, Program, Run, Tile
+from autograph_runtime.engines.protocol import Codec, Engine, Program, Tile
 
-__all__ = ["Codec", "Engine", "Program", "Run", "Tile"]
+__all__ = ["Codec", "Engine", "Program", "Tile"]

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from autograph_runtime.engines import Engine, Program, Run, Tile, registry
+from autograph_runtime.engines import Engine, Program, Tile, registry
 from autograph_runtime.engines.arena import Arena
+from autograph_runtime.engines.protocol import Run
 from autograph_runtime.ir import Cause, Graph, Operation, opcodes
 from autograph_runtime.recursion import deep_recursion
 from autograph_runtime.transforms.optimize import optimize

@@ -12,8 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from autograph_runtime.engines import Program, Run, Tile
+from autograph_runtime.engines import Program, Tile
 from autograph_runtime.engines.arena import ArenaOwner
+from autograph_runtime.engines.protocol import Run
 from autograph_runtime.execute import sweep
 from autograph_runtime.execute.context import get_global_context
 from autograph_runtime.execute.executable import Executable, InputSource, TileMemory

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from autograph_runtime.engines import Run, Tile
+from autograph_runtime.engines import Tile
 from autograph_runtime.engines.llvm.tables import readable
 from autograph_runtime.engines.native import jit
 from autograph_runtime.engines.native.host import Host
@@ -18,6 +18,7 @@ from autograph_runtime.engines.native.schedule import Schedule
 from autograph_runtime.engines.native.server import Needs, Server
 from autograph_runtime.engines.native.state import Field
 from autograph_runtime.engines.native.workload import FEW, Workload
+from autograph_runtime.engines.protocol import Run
 from autograph_runtime.ir import Graph, Kind
 
 _LINE = 64  # bytes
