@@ -8,7 +8,7 @@ from autograph_runtime.recursion import deep_recursion
 from autograph.cli.targets import CommandError, NamedCode
 from autograph.converter.analysis.syntax import DEFS, walk_statements
 from autograph.converter.conversion import to_code
-from autograph.converter.passes import DUMP, STAGING
+from autograph.converter.passes import DUMP, STAGING, Pipeline
 from autograph.converter.passes.module import dump_module
 
 
@@ -17,12 +17,16 @@ def dump(arguments: argparse.Namespace) -> str:
     target: NamedCode = arguments.target
     if not target.is_file:
         return to_code(target.load(), full=arguments.full, imports=True)
-    with deep_recursion():
-        module = target.read()
-        if target.name is not None:
-            imports = [n for n in module.body if isinstance(n, gast.Import | gast.ImportFrom)]
-            module.body = [*imports, _select(module, target.name.split("."), target)]
-        return dump_module(module, STAGING if arguments.full else DUMP)
+    return _dump_file(target, STAGING if arguments.full else DUMP)
+
+
+@deep_recursion
+def _dump_file(target: NamedCode, pipeline: Pipeline) -> str:
+    module = target.read()
+    if target.name is not None:
+        imports = [n for n in module.body if isinstance(n, gast.Import | gast.ImportFrom)]
+        module.body = [*imports, _select(module, target.name.split("."), target)]
+    return dump_module(module, pipeline)
 
 
 def _select(scope: gast.AST, path: list[str], target: NamedCode) -> gast.stmt:

@@ -75,6 +75,7 @@ def convert(f: Callable[..., Any]) -> Callable[..., Any]:
     return converted
 
 
+@deep_recursion
 def to_code(f: Callable[..., Any], *, full: bool = False, imports: bool = False) -> str:
     """Return the source of `convert(f)`, or with `full`, of the code that the tracer runs.
 
@@ -83,14 +84,13 @@ def to_code(f: Callable[..., Any], *, full: bool = False, imports: bool = False)
     f = _undecorated(f)
     while isinstance(f, (MethodType, functools.partial)):
         f = _undecorated(f.__func__ if isinstance(f, MethodType) else f.func)
-    with deep_recursion():
-        tree, unit = _rewritten(_python_function(f), STAGING if full else DUMP)
-        tree = with_header(unit.function, tree)
-        if isinstance(tree, gast.Lambda):
-            tree = gast.Expr(tree)
-        else:
-            tree.decorator_list = []
-        return (with_imports if imports else to_source)(gast.Module([tree], []))
+    tree, unit = _rewritten(_python_function(f), STAGING if full else DUMP)
+    tree = with_header(unit.function, tree)
+    if isinstance(tree, gast.Lambda):
+        tree = gast.Expr(tree)
+    else:
+        tree.decorator_list = []
+    return (with_imports if imports else to_source)(gast.Module([tree], []))
 
 
 def staged(f: FunctionType) -> FunctionType:
@@ -123,12 +123,12 @@ def _rewritten(f: FunctionType, pipeline: Pipeline) -> tuple[gast.AST, Unit]:
     return tree, rewrite(tree, pipeline, source.class_name(code), code.co_freevars)
 
 
+@deep_recursion
 def _compile(f: FunctionType, pipeline: Pipeline) -> CodeType:
     original = f.__code__
-    with deep_recursion():
-        _, unit = _rewritten(f, pipeline)
-        code = source.compile_in_place(gast.gast_to_ast(unit.function), original, _OPERATORS)
-        code = _with_user_names(code, unit.renamed)
+    _, unit = _rewritten(f, pipeline)
+    code = source.compile_in_place(gast.gast_to_ast(unit.function), original, _OPERATORS)
+    code = _with_user_names(code, unit.renamed)
     code = code.replace(co_name=original.co_name, co_qualname=original.co_qualname)
     for inner in source.all_code(code):
         _made_by.put(inner, pipeline)

@@ -97,8 +97,7 @@ def _attempt(
 
     tracer.push()
     try:
-        with deep_recursion():
-            layout = tracer.run(graph.root, run)
+        layout = deep_recursion(tracer.run)(graph.root, run)
     finally:
         tracer.pop()
     graph.inputs += tracer.assumptions.outside_inputs.values()

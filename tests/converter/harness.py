@@ -27,9 +27,9 @@ def load(source, **namespace):
     return namespace
 
 
+@deep_recursion
 def dumped(source):
-    with deep_recursion():
-        return dump_module(gast.parse(source), DUMP)
+    return dump_module(gast.parse(source), DUMP)
 
 
 def staged_plainly(function):

@@ -40,11 +40,12 @@ def library_files():
     ]
 
 
+@deep_recursion
 def check_file(path):
     """Print a file unchanged and through both pipelines, and find the source of its functions."""
     with tokenize.open(path) as file:
         text = file.read()
-    with deep_recursion(), warnings.catch_warnings():
+    with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         assert_round_trips(text)
         for pipeline in DUMP, STAGING:

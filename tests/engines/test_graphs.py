@@ -193,8 +193,7 @@ def test_nesting_beyond_pythons_limits(engine, strategy):
             lambda scope: b.cond(b.Equal(n, depth), lambda: b.exit(scope, x), inner), int
         )
 
-    with deep_recursion():
-        graph = b.finish(*level(0, n))
+    graph = b.finish(*deep_recursion(level)(0, n))
     assert_matches_oracle(graph, np.arange(0, 140, 7), engine=engine, tile_sizes=[None])
 
 

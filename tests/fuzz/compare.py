@@ -65,9 +65,9 @@ def check(case, ran=None):
     return replays
 
 
+@deep_recursion
 def _dumped(source):
-    with deep_recursion():
-        return load(dump_module(gast.parse(source), DUMP), "<dump>")
+    return load(dump_module(gast.parse(source), DUMP), "<dump>")
 
 
 class _Trial:

@@ -172,7 +172,6 @@ def test_room_for_recursion_is_taken_back():
     def descend(levels):
         return levels and descend(levels - 1)
 
-    with deep_recursion(), deep_recursion():
-        assert descend(10_000) == 0
+    assert deep_recursion(deep_recursion(descend))(10_000) == 0
     with pytest.raises(RecursionError):
         descend(10_000)

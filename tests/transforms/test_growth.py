@@ -72,12 +72,12 @@ SHAPES = {
 }
 
 
+@deep_recursion
 def calls(build, n):
     b = Builder()
-    with deep_recursion():
-        graph = b.finish(*build(b, b.input(float), n))
-        with cProfile.Profile() as profile:
-            varying_values(optimize(graph, False))
+    graph = b.finish(*build(b, b.input(float), n))
+    with cProfile.Profile() as profile:
+        varying_values(optimize(graph, False))
     return pstats.Stats(profile).total_calls
 
 

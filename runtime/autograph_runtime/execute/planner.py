@@ -36,6 +36,7 @@ class Plan:
 
     remark: str | None = None
 
+    @deep_recursion
     def __init__(
         self, graph: Graph, wanted: str, inline: Callable[[], Graph] | None = None
     ) -> None:
@@ -43,16 +44,15 @@ class Plan:
         has_subgraphs = any(op.type is opcodes.Subgraph for op in graph.root.operations)
         self._inlined = cache(inline) if inline and has_subgraphs else lambda: graph
         self._varies = [value.op.attrs["mode"] == "varying" for value in graph.inputs]
-        with deep_recursion():
-            eligible = (e for e in registry.installed() if e.automatic or e.name == wanted)
-            costs = {engine: engine.cost(graph) for engine in eligible}
-            automatic = (e for e in costs if e.automatic and costs[e] < math.inf)
-            ranked = sorted(automatic, key=costs.__getitem__)
-            self._complete = next(engine for engine in ranked if engine.complete)
-            chosen = self._choose(
-                ranked if wanted == registry.AUTO else [registry.find(wanted), *ranked]
-            )
-            self.program = chosen.compile(self._graph_for(chosen))
+        eligible = (e for e in registry.installed() if e.automatic or e.name == wanted)
+        costs = {engine: engine.cost(graph) for engine in eligible}
+        automatic = (e for e in costs if e.automatic and costs[e] < math.inf)
+        ranked = sorted(automatic, key=costs.__getitem__)
+        self._complete = next(engine for engine in ranked if engine.complete)
+        chosen = self._choose(
+            ranked if wanted == registry.AUTO else [registry.find(wanted), *ranked]
+        )
+        self.program = chosen.compile(self._graph_for(chosen))
         self.engine, self.cost, self._hands_on = chosen.name, costs[chosen], not chosen.complete
         self.codec = chosen.codec
 
@@ -113,9 +113,9 @@ class Plan:
         return finished
 
     @cached_property
+    @deep_recursion
     def _finisher(self) -> Program:
-        with deep_recursion():
-            return self._complete.compile(self._graph_for(self._complete))
+        return self._complete.compile(self._graph_for(self._complete))
 
 
 class _View:

@@ -21,9 +21,9 @@ class MalformedGraph(AssertionError):
     """A fault in whatever built or rewrote the graph."""
 
 
+@deep_recursion
 def check_graph(graph: Graph) -> None:
-    with deep_recursion():
-        _Checker(graph).block(graph.root)
+    _Checker(graph).block(graph.root)
 
 
 def _kinds(values: Sequence[Value]) -> list[Kind]:

@@ -18,10 +18,10 @@ _CLUSTERS = {
 _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "&": "&amp;"})
 
 
+@deep_recursion
 def to_dot(graph: Graph) -> str:
     drawing = _Drawing()
-    with deep_recursion():
-        drawing.block(graph.root)
+    drawing.block(graph.root)
     header = ['graph [fontname="Helvetica", fontsize=11, labeljust=l, ranksep=0.3]']
     header += ['node [fontname="Helvetica", fontsize=11, shape=box, height=0.3]']
     header += ['edge [color="#666666", arrowsize=0.7]']

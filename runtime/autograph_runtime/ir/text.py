@@ -10,9 +10,9 @@ from autograph_runtime.recursion import deep_recursion
 _REMARK_COLUMN = 52
 
 
+@deep_recursion
 def to_text(graph: Graph) -> str:
-    with deep_recursion():
-        return "\n".join(_lines(graph.root, Labels(), ""))
+    return "\n".join(_lines(graph.root, Labels(), ""))
 
 
 def _lines(block: Block, labels: Labels, indent: str) -> Iterator[str]:

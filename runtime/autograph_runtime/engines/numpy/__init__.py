@@ -27,10 +27,10 @@ _THREAD_LANES, _THREAD_WORK = 1 << 14, 400_000
 class NumpyProgram(Program):
     """`source` is the generated code."""
 
+    @deep_recursion
     def __init__(self, graph: Graph) -> None:
-        with deep_recursion():
-            run, self.source, most_lanes, self._uses_memory, self._cost = generate(graph)
-            types = {op.type for op in operations(graph.root)}
+        run, self.source, most_lanes, self._uses_memory, self._cost = generate(graph)
+        types = {op.type for op in operations(graph.root)}
         self._run = np.errstate(all="ignore")(run)
         if opcodes.External in types:
             most_lanes = min(most_lanes, _LANES_WITH_CALLS)

@@ -23,21 +23,21 @@ class ScalarProgram(Program):
     def tile_size(self, elements: int, threads: int) -> int:
         return min(elements, 4096)
 
+    @deep_recursion
     def run(self, inputs: Sequence[Any], outputs: Sequence[np.ndarray], tile: Tile) -> None:
         data: dict[int, int] = {}
-        with deep_recursion():
-            for index in range(tile.size):
-                lane = _Lane(tile, index, LaneWords(tile, data))
-                for value, given in zip(self.graph.inputs, inputs, strict=True):
-                    varies = value.op.attrs["mode"] == "varying"
-                    lane.values[value] = given.item(index) if varies else given
-                try:
-                    results = lane.block(self.graph.root)
-                except Stop as stop:
-                    tile.bail(np.array([index]), stop.cause)
-                else:
-                    for output, result in zip(outputs, results, strict=True):
-                        output[index] = result
+        for index in range(tile.size):
+            lane = _Lane(tile, index, LaneWords(tile, data))
+            for value, given in zip(self.graph.inputs, inputs, strict=True):
+                varies = value.op.attrs["mode"] == "varying"
+                lane.values[value] = given.item(index) if varies else given
+            try:
+                results = lane.block(self.graph.root)
+            except Stop as stop:
+                tile.bail(np.array([index]), stop.cause)
+            else:
+                for output, result in zip(outputs, results, strict=True):
+                    output[index] = result
 
 
 def compile_graph(graph: Graph) -> ScalarProgram:

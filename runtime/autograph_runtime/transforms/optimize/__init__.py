@@ -46,15 +46,15 @@ PIPELINE: list[Pass] = [
 ]
 
 
+@deep_recursion
 def optimize(
     graph: Graph, strict_math: bool, passes: Sequence[Pass] = PIPELINE, keep_subgraphs: bool = False
 ) -> Graph:
     """A copy of `graph` that is ready for an engine, even with no `passes`."""
-    with deep_recursion():
-        graph = copy_graph(graph, keep_subgraphs)
-        mark_exact(graph, strict_math)
-        differentiate(graph, strict_math)
-        for rewrite in passes:
-            rewrite(graph)
-        lift_captures(graph)
+    graph = copy_graph(graph, keep_subgraphs)
+    mark_exact(graph, strict_math)
+    differentiate(graph, strict_math)
+    for rewrite in passes:
+        rewrite(graph)
+    lift_captures(graph)
     return graph

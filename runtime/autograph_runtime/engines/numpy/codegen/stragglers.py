@@ -51,10 +51,8 @@ class Stragglers:
         if self._function is None:
             self._asked += 1
             if self._asked > _PATIENCE:
-                with deep_recursion():
-                    self._function = SingleLaneWriter(self._varying).compile(
-                        self._op, self._parameters
-                    )
+                write = deep_recursion(SingleLaneWriter(self._varying).compile)
+                self._function = write(self._op, self._parameters)
         return self._function is not None
 
     def finish(
