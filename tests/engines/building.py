@@ -1,7 +1,7 @@
 """Graphs built operation by operation, without the tracer."""
 
 import numpy as np
-from autograph_runtime.ir import Block, Cause, Constant, Graph, Operation, Value, opcodes
+from autograph_runtime.ir import Cause, Constant, Graph, Operation, Value, opcodes
 from autograph_runtime.ir.primitives import find
 from autograph_runtime.ir.primitives.checks import MAY_FAIL
 
@@ -60,9 +60,8 @@ class Builder:
         self.add(name, test, attrs={"cause": Cause(f"{name} {self.causes}")})
 
     def nest(self, op, role, build, *leading, takes=()):
-        outer, self.block = self.block, Block(self.graph, op, role)
+        outer, self.block = self.block, op.add_block(self.graph, role)
         block = self.block
-        op.blocks.append(block)
         if op.type in ("While", "Call"):
             takes = [value.type for value in op.inputs]
         block.parameters = [Value(op, cls, block) for cls in takes]

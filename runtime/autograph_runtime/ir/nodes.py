@@ -57,6 +57,9 @@ class Constant(Value):
 class Operation:
     """A step of the program."""
 
+    # Few operations have blocks or control inputs, and lists for all would slow the collector.
+    blocks: Sequence["Block"] = ()
+
     def __init__(
         self,
         type: str,
@@ -73,7 +76,6 @@ class Operation:
         self.name = name or str(type)
         self.inputs = list(inputs)
         self.outputs: list[Value] = []
-        self.blocks: list[Block] = []
         self.block = block
         self.source = source
         self.primitive = primitive
@@ -82,8 +84,13 @@ class Operation:
 
     @cached_property
     def control_inputs(self) -> list["Operation"]:
-        """Few operations have any, and a list for each would slow the garbage collector."""
         return []
+
+    def add_block(self, graph: Any, role: str, name: str = "") -> "Block":
+        if not isinstance(self.blocks, list):
+            self.blocks = list(self.blocks)
+        self.blocks.append(block := Block(graph, self, role, name))
+        return block
 
     @property
     def graph(self) -> Any:

@@ -83,8 +83,7 @@ class _Ladder:
         name = tracer.builder.graph.names.claim(
             f"{self.name}/{'then' if role == 'then' else 'else'}"
         )
-        self.op.blocks.append(block := Block(tracer.builder.graph, self.op, role, name))
-        return block
+        return self.op.add_block(tracer.builder.graph, role, name)
 
     def _take(self, block: Block, arm: Thunk) -> None:
         heap, entered = self.tracer.path.heap, self.tracer.checkpoint()

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NoReturn
 
-from autograph_runtime.ir import Block, opcodes
+from autograph_runtime.ir import opcodes
 from autograph_runtime.trace.joins import Edge
 from autograph_runtime.trace.merging import merge, settle
 from autograph_runtime.trace.path import Exit
@@ -18,7 +18,7 @@ def escapable(name: str, body: Callable[[Exit], Any]) -> Any:
     op = tracer.builder.operation(
         opcodes.Scope, name=tracer.builder.graph.names.claim(scope + name)
     )
-    op.blocks.append(block := Block(tracer.builder.graph, op, "body", op.name))
+    block = op.add_block(tracer.builder.graph, "body", op.name)
 
     def exit(value: Any) -> NoReturn:
         leaving = tracer.builder.operation(opcodes.Exit, attrs={"target": op})

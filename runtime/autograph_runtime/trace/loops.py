@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterator
 from typing import Any
 
-from autograph_runtime.ir import Block, Operation, opcodes
+from autograph_runtime.ir import Operation, opcodes
 from autograph_runtime.trace import logic
 from autograph_runtime.trace.branches import cond, construct_name
 from autograph_runtime.trace.escapes import escapable
@@ -181,7 +181,7 @@ class _Roller:
         name = construct_name("while", "while")
         op = tracer.builder.operation(opcodes.While, [self.go], name=name)
         op.inputs += flatten(shapes, [values[0] for values in self.seen], name)
-        op.blocks.append(block := Block(tracer.builder.graph, op, "body", f"{name}/body"))
+        block = op.add_block(tracer.builder.graph, "body", f"{name}/body")
         block.parameters = [Symbol(op, cls, block) for cls in [bool, *types_of(shapes)]]
 
         def body() -> tuple[Any, State]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from autograph_runtime.ir import Block, opcodes
+from autograph_runtime.ir import opcodes
 from autograph_runtime.trace.exceptions import barred
 from autograph_runtime.trace.merging import settle
 from autograph_runtime.trace.path import Activation
@@ -111,7 +111,7 @@ class _Subgraph:
         self.op = tracer.builder.operation(
             opcodes.Call, flatten([self.takes], self.arguments[:1], name), name
         )
-        self.op.blocks.append(block := Block(tracer.builder.graph, self.op, "body", name))
+        block = self.op.add_block(tracer.builder.graph, "body", name)
         block.parameters = [Symbol(self.op, cls, block) for cls in self.takes.types]
         frame = Activation(self.function, block, self.recurse)
         given = self.takes.build(iter(block.parameters))

@@ -186,20 +186,20 @@ class Stages:
 
     def _cut_cond(self, op: Operation, into: list[Operation], after: Stage) -> None:
         """At a test that is cut, the rest of the ladder becomes a new one inside an `else`."""
-        cond = Operation(o.Cond, op.inputs, None)
+        cond, blocks = Operation(o.Cond, op.inputs, None), list[Block]()
 
         def close() -> None:
-            cond.outputs = op.outputs
+            cond.blocks, cond.outputs = blocks, op.outputs
             into.append(cond)
             if any(arm.results is not None for arm in arms(cond)):
                 into.append(_go(after, op.outputs))
 
         for block in op.blocks:
             if self._is_whole(block):
-                cond.blocks.append(block)
+                blocks.append(block)
                 continue
             arm = Block(self.graph, cond, "else" if block.role == "test" else block.role)
-            cond.blocks.append(arm)
+            blocks.append(arm)
             ops = self._fresh(arm.operations) if block in self._firsts else arm.operations
             if block.role != "test":
                 if block in self._firsts:
@@ -210,7 +210,7 @@ class Stages:
             into = self._place(block.operations, ops)
             if block.results is None:
                 return
-            cond = Operation(o.Cond, block.results, None)
+            cond, blocks = Operation(o.Cond, block.results, None), []
         close()
 
     def _cut_loop(self, op: Operation, into: list[Operation], after: Stage) -> None:

@@ -195,7 +195,7 @@ class _Folder(Rewriter):
             if test or len(op.blocks) == at + 2:
                 return self.unwrap(op, op.blocks[at if test else at + 1])
             op.inputs, at = list(self.inline(op.blocks[at + 1]) or ()), at + 2
-        del op.blocks[:at]
+        op.blocks = op.blocks[at:]
         self.drop_untaken_arms(op)
         rows = [arm.results for arm in arms(op) if arm.results is not None]
         if not rows:
@@ -208,7 +208,7 @@ class _Folder(Rewriter):
         return None
 
     def drop_untaken_arms(self, op: Operation) -> None:
-        kept = op.blocks[:1]
+        kept = [op.blocks[0]]
         for test, arm in zip(op.blocks[1:-1:2], op.blocks[2:-1:2], strict=True):
             if test.operations or not test.results or known(test.results[0]) is None:
                 kept += [test, arm]

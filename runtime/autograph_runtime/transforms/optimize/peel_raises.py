@@ -29,7 +29,7 @@ class _Peeler(Rewriter):
             if len(op.blocks) == at + 2:
                 return results
             op.inputs, at = list(results or ()), at + 2
-        del op.blocks[:at]
+        op.blocks = op.blocks[at:]
         if not _only_raises(op.blocks[-1]) or op.blocks[-2].results is None:
             return None
         [raising], arm = op.blocks[-1].operations, op.blocks[-2]
