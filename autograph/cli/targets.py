@@ -14,6 +14,7 @@ from typing import Any
 
 import gast
 from autograph_runtime.errors import AutographError
+from autograph_runtime.recursion import deep_recursion
 
 
 class CommandError(AutographError):
@@ -39,6 +40,7 @@ class NamedCode:
         could_be_module = _is_dotted_name(self.location) and not self.location.endswith(".py")
         return self.name is None or os.path.isfile(self.location) or not could_be_module
 
+    @deep_recursion
     def read(self) -> gast.Module:
         """Parse the file, without running it."""
         try:
@@ -54,7 +56,8 @@ class NamedCode:
             line = f":{error.lineno}" if error.lineno else ""
             raise CommandError(f"{self.location}{line}: {error.msg}") from None
         except (ValueError, RecursionError, MemoryError) as error:
-            raise CommandError(f"cannot read {self.location}: {error}") from None
+            reason = str(error) or "it is nested too deeply"  # which 3.11's parser does not say
+            raise CommandError(f"cannot read {self.location}: {reason}") from None
 
     def load(self) -> Any:
         """Run the file or import the module, and return the named object."""

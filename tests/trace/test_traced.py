@@ -147,6 +147,14 @@ class TestCommands:
         _, out, _ = run("explain", f"{tmp_path / 'gammas.py'}:f", "--args", "float")
         assert "gammas.py:3: gamma is called in Python" in out and "every line" not in out
 
+    @pytest.mark.parametrize("command", ["graph", "explain"])
+    def test_a_file_with_a_long_ladder(self, run, tmp_path, command):
+        arms = "".join(f"    elif x == {n}:\n        x = {n * n}\n" for n in range(400))
+        path = tmp_path / f"ladder_{command}.py"
+        path.write_text(f"def f(x):\n    if x < 0:\n        x = 0\n{arms}    return x\n")
+        status, out, errors = run(command, f"{path}:f", "--args", "int")
+        assert (status, errors) == (0, "") and out
+
     @pytest.mark.parametrize(
         ("target", "args", "message"),
         [
