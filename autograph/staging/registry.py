@@ -7,6 +7,7 @@ import threading
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from autograph_runtime.recursion import deep_recursion
 from autograph_runtime.trace.value_types import ValueType, add_value_type
 from autograph_runtime.trace.values import type_of
 
@@ -67,6 +68,7 @@ def _modules(package: str) -> Iterator[str]:
     return (found.name for found in pkgutil.iter_modules(importlib.import_module(package).__path__))
 
 
+@deep_recursion
 def _load(name: str) -> None:
     defined = vars(importlib.import_module(name))
     types, overloads, pure = (defined.get(name, ()) for name in ("TYPES", "OVERLOADS", "PURE"))
