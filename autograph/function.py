@@ -133,7 +133,7 @@ class Vectorized(Decorated, Generic[P, R]):
         """Run the call, and report how many elements were replayed, from which lines and why."""
         call = self._call(args, kwargs, innermost())
         if type(call.function) is not Differentiated:
-            call.options = Options(fallback="allow").over(call.options)
+            call.allows_replay = True
         call.report = Report(name_of(self.__wrapped__))
         try:
             call.run()

@@ -74,6 +74,7 @@ class Call:
         self.values = [*args, *kwargs.values()]
         self.keywords = tuple(kwargs)
         self.disabled = level.context.status is Status.DISABLED
+        self.allows_replay = self.disabled  # whatever `fallback` says
         self.options = callee._options.over(level.context.options).over(
             get_global_context().options
         )
@@ -156,7 +157,7 @@ class Call:
             self._warned = warn_of_skipping(self.function, self._places_with_gaps(columns))
         cache, out = self.callee._cache, self.out
         blocks = out.blocks(arguments, self.function) if out else ()
-        evaluation = Evaluation(cache, self.options, self.disabled, self.report, label)
+        evaluation = Evaluation(cache, self.options, self.allows_replay, self.report, label)
         chooser = Chooser(evaluation, self.disabled, explains=self.report is not None)
         self._chooser = None if self.adapter else chooser
         evaluation.open(arguments.size)

@@ -49,14 +49,14 @@ class Evaluation:
         self,
         cache: TraceCache,
         options: Options,
-        disabled: bool,
+        allows_replay: bool,
         report: Report | None,
         label: Callable[[int], str] | None,
     ) -> None:
         self.cache, self.options, self._label = cache, options, label
         self.masking = options.errors == "mask"
-        self._fallback = "allow" if disabled else options.fallback
-        self.may_loop = MAY_LOOP and self._fallback != "error"
+        self._fallback = "allow" if allows_replay else options.fallback
+        self.may_loop = MAY_LOOP and options.fallback != "error"
         self.report = report or Report(name_of(cache.function))
         self.budget = Budget()
 

@@ -51,7 +51,7 @@ def test_the_clock_does_not_choose_between_different_bits(slow_programs):
 
 def test_small_calls_on_a_huge_table_give_way(slow_programs):
     grid = np.ones(3_000_000)
-    height = autograph(lambda n: math.exp(grid[n]))
+    height = autograph(lambda n: math.exp(grid[n]), fallback="allow")
     assert [height.explain(X[:2000]).looped for _ in range(3)][-1] == 2000
 
 

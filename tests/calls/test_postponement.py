@@ -25,7 +25,7 @@ def impatient(monkeypatch):
 
 
 def test_few_elements_do_not_wait_for_a_large_trace():
-    report = (f := autograph(large)).explain(X)
+    report = (f := autograph(large, fallback="allow")).explain(X)
     assert (report.looped, report.traces, report.engine) == (len(X), 0, None)
     assert "the function is large" in str(report)
     assert f(X).tolist() == [*map(large, X.tolist())]
@@ -33,10 +33,15 @@ def test_few_elements_do_not_wait_for_a_large_trace():
 
 def test_it_is_traced_once_the_loop_costs_more_and_gives_the_same_bits(monkeypatch):
     monkeypatch.setattr(postponement, "_ALLOWANCE", 0.0)
-    f = autograph(large)
+    f = autograph(large, fallback="allow")
     assert f(X).tolist() == [*map(large, X.tolist())]
     report = f.explain(X)
     assert report.engine and report.traces == 1 and not report.replayed
+
+
+def test_explain_describes_the_call_that_would_be_made():
+    report = autograph(large, fallback="error").explain(X)
+    assert report.engine and not report.replayed
 
 
 def test_nothing_is_put_off_where_replay_is_an_error():
