@@ -6,6 +6,7 @@ from datetime import timedelta
 from typing import Any
 
 import numpy as np
+from autograph_runtime.errors import an_instance
 from autograph_runtime.execute.results import Results
 
 Dimensions = tuple[str, ...]
@@ -86,7 +87,9 @@ def bind_sizes(core: Dimensions, shape: tuple[int, ...], sizes: dict[str, int]) 
 def cast(array: Any, dtype: np.dtype[Any]) -> np.ndarray:
     """`array.astype(dtype)`, which may round a float but must lose nothing else."""
     if not isinstance(array, np.ndarray):
-        raise ValueError(f"otypes has one type, but the function returns a {type(array).__name__}")
+        raise ValueError(
+            f"otypes has one type, but the function returns {an_instance(type(array))}"
+        )
     if array.dtype == dtype:
         return array
     if dtype.kind in "UT":

@@ -11,6 +11,7 @@ from operator import getitem
 from typing import Any, NamedTuple
 
 import numpy as np
+from autograph_runtime.errors import an_instance
 from autograph_runtime.ir import Kind, opcodes
 from autograph_runtime.ir.kinds import NUMBER_KINDS
 from autograph_runtime.trace import arithmetic, tables
@@ -132,7 +133,7 @@ def widest(*numbers: Any) -> Kind:
 def to_numpy(kind: Kind, number: Any) -> Any:
     """A number as it is stored in an array of this kind, which must be no narrower than it."""
     if not is_number(number) or _KINDS.index(kind_of(number)) > _KINDS.index(kind):
-        raise Unstageable(f"a {type_of(number).__name__} is stored in an array of {kind.dtype}")
+        raise Unstageable(f"{an_instance(type_of(number))} is stored in an array of {kind.dtype}")
     return arithmetic.retype(arithmetic.convert(number, kind), arithmetic.NUMPY_TYPES[kind])
 
 

@@ -19,6 +19,7 @@ from types import (
 from typing import Any
 
 import numpy as np
+from autograph_runtime.errors import an_instance
 from autograph_runtime.trace import exceptions
 from autograph_runtime.trace.active import UNBOUND
 from autograph_runtime.trace.branches import cond, only, split, where
@@ -169,7 +170,7 @@ def _is_element(value: Any) -> bool:
     if type(value) is not Symbol or is_atom_type(value.type):
         return False
     if class_attribute(value.type, "__getattribute__") not in _GENERIC_GETTERS:
-        raise Unstageable(f"an attribute is read from a {value.type.__name__} that varies")
+        raise Unstageable(f"an attribute is read from {an_instance(value.type)} that varies")
     return True
 
 
@@ -221,7 +222,7 @@ def _bind(attribute: Any, instance: Any, cls: type, missing: Thunk = _no_attribu
         return attribute.__get__(instance)
     if kind in _STORED:
         return _stored(attribute, instance, missing)
-    raise Unstageable(f"an attribute is computed by a {kind.__name__}")
+    raise Unstageable(f"an attribute is computed by {an_instance(kind)}")
 
 
 def _stored(descriptor: Any, instance: Any, missing: Thunk) -> Any:
@@ -238,7 +239,7 @@ def _stored(descriptor: Any, instance: Any, missing: Thunk) -> Any:
                 instance, name, partial(_stored_or_missing, descriptor, instance)
             )
             return missing() if value is MISSING else value
-        raise Unstageable(f"the attribute {name} of a {cls.__name__} is not known")
+        raise Unstageable(f"the attribute {name} of {an_instance(cls)} is not known")
     return pure_call(getattr, (instance, name))
 
 

@@ -12,6 +12,7 @@ from types import (
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
+from autograph_runtime.errors import an_instance
 from autograph_runtime.trace.branches import bail_where, split, usable, where
 from autograph_runtime.trace.forcing import forced
 from autograph_runtime.trace.mapped import pure_call
@@ -78,7 +79,7 @@ def _check_receiver(cls: type, receiver: Any) -> None:
 def name_of(function: Any) -> str:
     if isinstance(function, type | BuiltinFunctionType | np.ufunc) or inspect.isroutine(function):
         return str(getattr(function, "__qualname__", function.__name__))
-    return f"a {type_of(function).__name__}"
+    return an_instance(type_of(function))
 
 
 def _try_overload(overload: Callable[..., Any], args: Any, kwargs: Any) -> Any:

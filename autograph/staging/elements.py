@@ -7,6 +7,7 @@ from decimal import Decimal
 from functools import partial
 from typing import Any
 
+from autograph_runtime.errors import an_instance
 from autograph_runtime.trace.branches import bail_where, ladder
 from autograph_runtime.trace.hints import Hint
 from autograph_runtime.trace.mapped import external
@@ -37,7 +38,7 @@ def stored(objects: Symbol, name: str, read: Callable[[Any], Any]) -> Any:
     if (known := tracer.path.facts.recall(key)) is not None:
         return known[0]
     if (sample := getattr(objects, "sample", None)) is None:
-        raise Unstageable(f"an attribute is read from a {objects.type.__name__} that varies")
+        raise Unstageable(f"an attribute is read from {an_instance(objects.type)} that varies")
     tracer.assumptions.guards.reads_elements = True
     label = f"reading {objects.type.__name__}.{name}"
     first = read(sample)
@@ -50,7 +51,7 @@ def stored(objects: Symbol, name: str, read: Callable[[Any], Any]) -> Any:
         if example is None or example is MISSING:
             return example
         if registry.type_for(example) is not registry.PLAIN and not value_type_of(example):
-            raise Unstageable(f"{label} gives a {type(example).__name__} that varies")
+            raise Unstageable(f"{label} gives {an_instance(type(example))} that varies")
         return external(read, [objects], example, label)
 
     arms = []
@@ -58,7 +59,7 @@ def stored(objects: Symbol, name: str, read: Callable[[Any], Any]) -> Any:
         if (hint := Holds(objects.type, name, cls)) in tracer.assumptions.hints:
             arms.append((partial(tag.__eq__, position), partial(value, examples[position])))
         else:
-            bail_where(tag == position, f"{label} gives a {cls.__name__}", [hint])
+            bail_where(tag == position, f"{label} gives {an_instance(cls)}", [hint])
     result = ladder(arms, partial(value, first))
     tracer.path.facts.remember(key, (result,))
     return result

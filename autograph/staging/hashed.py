@@ -9,6 +9,7 @@ from functools import cache, partial
 from typing import Any, NoReturn
 
 import numpy as np
+from autograph_runtime.errors import an_instance
 from autograph_runtime.ir import Kind, opcodes
 from autograph_runtime.ir.kinds import INT_MAX, INT_MIN
 from autograph_runtime.trace import arithmetic, logic, memory
@@ -105,7 +106,7 @@ class Hashed(InMemory):
 
         def check() -> None:
             changed = self._word(hashing.VERSION) != version
-            bail_where(changed, f"a {self.type.__name__} changes size while it is iterated over")
+            bail_where(changed, f"{an_instance(self.type)} changes size while it is iterated over")
 
         return cursors.Checked(cursors.Computed(keys.length(), item), check)
 
@@ -114,7 +115,7 @@ class Hashed(InMemory):
 
     def spelled_out(self) -> NoReturn:
         self.pin()
-        raise Unstageable(f"a {self.type.__name__} of varying size is used as a whole")
+        raise Unstageable(f"{an_instance(self.type)} of varying size is used as a whole")
 
     def _word(self, position: int) -> Symbol:
         return memory.load(self.parts[0], position, int, "text")
@@ -151,7 +152,7 @@ class Hashed(InMemory):
         if key is None or (is_atom_type(cls) and cls.__mro__[1:] == (enum.Enum, object)):
             return 0
         current().path.heap.placement.forbid(self._keys.sites)
-        raise Unstageable(f"a {cls.__name__} is a key among others that vary")
+        raise Unstageable(f"{an_instance(cls)} is a key among others that vary")
 
     def _digest_next(self, part: Any, state: tuple[Any, ...]) -> tuple[Any, ...]:
         earlier = arithmetic.primitive(opcodes.WrapMul, _symbol(state[0]), _RADIX)

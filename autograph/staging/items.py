@@ -4,6 +4,7 @@ from operator import getitem
 from typing import Any
 
 import numpy as np
+from autograph_runtime.errors import an_instance
 from autograph_runtime.ir import Kind
 from autograph_runtime.trace import arithmetic, exceptions, logic
 from autograph_runtime.trace.branches import cond, split
@@ -50,7 +51,7 @@ def position(index: Any, size: Any) -> Any:
         if type(index) is type_of(index) and isinstance(index, int | np.integer):
             exceptions.throw_where(not is_number(int(index)), IndexError)
             return position(int(index), size)
-        raise Unstageable(f"a {type_of(index).__name__} is used as an index")
+        raise Unstageable(f"{an_instance(type_of(index))} is used as an index")
     index = arithmetic.retype(arithmetic.convert(index, Kind.INT), int)
     exceptions.throw_where(logic.either(index >= size, index < -size), IndexError)
     return cond(index < 0, lambda: index + size, lambda: index)
@@ -98,5 +99,5 @@ def del_item(container: Any, key: Any) -> None:
 
 def _by_method(container: Any, name: str, use: str, *args: Any) -> Any:
     if not (method := attributes.users_method(container, name)):
-        raise Unstageable(f"an item of a {type_of(container).__name__} {use}")
+        raise Unstageable(f"an item of {an_instance(type_of(container))} {use}")
     return calls.call(method, *args)

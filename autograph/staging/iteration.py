@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable
 from functools import partial
 from typing import Any
 
+from autograph_runtime.errors import an_instance
 from autograph_runtime.trace import arithmetic, exceptions, logic, loops
 from autograph_runtime.trace.active import UNSET
 from autograph_runtime.trace.branches import cond, split, usable
@@ -66,7 +67,7 @@ def _open(iterable: Any) -> Any:
     if (found := staged_type(iterable, "__iter__").cursor(iterable)) is not NotImplemented:
         return found
     if not (method := attributes.users_method(iterable, "__iter__")):
-        raise forced(f"a {type_of(iterable).__name__} is iterated over", iterable)
+        raise forced(f"{an_instance(type_of(iterable))} is iterated over", iterable)
     if type(iterator := calls.call(method)) is not Iterator:
         raise Unstageable("__iter__ returns something other than a generator or built-in iterator")
     return iterator

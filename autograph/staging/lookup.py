@@ -8,6 +8,7 @@ import typing
 from functools import partial
 from typing import Any
 
+from autograph_runtime.errors import an_instance
 from autograph_runtime.trace.active import Marker
 from autograph_runtime.trace.classes import is_sealed
 from autograph_runtime.trace.signals import Unstageable
@@ -103,7 +104,7 @@ def require_known_getter(value: Any) -> None:
     getter = special(value, "__getattribute__")
     if is_inherited(getter, "__getattribute__"):
         if _slot(getter.__objclass__, _GETATTRO) not in _KNOWN_GETTERS:
-            raise Unstageable(f"the attributes of a {type_of(value).__name__} are not known")
+            raise Unstageable(f"the attributes of {an_instance(type_of(value))} are not known")
 
 
 def require_plain_classes(classes: Any) -> None:

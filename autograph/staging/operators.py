@@ -10,6 +10,7 @@ from operator import contains as _contains
 from typing import Any
 
 import numpy as np
+from autograph_runtime.errors import an_instance
 from autograph_runtime.ir import Kind
 from autograph_runtime.trace import arithmetic, logic, tables
 from autograph_runtime.trace.active import Marker
@@ -213,7 +214,7 @@ def _by_methods(symbol: str, attempts: list[tuple[Any, str, Any]], left: Any, ri
     )
     if (method := _method(owner, name)) is None:
         if not _declines(owner, name, other):
-            raise Unstageable(f"{symbol} on a {type_of(owner).__name__} is not known")
+            raise Unstageable(f"{symbol} on {an_instance(type_of(owner))} is not known")
         return rest()
     return unless_declined(method(other), rest)
 
@@ -264,7 +265,7 @@ def inplace(symbol: str, left: Any, right: Any) -> Any:
 
     def change(target: Any, operand: Any) -> Any:
         if (result := registry.type_for(target).inplace(symbol, target, operand)) is NotImplemented:
-            raise Unstageable(f"{symbol}= changes a {type_of(target).__name__}")
+            raise Unstageable(f"{symbol}= changes {an_instance(type_of(target))}")
         return result
 
     if is_number(left) or (type(left) is Choice and left.as_float is not None):

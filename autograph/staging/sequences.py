@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from autograph_runtime.errors import an_instance
 from autograph_runtime.ir import Kind, opcodes
 from autograph_runtime.ir.memory import LANE_WORDS
 from autograph_runtime.trace import arithmetic, exceptions, logic, memory
@@ -54,7 +55,7 @@ def as_int(value: Any, use: str) -> Any:
         return arithmetic.retype(arithmetic.convert(value, Kind.INT), int)
     if type(value) is cls and (cls is int or issubclass(cls, np.integer)):
         return max(-_FAR, min(int(value), _FAR))  # type: ignore[call-overload]
-    raise Unstageable(f"a {cls.__name__} is used as {use}")
+    raise Unstageable(f"{an_instance(cls)} is used as {use}")
 
 
 def machine_int(value: Any, use: str) -> Any:

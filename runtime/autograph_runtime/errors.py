@@ -15,3 +15,13 @@ class InvalidContextError(AutographError):
 
 class FallbackWarning(UserWarning):
     """Many elements went through the original function, so the call was slow."""
+
+
+def an_instance(cls: type) -> str:
+    """A class's name with its article, for a message.
+
+    >>> an_instance(int), an_instance(list)
+    ('an int', 'a list')
+    """
+    name = cls.__name__
+    return f"{'an' if name.lower().startswith((*'aeio', 'nd')) else 'a'} {name}"

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from autograph_runtime.errors import an_instance
 from autograph_runtime.execute.forms import form_of
 from autograph_runtime.trace.branches import split, usable
 from autograph_runtime.trace.signals import Unstageable
@@ -48,7 +49,7 @@ def mapped(change: Change, value: Any, role: str = "", depth: int = 0) -> Any:
         return split(deeper, value)
     if type(value) is Stored and cls in (list, tuple):
         if not role:
-            raise Unstageable(f"there is no derivative by a {cls.__name__} whose length varies")
+            raise Unstageable(f"there is no derivative by {an_instance(cls)} whose length varies")
         copy = sites.in_memory(cls, sites.here((role, depth)))
         iteration.for_each(value, lambda item: copy.append(deeper(item)), roll=True)
         return copy

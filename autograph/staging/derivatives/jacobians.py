@@ -8,7 +8,7 @@ from types import MethodType
 from typing import Any
 
 import numpy as np
-from autograph_runtime.errors import FallbackError
+from autograph_runtime.errors import FallbackError, an_instance
 from autograph_runtime.execute.forms import form_of, is_container
 from autograph_runtime.trace.branches import split
 from autograph_runtime.trace.signals import Unstageable
@@ -121,10 +121,9 @@ def _trace(derivative: Differentiated, bound: inspect.BoundArguments, *given: An
     for name, value in dict(zip(derivative.names, given, strict=True)).items():
         before, parameters[name] = level.directions, _read_only(floats.mapped(seed, value))
         if level.directions == before:
-            cls = type_of(value).__name__
             raise Unstageable(
-                f"{name} is a {cls}, not a float, nor a tuple, list, dict, dataclass or vector"
-                " that holds one"
+                f"{name} is {an_instance(type_of(value))}, not a float, nor a tuple, list, dict,"
+                " dataclass or vector that holds one"
             )
     seeded = inspect.BoundArguments(bound.signature, bound.arguments | parameters)
     for name, value in parameters.items():
@@ -174,7 +173,7 @@ def _tangent(level: Derivation, direction: int, item: Any) -> Any:
     if item is None or issubclass(type_of(item), str):
         return None
     if not issubclass(type_of(item), int | np.integer | np.bool_):
-        raise Unstageable(f"the result holds a {type_of(item).__name__}, which has no derivative")
+        raise Unstageable(f"the result holds {an_instance(type_of(item))}, which has no derivative")
     return 0.0
 
 

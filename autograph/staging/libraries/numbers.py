@@ -4,6 +4,7 @@ import math
 import operator
 from typing import Any
 
+from autograph_runtime.errors import an_instance
 from autograph_runtime.ir import Kind, opcodes
 from autograph_runtime.ir.definition import Opcode
 from autograph_runtime.trace import arithmetic, logic
@@ -33,7 +34,7 @@ def by_method(name: str, value: Any, *args: Any, returns: type = object) -> Any:
         return NotImplemented
     result = calls.call(method, *args)
     if returns is not object and type_of(result) is not returns:
-        raise Unstageable(f"{name} does not always return a {returns.__name__}")
+        raise Unstageable(f"{name} does not always return {an_instance(returns)}")
     return result
 
 

@@ -6,6 +6,7 @@ import operator
 import typing
 from typing import Any
 
+from autograph_runtime.errors import an_instance
 from autograph_runtime.trace.active import UNBOUND
 from autograph_runtime.trace.branches import where
 from autograph_runtime.trace.forcing import forced
@@ -72,7 +73,7 @@ def _copy(value: Any, /) -> Any:
         return value
     if cls in (list, dict):
         return calls.call(vars(cls)["copy"], value)
-    raise Unstageable(f"a {cls.__name__} is copied")
+    raise Unstageable(f"{an_instance(cls)} is copied")
 
 
 def _getter(get: Any) -> Any:

@@ -4,6 +4,7 @@ import _statistics
 from dataclasses import dataclass
 from typing import Any
 
+from autograph_runtime.errors import an_instance
 from autograph_runtime.ir import Kind, opcodes
 from autograph_runtime.trace import arithmetic, loops, memory, tables
 from autograph_runtime.trace.branches import split
@@ -22,7 +23,7 @@ def to_double(value: Any) -> Any:
 
     def convert(one: Any) -> Any:
         if not is_number(one := scalar_of(one)):
-            raise Unstageable(f"a solver is given a {type_of(one).__name__} for a float")
+            raise Unstageable(f"a solver is given {an_instance(type_of(one))} for a float")
         return arithmetic.retype(arithmetic.convert(one, Kind.FLOAT), float)
 
     return split(convert, widened(value))

@@ -8,6 +8,7 @@ from operator import itemgetter
 from typing import Any
 
 import numpy as np
+from autograph_runtime.errors import an_instance
 from autograph_runtime.ir import Kind
 from autograph_runtime.trace import arithmetic, exceptions, logic, loops, tables
 from autograph_runtime.trace.branches import bail_where, cond, split, where
@@ -135,7 +136,7 @@ def _bisect(side: str, /, a: Any, x: Any, lo: Any = 0, hi: Any = None, *, key: A
                 return logic.select(truth(x != x), 0 if side == "left" else len(found), at)
             return at
     if not (type_of(a) in _SEQUENCES or is_tuple(a) or attributes.users_method(a, "__getitem__")):
-        raise Unstageable(f"bisect is given a {type_of(a).__name__}")
+        raise Unstageable(f"bisect is given {an_instance(type_of(a))}")
 
     def turn(state: loops.State) -> tuple[Any, loops.State]:
         low, high = state

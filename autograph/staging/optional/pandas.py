@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from autograph_runtime.errors import an_instance
 from autograph_runtime.thread_warnings import warnings_here
 from autograph_runtime.trace import arithmetic, exceptions, logic, settings
 from autograph_runtime.trace.branches import cond, split
@@ -54,7 +55,7 @@ def _is_missing(value: Any) -> Any:
         return number != number
     if is_atom_type(cls):
         return pure_call(pd.isna, [value])
-    raise Unstageable(f"pandas is asked whether a {cls.__name__} is missing")
+    raise Unstageable(f"pandas is asked whether {an_instance(cls)} is missing")
 
 
 def _format(gap: Any, spec: Any = "", /) -> Any:

@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
+from autograph_runtime.errors import an_instance
 from autograph_runtime.ir import Kind, opcodes
 from autograph_runtime.ir.kinds import NUMBER_KINDS
 from autograph_runtime.trace import exceptions, logic, tables
@@ -51,7 +52,7 @@ def _position(index: pd.Index, label: Any) -> Any:
     elif cls is str and (dtype == np.dtype(object) or isinstance(dtype, pd.StringDtype)):
         find = partial(_among_strings, index)
     else:
-        _unknown(f"a {cls.__name__} as a label")
+        _unknown(f"{an_instance(cls)} as a label")
     if not index.is_unique:
         _unknown("an index with repeats")
     parts = label.parts if type(label) is Compound else (label,)

@@ -9,6 +9,7 @@ from types import GetSetDescriptorType
 from typing import Any
 
 import numpy as np
+from autograph_runtime.errors import an_instance
 from autograph_runtime.ir import Kind
 from autograph_runtime.ir.kinds import NUMBER_KINDS
 from autograph_runtime.trace import arithmetic, logic, tables
@@ -163,7 +164,9 @@ class Arrays(StagedType):
         mask = _varying_mask(key)
         indexes = () if mask is not None else _positions(_indexes(key), shape)
         if (given := arrays.grid_of(split(partial(_stored, kind), value))) is None:
-            raise Unstageable(f"a {type_of(value).__name__} is stored in an array of {kind.dtype}")
+            raise Unstageable(
+                f"{an_instance(type_of(value))} is stored in an array of {kind.dtype}"
+            )
         given = arrays.each(partial(arrays.to_numpy, kind), given)
         found = arrays.grid(_flattened(array.get(ITEMS), len(shape)), shape)
         if mask is not None:
@@ -214,7 +217,7 @@ def _index(index: Any) -> Any:
         return real(index)
     is_plain = index is None or index is ... or type(index) is slice or is_number(index)
     if not is_plain or (type(index) is Symbol and not _is_position(index)):
-        raise forced(f"an array is indexed by a {type_of(index).__name__} that varies", index)
+        raise forced(f"an array is indexed by {an_instance(type_of(index))} that varies", index)
     return index
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from autograph_runtime.errors import an_instance
 from autograph_runtime.ir import opcodes
 from autograph_runtime.trace import arithmetic, exceptions, logic
 from autograph_runtime.trace.branches import split
@@ -46,7 +47,7 @@ def _numbers(source: Any) -> Stored:
         return sequences.copied(source, list)
     is_plain = type_of(source) in (bytes, list, tuple, range) or type(source) is iteration.Iterator
     if not is_plain:
-        raise Unstageable(f"bytes are taken from a {type_of(source).__name__}")
+        raise Unstageable(f"bytes are taken from {an_instance(type_of(source))}")
     (result := sites.in_memory(list, sites.here("bytes"))).expect(any_of(int))
     iteration.for_each(source, lambda item: result.append(_byte(item)), roll=True)
     return result

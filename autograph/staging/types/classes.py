@@ -7,6 +7,7 @@ from functools import partial
 from operator import getitem
 from typing import Any
 
+from autograph_runtime.errors import an_instance
 from autograph_runtime.trace import exceptions, tables
 from autograph_runtime.trace.branches import cond, split
 from autograph_runtime.trace.instances import new_instance
@@ -54,7 +55,7 @@ def _construct(cls: type, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     elif issubclass(cls, BaseException) and not issubclass(cls, _ELABORATE_ERRORS):
         instance = _allocate(cls, args=args)
     else:
-        raise Unstageable(f"a {cls.__name__} is made, whose workings are not known")
+        raise Unstageable(f"{an_instance(cls)} is made, whose workings are not known")
 
     def initialise(one: Any) -> None:
         if issubclass(type_of(one), cls) and init is not object.__init__:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial, wraps
 from typing import Any
 
+from autograph_runtime.errors import an_instance
 from autograph_runtime.trace import exceptions, memory
 from autograph_runtime.trace.branches import bail_where, cond, split
 from autograph_runtime.trace.signals import Unstageable
@@ -39,7 +40,7 @@ class Deque(Stored):
 def _deque(iterable: Any = (), maxlen: Any = None) -> Deque:
     if maxlen is not None:
         if type_of(maxlen) is not int:
-            raise Unstageable(f"the maxlen of a deque is a {type_of(maxlen).__name__}")
+            raise Unstageable(f"the maxlen of a deque is {an_instance(type_of(maxlen))}")
         exceptions.throw_where((maxlen := sequences.machine_int(maxlen, "maxlen")) < 0, ValueError)
     current().path.heap.placement.claim(site := sites.here("deque"))
     _extend(_append, result := Deque(Family.at(site), maxlen), iterable)

@@ -7,6 +7,7 @@ from functools import partial
 from operator import or_
 from typing import Any
 
+from autograph_runtime.errors import an_instance
 from autograph_runtime.trace import exceptions, logic, memory, tables
 from autograph_runtime.trace.active import UNBOUND
 from autograph_runtime.trace.branches import cond, ladder, split, usable
@@ -75,7 +76,7 @@ def pairs(mapping: Any) -> Any:
     if isinstance(mapping, Keyed):
         return mapping.pairs()
     if not is_mapping(mapping) and type(mapping) not in (set, frozenset):
-        raise Unstageable(f"a {type_of(mapping).__name__} is used as a dict")
+        raise Unstageable(f"{an_instance(type_of(mapping))} is used as a dict")
     current().assumptions.guards.watch_contents(mapping)
     return tuple(mapping.items() if is_mapping(mapping) else ((key, None) for key in mapping))
 
@@ -93,7 +94,7 @@ def _require_hashable(key: Any) -> None:
             or cls.__hash__ is not object.__hash__
             or cls.__eq__ is not object.__eq__
         ):
-            raise Unstageable(f"a {cls.__name__} is used as a key")
+            raise Unstageable(f"{an_instance(cls)} is used as a key")
 
 
 def _find(keys: Sequence[Any], key: Any, found: Callable[[Any], Any], missing: Thunk) -> Any:
@@ -239,7 +240,7 @@ def spread_keywords(mapping: Any) -> dict[str, Any]:
 def _update(owner: Any, source: Any = (), /, **keywords: Any) -> None:
     def merge(one: Any) -> None:
         if not is_mapping(one) and hasattr(type_of(one), "keys"):
-            raise Unstageable(f"a {type_of(one).__name__} is used as a dict")
+            raise Unstageable(f"{an_instance(type_of(one))} is used as a dict")
         if type(one) is Hashed and is_mapping(one):
             _store_all(owner, _view("items", one))
         else:

@@ -10,6 +10,7 @@ from types import BuiltinFunctionType, FunctionType, MethodType, MethodWrapperTy
 from typing import Any
 
 import numpy as np
+from autograph_runtime.errors import an_instance
 from autograph_runtime.ir import opcodes
 from autograph_runtime.trace import shared, subgraphs
 from autograph_runtime.trace.branches import split, where
@@ -197,7 +198,7 @@ def _require_immutable(result: Any) -> None:
         for part in result if is_tuple(result) else (option for _, option in result.cases):
             _require_immutable(part)
     elif not is_atom_type(type_of(result)):
-        raise Unstageable(f"a cached function returns a {type_of(result).__name__}")
+        raise Unstageable(f"a cached function returns {an_instance(type_of(result))}")
 
 
 TYPES = [

@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property, partial
 from typing import Any, NoReturn, Self
 
+from autograph_runtime.errors import an_instance
 from autograph_runtime.execute.forms import Form
 from autograph_runtime.trace.active import UNBOUND
 from autograph_runtime.trace.branches import cond, ladder, only, split, usable, where
@@ -83,7 +84,7 @@ class StagedRow(dicts.Keyed):
     @property
     def _changes(self) -> Mutable:
         if type(changes := usable(self.parts[0])) is not Mutable:
-            raise Unstageable(f"a {self.type.__name__} that may be any of several is used")
+            raise Unstageable(f"{an_instance(self.type)} that may be any of several is used")
         return changes
 
     def copy(self) -> Self:
@@ -97,7 +98,7 @@ class StagedRow(dicts.Keyed):
     def look_up(self, key: Any, found: Callable[[Any], Any], missing: Thunk) -> Any:
         """`found(name)` where `key` is a field's name, and `missing()` where it surely is none."""
         if type_of(key) not in _PLAIN_NAMES:
-            raise Unstageable(f"a row is indexed by a {type_of(key).__name__}")
+            raise Unstageable(f"a row is indexed by {an_instance(type_of(key))}")
         is_fixed = type(key) is type_of(key)
         if is_fixed and key in self.label:
             return found(key)

@@ -4,6 +4,7 @@ from collections.abc import Hashable
 from types import CellType
 from typing import Any, TypeVar
 
+from autograph_runtime.errors import an_instance
 from autograph_runtime.ir import Value, opcodes
 from autograph_runtime.ir.nodes import clock
 from autograph_runtime.trace.active import UNBOUND
@@ -75,7 +76,7 @@ class Heap:
             self.placement.move(holder.sites, needed=key is ITEMS)
         if holder.frozen:
             self.placement.forbid(holder.holders)
-            raise Unstageable(f"a {holder.type.__name__} that stands for several is changed")
+            raise Unstageable(f"{an_instance(holder.type)} that stands for several is changed")
         if holder.serial < self.floor:
             raise Unstageable("a recursive call changes an object of its caller")
         self._journal.append(((holder, key), holder.get(key)))

@@ -7,6 +7,7 @@ says whether it is set, and then its value.
 from collections.abc import Iterator
 from typing import Any, NoReturn
 
+from autograph_runtime.errors import an_instance
 from autograph_runtime.trace import memory
 from autograph_runtime.trace.active import UNBOUND, UNSET
 from autograph_runtime.trace.branches import cond
@@ -63,7 +64,7 @@ class Instance(InMemory):
         current().path.heap.placement.pin([_site(self.type)])
 
     def spelled_out(self) -> NoReturn:
-        raise Unstageable(f"a {self.type.__name__} in memory is used as a whole")
+        raise Unstageable(f"{an_instance(self.type)} in memory is used as a whole")
 
     def _names(self) -> dict[str, None]:
         return current().path.heap.placement.attributes.setdefault(self.type, {})

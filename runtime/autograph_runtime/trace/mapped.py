@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from autograph_runtime.errors import an_instance
 from autograph_runtime.execute.value_types import NO_MEMORY, VALUE_TYPES
 from autograph_runtime.ir import Kind, opcodes
 from autograph_runtime.ir.kinds import NUMBER_KINDS
@@ -113,7 +114,7 @@ def mapped(
     ):
         return _new_list(per_lane, inputs, example[0] if example else "", name)
     if not _is_plain(example):
-        raise forced(f"{name} gives a {type(example).__name__} that varies", *inputs)
+        raise forced(f"{name} gives {an_instance(type(example))} that varies", *inputs)
     return external(per_lane, inputs, example, name, total, _SIGNALS if uses_decimal else ())
 
 

@@ -13,6 +13,7 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
+from autograph_runtime.errors import an_instance
 from autograph_runtime.trace import value_types
 from autograph_runtime.trace.classes import is_sealed
 from autograph_runtime.trace.settings import is_fixed_zone
@@ -208,7 +209,7 @@ def read_only(array: np.ndarray) -> np.ndarray:
 
 
 def _not_plain(value: Any) -> Unstageable:
-    return Unstageable(f"a {type_of(value).__name__} is passed to a function that is not traced")
+    return Unstageable(f"{an_instance(type_of(value))} is passed to a function that is not traced")
 
 
 def is_static(value: Any) -> bool:

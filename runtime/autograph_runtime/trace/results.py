@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from autograph_runtime.errors import an_instance
 from autograph_runtime.execute.forms import Form, is_container
 from autograph_runtime.execute.layout import (
     Either,
@@ -112,7 +113,7 @@ class _Snapshots:
             return value.parts[0]
         made_here = current().path.heap.made(value)
         if made_here or (isinstance(value, _UNRETURNABLE) and not isinstance(value, Compound)):
-            raise Unstageable(f"the result holds a {type_of(value).__name__}")
+            raise Unstageable(f"the result holds {an_instance(type_of(value))}")
         return value
 
     def _kept(self, items: Stored, depth: int) -> "_Kept":

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from autograph_runtime.errors import AutographError, FallbackError
+from autograph_runtime.errors import AutographError, FallbackError, an_instance
 from autograph_runtime.execute.context import get_global_context
 from autograph_runtime.execute.elements import Elements, Where, broadcast
 from autograph_runtime.execute.executable import Executable, Job
@@ -61,7 +61,7 @@ class _Feeds:
 
     def __init__(self, graph: Graph, part: Graph, feeds: Mapping[Any, Any]) -> None:
         if not isinstance(feeds, Mapping):
-            raise TypeError(f"feeds map placeholders to arrays; got a {type(feeds).__name__}")
+            raise TypeError(f"feeds map placeholders to arrays; got {an_instance(type(feeds))}")
         arrays = {id(key): _fed_array(graph, key, array) for key, array in feeds.items()}
         if unfed := [value.op.name for value in part.inputs if id(value) not in arrays]:
             raise ValueError(f"the outputs need a feed for the placeholder {', '.join(unfed)}")

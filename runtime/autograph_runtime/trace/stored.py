@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from autograph_runtime.errors import an_instance
 from autograph_runtime.ir import Cause, Kind, opcodes
 from autograph_runtime.ir.nodes import clock
 from autograph_runtime.trace import loops, memory, value_types
@@ -335,13 +336,15 @@ class Stored(InMemory):
         self.pin()
         length, shape = self.length(), self.family.shape()
         if shape is not None and bool in shape.types and not shape.is_just(bool):
-            raise Unstageable(f"a {self.type.__name__} of varying length and items is used whole")
+            raise Unstageable(f"{an_instance(self.type)} of varying length and items is used whole")
 
         def items(count: int) -> tuple[Any, ...]:
             return tuple(map(self.at, range(count)))
 
         def too_long() -> None:
-            raise Unstageable(f"a {self.type.__name__} of varying length is too long for this use")
+            raise Unstageable(
+                f"{an_instance(self.type)} of varying length is too long for this use"
+            )
 
         counts = range(_MOST_SPELLED_OUT + 1)
         return ladder([(partial(length.__eq__, n), partial(items, n)) for n in counts], too_long)

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from autograph_runtime.errors import an_instance
 from autograph_runtime.execute.columns.base import Column, Gathered, InArray, Unfit
 from autograph_runtime.execute.columns.compounds import as_compounds
 from autograph_runtime.execute.columns.lists import Lists
@@ -208,7 +209,7 @@ def _of_one_class(members: list[Any]) -> Alternative:
     if cls is list:
         return _real_lists(members)
     if issubclass(cls, _CONTAINERS):
-        return Unusable(f"an element is a {cls.__name__}")
+        return Unusable(f"an element is {an_instance(cls)}")
     if cls is int and not _fit([sample]):
         return as_compounds(int, np.array(members, object)) or _TOO_WIDE
     if cls is str or Kind.of(cls) is not Kind.OBJECT:
