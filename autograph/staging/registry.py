@@ -60,7 +60,7 @@ def load_optional() -> None:
         return
     with _loading:
         for library in [library for library in _waiting if library in sys.modules]:
-            _load(_waiting[library])
+            deep_recursion(_load)(_waiting[library])  # the call may have few frames left
             del _waiting[library]
 
 
@@ -68,7 +68,6 @@ def _modules(package: str) -> Iterator[str]:
     return (found.name for found in pkgutil.iter_modules(importlib.import_module(package).__path__))
 
 
-@deep_recursion
 def _load(name: str) -> None:
     defined = vars(importlib.import_module(name))
     types, overloads, pure = (defined.get(name, ()) for name in ("TYPES", "OVERLOADS", "PURE"))

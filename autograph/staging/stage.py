@@ -71,6 +71,7 @@ def stage(
             placement.attempt += 1
 
 
+@deep_recursion
 def _attempt(
     tracer: Tracer,
     function: Callable[..., Any],
@@ -97,7 +98,7 @@ def _attempt(
 
     tracer.push()
     try:
-        layout = deep_recursion(tracer.run)(graph.root, run)
+        layout = tracer.run(graph.root, run)
     finally:
         tracer.pop()
     graph.inputs += tracer.assumptions.outside_inputs.values()

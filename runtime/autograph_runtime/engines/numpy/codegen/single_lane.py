@@ -13,6 +13,7 @@ from autograph_runtime.ir import Block, Constant, Kind, Operation, Value, opcode
 from autograph_runtime.ir.analysis.uses import Captures, operations
 from autograph_runtime.ir.causes import Stop
 from autograph_runtime.ir.primitives.evaluate import evaluate
+from autograph_runtime.recursion import deep_recursion
 
 _POLL_TURNS = 256  # turns between looks at the clock
 _MEMORY = {
@@ -54,6 +55,7 @@ class SingleLaneWriter:
         self.captures = Captures()
         self.aliases: dict[Value, Value] = {}  # values that are computed straight into others
 
+    @deep_recursion
     def compile(self, op: Operation, parameters: list[Value]) -> Any:
         """A function of a `OneLane`, the memory, the depth and `parameters`, to the outputs."""
         arguments = ["lane", "memory", "depth", *self.names(parameters)]

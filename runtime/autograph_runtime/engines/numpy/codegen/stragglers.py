@@ -16,7 +16,6 @@ from autograph_runtime.engines.numpy.memory import TileWords
 from autograph_runtime.ir import Operation, Value
 from autograph_runtime.ir.causes import Stop
 from autograph_runtime.ir.external import call_lane
-from autograph_runtime.recursion import deep_recursion
 
 FEW = 32  # lanes
 _PATIENCE = 40  # array turns on few lanes, before it is worth compiling scalar code
@@ -51,8 +50,7 @@ class Stragglers:
         if self._function is None:
             self._asked += 1
             if self._asked > _PATIENCE:
-                write = deep_recursion(SingleLaneWriter(self._varying).compile)
-                self._function = write(self._op, self._parameters)
+                self._function = SingleLaneWriter(self._varying).compile(self._op, self._parameters)
         return self._function is not None
 
     def finish(
