@@ -60,7 +60,7 @@ class Builder:
         self.add(name, test, attrs={"cause": Cause(f"{name} {self.causes}")})
 
     def nest(self, op, role, build, *leading, takes=()):
-        outer, self.block = self.block, op.add_block(self.graph, role)
+        outer, self.block = self.block, op.add_block(role)
         block = self.block
         if op.type in ("While", "Call"):
             takes = [value.type for value in op.inputs]

@@ -86,10 +86,10 @@ class Operation:
     def control_inputs(self) -> list["Operation"]:
         return []
 
-    def add_block(self, graph: Any, role: str, name: str = "") -> "Block":
+    def add_block(self, role: str, name: str = "") -> "Block":
         if not isinstance(self.blocks, list):
             self.blocks = list(self.blocks)
-        self.blocks.append(block := Block(graph, self, role, name))
+        self.blocks.append(block := Block(self.graph, self, role, name))
         return block
 
     @property

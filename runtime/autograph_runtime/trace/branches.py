@@ -83,7 +83,7 @@ class _Ladder:
         name = tracer.builder.graph.names.claim(
             f"{self.name}/{'then' if role == 'then' else 'else'}"
         )
-        return self.op.add_block(tracer.builder.graph, role, name)
+        return self.op.add_block(role, name)
 
     def _take(self, block: Block, arm: Thunk) -> None:
         heap, entered = self.tracer.path.heap, self.tracer.checkpoint()

@@ -18,7 +18,7 @@ def escapable(name: str, body: Callable[[Exit], Any]) -> Any:
     op = tracer.builder.operation(
         opcodes.Scope, name=tracer.builder.graph.names.claim(scope + name)
     )
-    block = op.add_block(tracer.builder.graph, "body", op.name)
+    block = op.add_block("body", op.name)
 
     def exit(value: Any) -> NoReturn:
         leaving = tracer.builder.operation(opcodes.Exit, attrs={"target": op})

@@ -181,7 +181,7 @@ class _Roller:
         name = construct_name("while", "while")
         op = tracer.builder.operation(opcodes.While, [self.go], name=name)
         op.inputs += flatten(shapes, [values[0] for values in self.seen], name)
-        block = op.add_block(tracer.builder.graph, "body", f"{name}/body")
+        block = op.add_block("body", f"{name}/body")
         block.parameters = [Symbol(op, cls, block) for cls in [bool, *types_of(shapes)]]
 
         def body() -> tuple[Any, State]:

@@ -134,7 +134,7 @@ def _define(
         placement=Placement(),
     )
     op = tracer.builder.operation(opcodes.Subgraph, name=f"{name}#{next(_numbers)}")
-    block = op.add_block(tracer.builder.graph, "body", op.name)
+    block = op.add_block("body", op.name)
     given = _with_parameters(arguments, block)
 
     def run() -> Shape:

@@ -111,7 +111,7 @@ class _Subgraph:
         self.op = tracer.builder.operation(
             opcodes.Call, flatten([self.takes], self.arguments[:1], name), name
         )
-        block = self.op.add_block(tracer.builder.graph, "body", name)
+        block = self.op.add_block("body", name)
         block.parameters = [Symbol(self.op, cls, block) for cls in self.takes.types]
         frame = Activation(self.function, block, self.recurse)
         given = self.takes.build(iter(block.parameters))

@@ -55,7 +55,7 @@ def substitute(block: Block, replacements: Mapping[Value, Value]) -> None:
 def new_block(op: Operation, role: str, results: list[Value] | None = None) -> Block:
     """Add an empty block to `op`."""
     assert op.block is not None
-    block = op.add_block(op.block.graph, role, f"{op.name}/{role}")
+    block = op.add_block(role, f"{op.name}/{role}")
     block.results = results
     return block
 

@@ -113,7 +113,7 @@ class _Copier:
             copy.attrs["cause"] = op.attrs["cause"]._replace(source=self.caller)
         for inner in op.blocks:
             self.targets[op] = copy
-            twin = copy.add_block(block.graph, inner.role, inner.name)
+            twin = copy.add_block(inner.role, inner.name)
             twin.parameters = [self.define(value, copy, twin) for value in inner.parameters]
             self.block(inner, twin)
         copy.outputs = [self.define(value, copy, block) for value in op.outputs]
