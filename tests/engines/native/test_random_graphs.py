@@ -54,7 +54,7 @@ def test_cut_into_short_stages(seed, width, given_up, monkeypatch):
 
 @seeds_and_widths(range(120, 128))
 def test_not_optimised(seed, width, given_up, monkeypatch):
-    monkeypatch.setattr("autograph_runtime.engines.native.jit._MOST_OPTIMISED", 0)
+    monkeypatch.setattr("autograph_runtime.engines.native.tiers._AT_ONCE", 0)
     check(seed, given_up, memory=seed == 120)
 
 

@@ -87,8 +87,15 @@ def form_of(op: Operation) -> Form | None:
             or (op.type is not o.Pow and calls_libm(row))
         )
         return partial(_from_c, name, True) if is_libm else None
+    if op.type is o.Copysign and op.inputs[1].op.type not in (o.Placeholder, o.Const):
+        return _copy_computed_sign
     is_operator = row.python.__module__ == operator.add.__module__
     return _FORMS.get(op.type, row.python if is_operator else None)
+
+
+def _copy_computed_sign(size: Vector, sign: Vector) -> Vector:
+    sign.group.give_up(sign != sign)  # a NaN's sign depends on the instructions that LLVM chose
+    return size.apply("copysign", sign)
 
 
 def _from_c(name: str, exact: bool, *operands: Vector) -> Vector:

@@ -15,7 +15,6 @@ from autograph_runtime.engines.llvm.target import Target, natural_width
 IS_RECENT = llvm.llvm_version_info[0] >= 17  # earlier ones want typed pointers
 
 _PART_LINES = 5000
-_MOST_OPTIMISED = 30_000  # lines. More would take seconds, so they get slower code far sooner
 
 _forced_width: int | None = None  # for tests
 
@@ -97,9 +96,8 @@ _new_built_in = ctypes.PYFUNCTYPE(
 class _MachineCode:
     """A compiled module. Its memory is freed with this object."""
 
-    def __init__(self, module: Module, target: Target, keep: object) -> None:
-        lines = sum(function.length for function in module.functions.values())
-        machine, context = target_machine(target, lines <= _MOST_OPTIMISED), llvm.create_context()
+    def __init__(self, module: Module, target: Target, keep: object, optimise: bool = True) -> None:
+        machine, context = target_machine(target, optimise), llvm.create_context()
         engine = llvm.create_mcjit_compiler(
             prepare("", machine, context), machine, _is_compact(target) or None
         )
@@ -116,9 +114,9 @@ class _MachineCode:
         self._keep = keep
 
 
-def built_in(module: Module, target: Target, keep: object) -> Callable[..., Any]:
+def built_in(module: Module, target: Target, keep: object, optimise: bool) -> Callable[..., Any]:
     """Compile a module. Return its `entry` as a built-in function, which keeps `keep` alive."""
-    code = _MachineCode(module, target, keep)
+    code = _MachineCode(module, target, keep, optimise)
     function: Callable[..., Any] = _new_built_in(ctypes.addressof(code.method), code, None)
     return function
 

@@ -17,6 +17,7 @@ from autograph_runtime.engines.native.kernel import write_kernel
 from autograph_runtime.engines.native.schedule import Schedule
 from autograph_runtime.engines.native.server import Needs, Server
 from autograph_runtime.engines.native.state import Field
+from autograph_runtime.engines.native.tiers import Tiers
 from autograph_runtime.engines.native.workload import FEW, Workload
 from autograph_runtime.engines.protocol import Run
 from autograph_runtime.ir import Graph, Kind
@@ -40,7 +41,7 @@ def _borrow(words: int) -> np.ndarray:
 class NativeProgram:
     def __init__(self, graph: Graph) -> None:
         write_kernel(host := Host(graph, jit.host()))
-        self._entry = jit.built_in(host.module, host.target, keep=host.constants)
+        self._code = Tiers(host.module, host.target, keep=host.constants)
         self._needs = needs = Needs(graph, host)
         self._words = host.offsets.words
         self._tables = [
@@ -79,6 +80,8 @@ class NativeProgram:
     ) -> None:
         if not (size := tile.size):
             return
+        if (code := self._code).waiting:
+            code.optimise_if_hot()
         state = _borrow(self._words)
         # The thread's own time leaves out waits for the GIL, but is dearer to read.
         clock = thread_time if size > FEW else perf_counter
@@ -92,9 +95,11 @@ class NativeProgram:
                 given[at] = readable(given[at], kind)
         claims = schedule and schedule.join(state)
         began = clock()
-        has_given_up = self._entry(state, server.serve, size, claims, *given, *taken)
+        has_given_up = code.entry(state, server.serve, size, claims, *given, *taken)
+        seconds = clock() - began
+        code.seconds += seconds - server.held
         lanes = int(state[Field.CLAIMED]) if schedule else size
-        self._workload.record(lanes, clock() - began, server.held)
+        self._workload.record(lanes, seconds, server.held)
         if self._needs.data is not None and size > FEW:
             self._workload.record_words(size, tile.arena.used - int(state[Field.OWN]))
         if has_given_up:
