@@ -33,7 +33,7 @@ class Kind(enum.Enum):
     @staticmethod
     def of(cls: type) -> "Kind":
         """The storage for values of exactly this class."""
-        return NUMBER_KINDS.get(cls, Kind.OBJECT)
+        return NUMBER_KINDS.get(cls) or Kind.OBJECT
 
 
 NUMBER_KINDS: dict[type, Kind] = {

@@ -192,8 +192,9 @@ def _walk(ops: Sequence[Operation]) -> Iterator[Operation]:
     pending = [*reversed(ops)]
     while pending:
         yield (op := pending.pop())
-        for block in reversed(op.blocks):
-            pending += reversed(block.operations)
+        if op.blocks:
+            for block in reversed(op.blocks):
+                pending += reversed(block.operations)
 
 
 def misplaced(op: Operation, user: str, graph: Any) -> InvalidContextError:

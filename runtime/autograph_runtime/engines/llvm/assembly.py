@@ -163,6 +163,8 @@ class Function:
     # Memory
 
     def offset(self, base: Ref, index: Ref | int, item: str = "i64") -> Ref:
+        if index == 0:
+            return base
         index = index if isinstance(index, Ref) else word(index)
         return self.emit("ptr", f"getelementptr {item}, {base}, {index}")
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 
 from autograph_runtime.engines.llvm import melding
-from autograph_runtime.ir import Block, Kind, Operation
+from autograph_runtime.engines.llvm.vectors import INT
+from autograph_runtime.ir import Block, Operation
 from autograph_runtime.ir import opcodes as o
 
 _TURNS = 8  # a guess at the length of a loop
@@ -47,12 +48,16 @@ class Estimates:
         return self._flat.get(op)
 
     def _size_of(self, op: Operation) -> int:
-        self._sizes[op] = own_size(op) + sum([self.size(block.operations) for block in op.blocks])
-        return self._sizes[op]
+        size = own_size(op)
+        for block in op.blocks:
+            size += self.size(block.operations)
+        self._sizes[op] = size
+        return size
 
     def _work_of(self, op: Operation) -> int:
-        blocks = op.attrs["target"].blocks if op.type is o.Invoke else op.blocks
-        inner = sum([self.work(block.operations) for block in blocks])
+        inner = 0
+        for block in op.attrs["target"].blocks if op.type is o.Invoke else op.blocks:
+            inner += self.work(block.operations)
         if op.type is o.Cond:
             inner -= self._try_flat(op, inner)
         total = _own_work(op) + inner * (_TURNS if op.type is o.While else 1)
@@ -89,7 +94,7 @@ def own_size(op: Operation) -> int:
         return len(op.blocks) * (2 + len(op.outputs) // 2)
     if op.primitive and op.primitive.inexact:
         return _FUNCTION_SIZE * (2 if op.type is o.Pow else 1)
-    if op.type is o.Mul and op.outputs[0].kind is Kind.INT:
+    if op.type is o.Mul and op.outputs[0].kind is INT:
         return 4 + 2 * len(op.checks)
     if op.type in (o.Invoke, o.Recurse):
         return 8 + len(op.inputs) + len(op.outputs)

@@ -45,6 +45,7 @@ class Group:
         self.width = target.width
         self.size = vectors * target.width
         self._items = {FLOAT: "double", INT: "i64", BOOL: "i1" if target.has_predicates else "i64"}
+        self._types = {kind: self.of(item) for kind, item in self._items.items()}
         self.live = self.constant(True)
         self.turning: Vector | None = None  # the lanes that began this turn of a loop
         self._failing = self.constant(False)  # since the last `settle`
@@ -53,16 +54,11 @@ class Group:
         return f"<{self.width} x {item}>" if self.width > 1 else item
 
     def type(self, kind: Kind) -> str:
-        return self.of(self._items[kind])
+        return self._types[kind]
 
     def suffix(self, kind: Kind) -> str:
         """A type of numbers, as the names of intrinsics spell it."""
         return f"v{self.width}" * (self.width > 1) + ("f64" if kind is FLOAT else "i64")
-
-    def _literal(self, kind: Kind, numbers: Iterable[object]) -> Ref:
-        if self.width == 1:
-            return Ref(self.type(kind), str(*numbers))
-        return Ref(self.type(kind), f"<{', '.join(f'{self._items[kind]} {n}' for n in numbers)}>")
 
     def constant(self, number: Any, kind: Kind | None = None) -> "Vector":
         kind = kind or Kind.of(type(number))
@@ -71,9 +67,9 @@ class Group:
             text = f"0x{bits_of(number) % 2**64:016X}"
         else:
             text = str(-number if kind is BOOL else number)
-        return Vector(
-            self, kind, [self._literal(kind, [text] * self.width)] * self.vectors, True, number
-        )
+        if self.width > 1:
+            text = f"splat ({self._items[kind]} {text})"
+        return Vector(self, kind, [Ref(self.type(kind), text)] * self.vectors, True, number)
 
     def splat(self, scalar: Ref, kind: Kind) -> "Vector":
         if self.width == 1:
@@ -87,14 +83,17 @@ class Group:
 
     def places(self) -> "Vector":
         """0, 1, 2 and so on."""
-        starts = range(0, self.size, self.width)
-        return Vector(self, INT, [self._literal(INT, range(at, at + self.width)) for at in starts])
+        rows = (range(at, at + self.width) for at in range(0, self.size, self.width))
+        texts = (", ".join(f"i64 {place}" for place in row) for row in rows)
+        return Vector(self, INT, [Ref(self.type(INT), f"<{text}>") for text in texts])
 
     def map(self, kind: Kind, write: Callable[..., Ref], *operands: "Vector") -> "Vector":
         """Write a step for each vector, or just once where they all have the same operands."""
+        uniform = all([operand.uniform for operand in operands])
+        if self.vectors == 1:  # as in the largest graphs, where the time to write it matters
+            return Vector(self, kind, [write(*[operand.parts[0] for operand in operands])], uniform)
         rows = list(zip(*(operand.parts for operand in operands), strict=True))
         results = {row: write(*row) for row in dict.fromkeys(rows)}
-        uniform = all(operand.uniform for operand in operands)
         return Vector(self, kind, [results[row] for row in rows], uniform)
 
     def instruction(self, kind: Kind, template: str, *operands: "Vector") -> "Vector":

@@ -12,7 +12,7 @@ import llvmlite.binding as llvm
 from autograph_runtime.engines.llvm.assembly import Module
 from autograph_runtime.engines.llvm.target import Target, natural_width
 
-IS_RECENT = llvm.llvm_version_info[0] >= 17  # earlier ones want typed pointers
+IS_RECENT = llvm.llvm_version_info[0] >= 18  # earlier ones have no `splat`
 
 _PART_LINES = 5000
 

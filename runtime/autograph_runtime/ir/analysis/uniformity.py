@@ -5,25 +5,40 @@ uniform inside the loop, even when lanes leave at different turns and it varies 
 """
 
 from collections import defaultdict
-from typing import Any
+from collections.abc import Sequence
 
 from autograph_runtime.ir import Graph, Value, opcodes
-from autograph_runtime.ir.analysis.flow import origins, reachable, tests
+from autograph_runtime.ir.analysis.flow import tests, transfers
 from autograph_runtime.ir.analysis.uses import is_shareable, operations
 
 
 def varying_values(graph: Graph) -> set[Value]:
-    ops = operations(graph.root)
-    users: dict[Any, list[Any]] = defaultdict(list)
-    for value, sources in origins(ops).items():
+    varying = {value for value in graph.inputs if value.op.attrs["mode"] == "varying"}
+    users: dict[Value, list[Value]] = defaultdict(list)  # of those that are uniform so far
+
+    def vary(values: Sequence[Value]) -> None:
+        pending = [*values]
+        while pending:
+            varying.add(value := pending.pop())
+            pending += users.pop(value, ())
+
+    def depend(targets: Sequence[Value], sources: Sequence[Value]) -> None:
+        if not varying.isdisjoint(sources):
+            return vary(targets)
         for source in sources:
-            users[source].append(value)
-    seeds = [value for value in graph.inputs if value.op.attrs["mode"] == "varying"]
-    for op in ops:
-        if op.type in (opcodes.Cond, opcodes.While):
-            users[op] = op.outputs
-            for test in tests(op) if op.type is opcodes.Cond else op.blocks[0].parameters[:1]:
-                users[test].append(op)
+            users[source] += targets
+
+    for op in operations(graph.root):
+        if not op.type.steers:
+            depend(op.outputs, op.inputs)
+        else:
+            for targets, sources in transfers(op):
+                for target, source in zip(targets, sources, strict=False):
+                    depend([target], [source])
+        if op.type is opcodes.Cond:
+            depend(op.outputs, tests(op))
+        elif op.type is opcodes.While:
+            depend(op.outputs, op.blocks[0].parameters[:1])
         elif op.type is not opcodes.Placeholder and not is_shareable(op):
-            seeds += op.outputs
-    return {node for node in reachable(seeds, users) if isinstance(node, Value)}
+            vary(op.outputs)
+    return varying
