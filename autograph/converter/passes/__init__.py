@@ -71,8 +71,8 @@ STAGING: Pipeline = (
     RouteStores,
     *_LOWER,
     LowerTry,  # last, so that its cells are private to the innermost branch or loop body
-    RouteOperations,
     RouteNames,
+    RouteOperations,  # which doubles the tree
 )
 
 

@@ -107,7 +107,7 @@ class RouteNames(Pass):
         return gast.Expr(self._write(node.targets[0].id, expression("ag.UNBOUND")))
 
     def visit_Call(self, node: gast.Call) -> gast.expr:
-        if variable := assigned_cell(node):
+        if variable := assigned_cell(node):  # one read from a dump is an assignment all the same
             return self._write(variable, self.visit(node.args[1]))
         return self.generic_visit(node)
 

@@ -8,7 +8,7 @@ from itertools import groupby
 
 import gast
 
-from autograph.converter.analysis.syntax import AG, ST, assigned_cell, is_generated
+from autograph.converter.analysis.syntax import AG, ST, is_generated
 from autograph.converter.passes.base import Pass
 from autograph.converter.passes.symbols import SYMBOLS
 from autograph.converter.passes.templates import call, constant, expression
@@ -24,8 +24,6 @@ def _has_star(items: list[gast.expr]) -> bool:
 
 class RouteOperations(Pass):
     def visit_Call(self, node: gast.Call) -> gast.expr:
-        if assigned_cell(node):  # one read from a dump is an assignment all the same
-            return call("ag.assign", node.args[0], self.visit(node.args[1]))
         if not (is_generated(node) or node.keywords) and [*map(_is_starred, node.args)] == [True]:
             return call("st.call_on_items", self.visit(node.func), self.visit(node.args[0].value))
         self.generic_visit(node)
