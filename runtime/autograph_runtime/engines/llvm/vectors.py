@@ -89,7 +89,7 @@ class Group:
 
     def map(self, kind: Kind, write: Callable[..., Ref], *operands: "Vector") -> "Vector":
         """Write a step for each vector, or just once where they all have the same operands."""
-        uniform = all([operand.uniform for operand in operands])
+        uniform = all(operand.uniform for operand in operands)
         if self.vectors == 1:  # as in the largest graphs, where the time to write it matters
             return Vector(self, kind, [write(*[operand.parts[0] for operand in operands])], uniform)
         rows = list(zip(*(operand.parts for operand in operands), strict=True))
