@@ -144,9 +144,10 @@ def _candidates(code: CodeType, lines: list[str]) -> Iterator[Definition]:
     if not 0 < code.co_firstlineno <= len(lines):
         return
     excerpts = _lambda_excerpts if code.co_name == "<lambda>" else _def_excerpts
+    wanted = code.co_name, code.co_firstlineno
     for excerpt in excerpts(code, lines):
-        yield from _definitions(excerpt).get((code.co_name, code.co_firstlineno), ())
-    yield from _file_definitions("".join(lines)).get((code.co_name, code.co_firstlineno), ())
+        yield from (node for start, node in _definitions(excerpt) if start == wanted)
+    yield from (node for start, node in _file_definitions("".join(lines)) if start == wanted)
 
 
 def _end(code: CodeType) -> tuple[int, int]:
@@ -183,23 +184,21 @@ def _indentation(line: str) -> int:
     return len(line) - len(line.lstrip(" \t"))
 
 
-def _definitions(text: str) -> dict[tuple[str, int], list[Definition]]:
-    """Return the functions in some source, by name and first line."""
+def _definitions(text: str) -> Iterator[tuple[tuple[str, int], Definition]]:
+    """Yield the functions in some source, outer ones first, each after its name and first line."""
     try:
         tree = _compile(text, "<source>", ast.PyCF_ONLY_AST)
     except (SyntaxError, ValueError):
-        return {}
-    found: dict[tuple[str, int], list[Definition]] = {}
+        return
     for node in ast.walk(tree):
         if isinstance(node, ast.Lambda):
-            found.setdefault(("<lambda>", node.lineno), []).append(node)
+            yield ("<lambda>", node.lineno), node
         elif isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)):
             first = node.decorator_list[0] if node.decorator_list else node
-            found.setdefault((node.name, first.lineno), []).append(node)
-    return found
+            yield (node.name, first.lineno), node
 
 
-_file_definitions = lru_cache(maxsize=4)(_definitions)
+_file_definitions = lru_cache(maxsize=4)(lambda text: [*_definitions(text)])
 
 
 # Checking
