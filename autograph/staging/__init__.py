@@ -12,7 +12,7 @@ from autograph.staging.items import del_item, get_item, length, make_slice, set_
 from autograph.staging.iteration import generator, iterate
 from autograph.staging.libraries.formatting import format_value
 from autograph.staging.libraries.itertools import call_on_items
-from autograph.staging.operators import binary, compare, inplace, unary
+from autograph.staging.operators import binary, compare, formula, inplace, unary
 from autograph.staging.patterns import (
     is_mapping,
     is_sequence,
@@ -56,6 +56,7 @@ __all__ = [
     "enter",
     "extended",
     "format_value",
+    "formula",
     "generator",
     "get_attr",
     "get_item",

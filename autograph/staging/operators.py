@@ -106,6 +106,18 @@ def binary(symbol: str, left: Any, right: Any) -> Any:
     return split(partial(_binary, symbol), left, right)
 
 
+def formula(steps: tuple[Any, ...], /, **variables: Any) -> Any:
+    """Work out numbers, names of variables and binary operators, given in postfix order."""
+    stack: list[Any] = []
+    for step in steps:
+        if step in BINARY:
+            right = stack.pop()
+            stack[-1] = binary(step, stack[-1], right)
+        else:
+            stack.append(variables.get(step, step))
+    return stack[0]
+
+
 def _undivided(symbol: str, value: Any, other: Any) -> Any:
     """An operand in a form that spares a case split, if it has one."""
     if _may_widen(symbol, value, other):

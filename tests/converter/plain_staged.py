@@ -35,6 +35,18 @@ def binary(symbol, a, b):
     return getattr(operator, f"__{_BINARY[symbol]}__")(a, b)
 
 
+def formula(steps, /, **variables):
+    pending = list(steps)
+
+    def last():
+        if (step := pending.pop()) not in _BINARY:
+            return lambda: variables.get(step, step)
+        right, left = last(), last()
+        return lambda: binary(step, left(), right())
+
+    return last()()
+
+
 def inplace(symbol, a, b):
     return getattr(operator, f"__i{_BINARY[symbol]}__")(a, b)
 

@@ -199,3 +199,30 @@ def test_a_ladder_of_a_thousand_arms(tmp_path, keyword, engine):
     namespace = {}
     exec(compile(source.read_text(), source, "exec"), namespace)
     assert_matches_python(namespace["ladder"], np.linspace(-5, 1005, 300), engine=engine)
+
+
+@matches_python(INTS, INTS[::-1])
+def test_a_handler_catches_from_the_middle_of_a_long_formula(a, b):
+    try:
+        return 3 * a - b * b + 7 // (a - 1) - b % (a + 2) * -2
+    except ZeroDivisionError:
+        return a - b
+
+
+@matches_python(INTS)
+def test_a_long_formula_of_lists_and_strings(k):
+    xs, ys, dash, n = [k], [1, k * k], "-", k % 3
+    return sum(xs * 2 + ys * n + xs + ys * 2), dash * n + dash * 2 + dash * (n + 1)
+
+
+def test_each_line_of_a_long_formula_takes_its_own_blame():
+    def f(x):
+        return (
+            x * x * x * x * x * x * x
+            + 1 / (x * x + x * x * x - 2 * x)
+            + 1 / (x * x + x * x * x - 2 * x - 8)
+        )  # fmt: skip
+
+    ops = autograph(f).graph(FLOATS).operations
+    lines = [op.source.line - f.__code__.co_firstlineno for op in ops if op.type == "Div"]
+    assert lines == [3, 4]

@@ -157,6 +157,15 @@ def is_true(test: gast.expr) -> bool:
     return isinstance(test, gast.Constant) and bool(test.value)
 
 
+def signed_number(node: gast.expr) -> complex | None:
+    """Return the value of a literal number, with any signs before it."""
+    if type(node) is gast.UnaryOp and type(node.op) in (gast.UAdd, gast.USub):
+        number = signed_number(node.operand)
+        return -number if number is not None and type(node.op) is gast.USub else number
+    is_number = type(node) is gast.Constant and type(node.value) in (int, float, complex)
+    return node.value if is_number else None
+
+
 def is_generator(function: gast.AST) -> bool:
     yields = (gast.Yield, gast.YieldFrom)
     return any(isinstance(node, yields) for node in walk_scope(body_of(function)))

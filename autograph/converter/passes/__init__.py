@@ -11,6 +11,7 @@ from autograph.converter.passes.base import Pass, Unit
 from autograph.converter.passes.drop_annotations import DropAnnotations
 from autograph.converter.passes.expand_handler_names import ExpandHandlerNames
 from autograph.converter.passes.expand_super import ExpandSuper
+from autograph.converter.passes.gather_formulas import GatherFormulas
 from autograph.converter.passes.guard_unbound import GuardUnbound
 from autograph.converter.passes.hoist_declarations import HoistDeclarations
 from autograph.converter.passes.lower_checks import LowerChecks
@@ -60,6 +61,7 @@ STAGING: Pipeline = (
     ExpandSuper,
     LowerGenerators,
     *_NORMALISE,
+    GatherFormulas,
     RejectUnsupported,
     AnnounceFunctions,
     LowerMatch,

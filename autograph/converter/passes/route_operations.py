@@ -8,7 +8,7 @@ from itertools import groupby
 
 import gast
 
-from autograph.converter.analysis.syntax import AG, ST, is_generated
+from autograph.converter.analysis.syntax import AG, ST, is_generated, signed_number
 from autograph.converter.passes.base import Pass
 from autograph.converter.passes.symbols import SYMBOLS
 from autograph.converter.passes.templates import call, constant, expression
@@ -45,15 +45,9 @@ class RouteOperations(Pass):
         return call("st.binary", SYMBOLS[type(node.op)], node.left, node.right)
 
     def visit_UnaryOp(self, node: gast.UnaryOp) -> gast.expr:
-        symbol, operand = SYMBOLS[type(node.op)], self.visit(node.operand)
-        is_number = isinstance(operand, gast.Constant) and type(operand.value) in (
-            int,
-            float,
-            complex,
-        )
-        if is_number and symbol in "+-":
-            return constant(-operand.value if symbol == "-" else operand.value)
-        return call("st.unary", symbol, operand)
+        if (number := signed_number(node)) is not None:
+            return constant(number)
+        return call("st.unary", SYMBOLS[type(node.op)], self.visit(node.operand))
 
     def visit_Compare(self, node: gast.Compare) -> gast.expr:
         self.generic_visit(node)
