@@ -57,8 +57,11 @@ class Constant(Value):
 class Operation:
     """A step of the program."""
 
-    # Few operations have blocks or control inputs, and lists for all would slow the collector.
-    blocks: Sequence["Block"] = ()
+    # Passes over a large graph wait for memory, and slots spare them a pointer to follow.
+    __slots__ = (
+        "type", "name", "inputs", "outputs", "block", "blocks", "source", "primitive", "checks",
+        "attrs", "__dict__", "__weakref__",
+    )  # fmt: skip
 
     def __init__(
         self,
@@ -77,6 +80,8 @@ class Operation:
         self.inputs = list(inputs)
         self.outputs: list[Value] = []
         self.block = block
+        # Few operations have blocks or control inputs, and lists for all would slow the collector.
+        self.blocks: Sequence[Block] = ()
         self.source = source
         self.primitive = primitive
         self.checks = checks  # those that still have to be made, in order
