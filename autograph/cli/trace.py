@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+from autograph_runtime.engines.limits import too_deep
 from autograph_runtime.execute.columns import as_column
 from autograph_runtime.execute.layout import Fixed, Layout
 from autograph_runtime.execute.planner import make_plan
@@ -41,6 +42,7 @@ def explain(arguments: argparse.Namespace) -> str:
     certain = [cause for cause in bails if cause in kept and not cause.hints]
     checks = [op.cause(c) for op in reachable if op.primitive for c in op.checks if not c.patch]
     by_value = [cause for cause in checks if cause.exception is None]
+    by_value += [too_deep(op) for op in reachable if op.type is opcodes.Recurse]
     externals = (op for op in reachable if op.type is opcodes.External)
     calls = [
         Cause(f"{op.attrs['label']} is called in Python", op.source)
@@ -52,7 +54,9 @@ def explain(arguments: argparse.Namespace) -> str:
     lines = [f"{name}: {verdict}"] if not certain else []
     lines += _section(f"{name}: elements that reach these lines replay", certain)
     lines += _section("Some or all elements call Python here", calls)
-    lines += _section("Some values would replay here", by_value)
+    lines += _section("Some values would replay here", (c for c in by_value if not c.hints))
+    retraced = (cause for cause in by_value if cause.hints)
+    lines += _section("Some values would take another trace here, and may replay in it", retraced)
     return "\n".join(lines) + "\n"
 
 

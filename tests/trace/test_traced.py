@@ -142,6 +142,13 @@ class TestCommands:
         _, out, _ = run("explain", "pipes_model.py:loss", "--args", "float,float")
         assert out == "loss: every line is vectorized\n"
 
+    def test_explain_tells_replay_from_another_trace(self, run, tmp_path):
+        (tmp_path / "facts.py").write_text("def f(n):\n    return 1 if n < 2 else n * f(n - 1)\n")
+        _, out, _ = run("explain", f"{tmp_path / 'facts.py'}:f", "--args", "int")
+        replayed, retraced = out.split("another trace")
+        assert "recursion goes more than 200" in replayed and "64 bits" not in replayed
+        assert "facts.py:2: an integer does not fit in 64 bits" in retraced
+
     def test_explain_names_the_lines_that_call_python(self, run, tmp_path):
         (tmp_path / "gammas.py").write_text("import math\ndef f(x):\n    return math.gamma(x)\n")
         _, out, _ = run("explain", f"{tmp_path / 'gammas.py'}:f", "--args", "float")
