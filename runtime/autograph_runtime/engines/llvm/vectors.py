@@ -83,6 +83,8 @@ class Group:
 
     def places(self) -> "Vector":
         """0, 1, 2 and so on."""
+        if self.width == 1:
+            return Vector(self, INT, [word(place) for place in range(self.size)])
         rows = (range(at, at + self.width) for at in range(0, self.size, self.width))
         texts = (", ".join(f"i64 {place}" for place in row) for row in rows)
         return Vector(self, INT, [Ref(self.type(INT), f"<{text}>") for text in texts])
