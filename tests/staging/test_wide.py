@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from autograph_runtime.trace.wide import arithmetic
 from autograph_runtime.transforms.optimize import optimize
+from converter.harness import load
 from staging.compare import assert_matches_python, matches_python
 
 from autograph import FallbackError, Graph, autograph
@@ -230,3 +231,10 @@ def test_a_float_too_large_for_a_wide_int_names_that_limit(engine):
     for x in 2.0**128, -1e200:
         with pytest.raises(FallbackError, match="128 bits"):
             strict(np.array([x]))
+
+
+def test_a_chain_of_overflows_does_not_take_a_trace_for_each_line(engine):
+    steps = "".join(f"    h = (h * {3**36 + 2 * i} + {i}) % (2**61 - 1)\n" for i in range(40))
+    f = load(f"def f(h):\n{steps}    return h, [7, 8, 9][h % 3 * 1]\n")["f"]
+    assert autograph(f, engine=engine, fallback="error").explain(WORDS).traces <= 8
+    assert_matches_python(f, WORDS, engine=engine)

@@ -45,10 +45,17 @@ class ComplexPower(Hint):
 
 @dataclass(frozen=True)
 class Overflows(Hint):
-    """Let this operation on this line give an int that is wider than a word."""
+    """Let this operation, on so many `lines` from this one, give an int wider than a word."""
 
     source: Source | None
     operation: str
+    lines: int = 1
+
+    def distance(self, source: Source | None) -> int:
+        """How many lines further on that one is. It is negative if it does not come after."""
+        if not (source and self.source and source.file == self.source.file):
+            return 0 if source == self.source else -1
+        return source.line - self.source.line
 
 
 @dataclass(frozen=True)

@@ -33,6 +33,7 @@ from autograph_runtime.trace.wide.words import (
 )
 
 _GROWING = ("+", "-", "*", "//", "**", "<<")
+_CHAIN = 3  # lines on which an operation has overflowed
 _ON_FLOATS = ("+", "-", "*", "/", "//", "%", "**")
 
 
@@ -80,12 +81,20 @@ def to_int(rounding: Opcode, x: Symbol) -> Any:
 
 
 def _until_overflow(operation: str, narrow: Thunk, wide: Thunk) -> Any:
-    """`narrow()`, whose lanes that overflow ask for a trace with `wide()` in its place."""
-    tracer, hint = current(), Overflows(current_source(), str(operation))
+    """`narrow()`, whose lanes that overflow ask for a trace with `wide()` in its place.
+
+    A lane shows only its first overflow. So that a long chain of them does not take a trace for
+    each line, a hint that comes after several others covers twice as many lines as they do.
+    """
+    tracer, source = current(), current_source()
     if not tracer.policy.replays or (tracer.path.calls and is_ours(tracer.path.calls[-1].function)):
         return narrow()
-    if hint in tracer.assumptions.hints:
+    alike = (h for h in tracer.assumptions.hints if type(h) is Overflows)
+    earlier = [h for h in alike if h.operation == operation and h.distance(source) >= 0]
+    if any(h.distance(source) < h.lines for h in earlier):
         return wide()
+    lines = 2 * sum(h.lines for h in earlier) if len(earlier) >= _CHAIN else 1
+    hint = Overflows(source, str(operation), lines)
     operations, hints = tracer.builder.block.operations, frozenset([hint])
     start, result = len(operations), narrow()
     for op in (inner for outer in operations[start:] for inner in outer.walk()):
