@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from autograph_runtime.errors import an_instance
 from autograph_runtime.ir import Kind
-from autograph_runtime.trace import arithmetic, logic, tables
+from autograph_runtime.trace import arithmetic, exceptions, logic, tables
 from autograph_runtime.trace.active import Marker
 from autograph_runtime.trace.branches import bail_where, cond, only, split, usable, where
 from autograph_runtime.trace.forcing import forced
@@ -152,8 +152,21 @@ def _on_scalars(symbol: str, *operands: Any) -> Any:
     if symbolic_numbers(*operands):
         result = (arithmetic.binary if len(operands) == 2 else arithmetic.unary)(symbol, *operands)
     if result is NotImplemented:
+        if _is_undefined(symbol, [*map(type_of, operands)]) and not is_static(operands):
+            exceptions.throw(exceptions.opaque(TypeError))
         result = pure_call(function_of(symbol, len(operands)), operands)
     return slopes.of_operator(result, symbol, *operands)
+
+
+def _is_undefined(symbol: str, classes: list[type]) -> bool:
+    """Whether an operator refuses all scalars of these classes. Only `%` on text looks further."""
+    if not _SCALARS.issuperset(classes) or (symbol == "%" and classes[0] is str):
+        return False
+    try:
+        function_of(symbol, len(classes))(*(None if c is type(None) else c(1) for c in classes))
+    except TypeError:
+        return True
+    return False
 
 
 def _narrowed(symbol: str, operands: tuple[Any, ...]) -> tuple[Any, ...]:

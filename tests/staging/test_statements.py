@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import operator
 
 import numpy as np
 import pytest
@@ -226,3 +227,35 @@ def test_each_line_of_a_long_formula_takes_its_own_blame():
     ops = autograph(f).graph(FLOATS).operations
     lines = [op.source.line - f.__code__.co_firstlineno for op in ops if op.type == "Div"]
     assert lines == [3, 4]
+
+
+@pytest.mark.parametrize("name", ["add", "sub", "mul", "truediv", "pow", "or_", "lt", "eq"])
+def test_a_handler_catches_an_operator_that_refuses_its_operands(name, engine):
+    apply = getattr(operator, name)
+
+    def f(k, caught):
+        a = None if k % 3 == 0 else f"n{k}" if k % 3 == 1 else k
+        b = None if k % 4 == 0 else k / 2 if k % 4 == 1 else f"{k}" if k % 4 == 2 else k % 5
+        try:
+            return str(apply(a, b))
+        except caught:
+            return "refused"
+
+    for caught in TypeError, KeyError:
+        assert_matches_python(lambda k: f(k, caught), np.arange(1, 25), engine=engine)  # noqa: B023
+
+
+@matches_python(np.arange(6))
+def test_a_handler_catches_a_unary_operator_that_refuses_its_operand(k):
+    try:
+        return ~(k / 2 if k % 2 else -f"{k}" if k > 2 else k)
+    except TypeError:
+        return 99
+
+
+@matches_python(np.arange(6))
+def test_a_format_is_not_refused_for_its_types_alone(k):
+    try:
+        return "%s!" % (None if k % 2 else k)
+    except TypeError:
+        return "refused"
