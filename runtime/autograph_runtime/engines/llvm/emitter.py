@@ -71,6 +71,8 @@ class Emitter(ABC):
 
     def operation(self, op: Operation) -> Sequence[Vector]:
         inputs = [self.read(value) for value in op.inputs]
+        if form_of(op):
+            return [write_primitive(op, *inputs)]
         match op.type:
             case o.Identity:
                 return inputs
@@ -105,9 +107,7 @@ class Emitter(ABC):
             case o.Raise | o.Bail:
                 self.group.give_up(inputs[0] if inputs else True, op.attrs["cause"])
                 return []
-        if not form_of(op):
-            return self.machine.operation(self.group, op, inputs)
-        return [write_primitive(op, *inputs)]
+        return self.machine.operation(self.group, op, inputs)
 
     @abstractmethod
     def cond(self, op: Operation, test: Vector) -> Sequence[Vector]: ...
