@@ -238,3 +238,16 @@ def test_a_chain_of_overflows_does_not_take_a_trace_for_each_line(engine):
     f = load(f"def f(h):\n{steps}    return h, [7, 8, 9][h % 3 * 1]\n")["f"]
     assert autograph(f, engine=engine, fallback="error").explain(WORDS).traces <= 8
     assert_matches_python(f, WORDS, engine=engine)
+
+
+def test_a_call_that_returns_too_wide_an_int_replays_that_element_alone(engine):
+    def rounded_cube(n):
+        return round(n * n * n, -2) % 1009
+
+    sizes = np.arange(1, 200)
+    sizes[[3, 90]] = 2**50
+    report = autograph(rounded_cube, engine=engine, fallback="allow").explain(sizes)
+    assert [c.reason for c in report.causes] == ["round returned an int of more than 128 bits"]
+    assert report.replayed == 2
+    found = autograph(rounded_cube, engine=engine, fallback="allow")(sizes)
+    assert found.tolist() == [*map(rounded_cube, sizes.tolist())]

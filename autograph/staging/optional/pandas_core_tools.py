@@ -10,11 +10,11 @@ from typing import Any
 
 import pandas as pd
 from autograph_runtime.ir import opcodes
+from autograph_runtime.ir.external import Surprise
 from autograph_runtime.thread_warnings import warnings_here
 from autograph_runtime.trace import arithmetic, settings
 from autograph_runtime.trace.branches import cond, split
 from autograph_runtime.trace.mapped import mapped
-from autograph_runtime.trace.plain import Surprise
 from autograph_runtime.trace.signals import Unstageable
 from autograph_runtime.trace.value_types import Compound
 from autograph_runtime.trace.values import Symbol, type_of
@@ -143,7 +143,7 @@ def _from_layout(text: Any, layout: Any, errors: str) -> Any:
 
     def to_datetime(one: str) -> tuple[bool, Any]:
         if settings.names_the_clock([one]):
-            raise Surprise
+            raise Surprise("may read the clock")
         value = pd.to_datetime(one, format=layout, errors=errors)  # type: ignore[call-overload]
         return (True, example) if value is pd.NaT else (False, value)
 

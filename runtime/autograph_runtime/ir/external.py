@@ -17,6 +17,16 @@ Failures = dict[Cause, Any]  # the positions of the lanes that bail for each cau
 _MOST_RETRIES = 64
 
 
+class Surprise(Exception):
+    """A call did something that its operation does not provide for. The lane replays.
+
+    `what` follows the function's name in the cause. `raises` if the element is expected to raise.
+    """
+
+    def __init__(self, what: str, raises: bool = False) -> None:
+        self.what, self.raises = what, raises
+
+
 def call_lane(op: Operation, *operands: Any) -> list[Any]:
     """The outputs for one lane. Raises `Stop` if the call fails or they do not fit."""
     if op.attrs.get("on_arrays"):
@@ -35,7 +45,7 @@ def call_lane(op: Operation, *operands: Any) -> list[Any]:
     try:
         returned = op.attrs["function"](*arguments)
     except Exception as error:
-        raise Stop(raised(op, type(error))) from None
+        raise Stop(_cause(op, error)) from None
     return unpack(op, returned)
 
 
@@ -79,7 +89,7 @@ def _on_arrays(
                 pending += [(middle, end), (start, middle)]
                 continue
             # What one element raises in CPython need not be what its array did.
-            failed = {raised(op, type(error))._replace(exception=None): np.arange(end - start)}
+            failed = {_cause(op, error)._replace(exception=None): np.arange(end - start)}
         for cause, places in failed.items():
             failures[cause].append(places + start)
     return {cause: np.concatenate(places) for cause, places in failures.items()}
@@ -122,13 +132,12 @@ def _one_by_one(
     while len(returned) < size:
         try:
             returned.extend(calls)
-            exception: type[Exception] = StopIteration  # what ended it, if it ended early
+            if len(returned) < size:
+                raise StopIteration  # the function did, and `extend` took it for the end
         except Exception as error:
-            exception = type(error)
-        if len(returned) < size:
-            failed[len(returned)] = raised(op, exception)
+            failed[len(returned)] = cause = _cause(op, error)
             returned.append(None)
-            if stops:
+            if stops and cause.exception:
                 break
     if failed or not _store(op, returned, outputs):
         for place, result in enumerate(returned):
@@ -180,8 +189,10 @@ def unpack(op: Operation, returned: Any) -> list[Any]:
     return outputs
 
 
-def raised(op: Operation, exception: type[Exception]) -> Cause:
-    return Cause(f"{_label(op)} raised {exception.__name__}", op.source, exception)
+def _cause(op: Operation, error: Exception) -> Cause:
+    if type(error) is Surprise:
+        return Cause(f"{_label(op)} {error.what}", op.source, Exception if error.raises else None)
+    return Cause(f"{_label(op)} raised {type(error).__name__}", op.source, type(error))
 
 
 def _misfit(op: Operation, returned: Any) -> Cause:

@@ -13,6 +13,7 @@ import numpy as np
 from autograph_runtime.errors import an_instance
 from autograph_runtime.execute.value_types import NO_MEMORY, VALUE_TYPES
 from autograph_runtime.ir import Kind, opcodes
+from autograph_runtime.ir.external import Surprise
 from autograph_runtime.ir.kinds import NUMBER_KINDS
 from autograph_runtime.ir.primitives.checks import MAY_FAIL
 from autograph_runtime.thread_warnings import warnings_here
@@ -22,7 +23,7 @@ from autograph_runtime.trace.costs import require_affordable
 from autograph_runtime.trace.forcing import forced
 from autograph_runtime.trace.hints import Overflows
 from autograph_runtime.trace.logic import sample_of
-from autograph_runtime.trace.plain import Filler, Surprise, Template, Undecided, is_atom_type
+from autograph_runtime.trace.plain import Filler, Template, Undecided, is_atom_type
 from autograph_runtime.trace.settings import require_silent_underflow
 from autograph_runtime.trace.signals import Unstageable, current_source
 from autograph_runtime.trace.tracer import current
@@ -131,8 +132,10 @@ def _new_int(per_lane: Function, inputs: list[Any], example: int, name: str, err
         return external(per_lane, inputs, example, name, errors=errors, hints=frozenset([hint]))
 
     def as_words(*items: Any) -> tuple[int, ...]:
-        if type(number := per_lane(*items)) is not int or not bounds.low <= number <= bounds.high:
-            raise Surprise
+        if type(number := per_lane(*items)) is not int:
+            raise _unlike(number, example)
+        if not bounds.low <= number <= bounds.high:
+            raise Surprise(f"returned an int of more than {KEPT_BITS} bits")
         return tuple(words_of(number, bounds.size))
 
     return from_words(external(as_words, inputs, (0,) * bounds.size, name, errors=errors), bounds)
@@ -190,12 +193,12 @@ def _bind(function: Function, keywords: list[str], fillers: list[Filler]) -> Fun
 def _refusing_warnings(per_lane: Function, *items: Any) -> Any:
     """A warning is an effect, so the element that causes one has to replay."""
     if settings.names_the_clock(items):
-        raise Surprise
+        raise Surprise("may read the clock")
     try:
         with np.errstate(all="raise", under="ignore"):
             return per_lane(*items)
-    except FloatingPointError:
-        raise Surprise from None
+    except FloatingPointError as error:
+        raise Surprise(f"warns: {error}") from None
 
 
 @contextmanager
@@ -283,17 +286,24 @@ def _splitter(example: Any) -> Callable[[Any], Sequence[Any]]:
 
     def leaves(result: Any) -> Sequence[Any]:
         if type(result) is not cls or (parts is not None and len(result) != len(parts)):
-            raise Surprise
+            raise _unlike(result, example)
         if numbers is not None:
             packed = VALUE_TYPES[cls].pack(result, NO_MEMORY)
             if packed is None or packed.label != numbers.label:
-                raise Surprise
+                raise _unlike(result, example)
             return packed.parts
         if parts is None:
             return (result,)
         return [leaf for found in map(operator.call, parts, result) for leaf in found]
 
     return leaves
+
+
+def _unlike(result: Any, example: Any) -> Surprise:
+    found, wanted = type(result).__name__, type(example).__name__
+    if found == wanted:
+        return Surprise(f"returned {an_instance(type(result))} of another form than was traced")
+    return Surprise(f"returned {found} where the trace expected {wanted}")
 
 
 def _rebuild(example: Any, scalars: Iterator[Any]) -> Any:
@@ -350,8 +360,10 @@ def _catching(per_lane: Function, classes: list[type], leaves: list[Any], *items
     """The outputs, and then which of `classes` was raised, counting from 1."""
     try:
         result = per_lane(*items)
+    except Surprise:
+        raise
     except Exception as error:
         if type(error) not in classes:
-            raise Surprise from None
+            raise Surprise(f"raised {type(error).__name__}", raises=True) from None
         return *leaves, classes.index(type(error)) + 1
     return (*result, 0) if len(leaves) > 1 else (result, 0)

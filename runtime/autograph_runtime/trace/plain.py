@@ -14,6 +14,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from autograph_runtime.errors import an_instance
+from autograph_runtime.ir.external import Surprise
 from autograph_runtime.trace import value_types
 from autograph_runtime.trace.classes import is_sealed
 from autograph_runtime.trace.settings import is_fixed_zone
@@ -43,10 +44,6 @@ _CONSTRUCTORS = ("__init__", "__new__", "__new_member__", "__annotate_func__")
 _CONTAINERS = (tuple, list, dict, set, frozenset)
 
 Filler = Callable[[Sequence[Any]], Any]
-
-
-class Surprise(Exception):
-    """A mapped call did something that its operation does not provide for. The lane replays."""
 
 
 class Undecided(Exception):
@@ -198,7 +195,7 @@ def real(value: Any) -> Any:
 
 def _require_atom(item: Any) -> Any:
     if not is_atom(item):
-        raise Surprise
+        raise Surprise(f"is given {an_instance(type(item))} that may run other code")
     return item
 
 
