@@ -4,7 +4,7 @@ import datetime
 import enum
 import sys
 from collections.abc import Callable
-from decimal import Decimal
+from decimal import Context, Decimal, localcontext
 from functools import partial
 from operator import contains as _contains
 from typing import Any
@@ -160,10 +160,11 @@ def _on_scalars(symbol: str, *operands: Any) -> Any:
 
 def _is_undefined(symbol: str, classes: list[type]) -> bool:
     """Whether an operator refuses all scalars of these classes. Only `%` on text looks further."""
-    if not _SCALARS.issuperset(classes) or (symbol == "%" and classes[0] is str):
+    if not {*classes} <= {*_SCALARS, Decimal} or (symbol == "%" and classes[0] is str):
         return False
     try:
-        function_of(symbol, len(classes))(*(None if c is type(None) else c(1) for c in classes))
+        with localcontext(Context(traps=[])):  # a trapped FloatOperation is a TypeError too
+            function_of(symbol, len(classes))(*(None if c is type(None) else c(1) for c in classes))
     except TypeError:
         return True
     return False

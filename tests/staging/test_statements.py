@@ -1,6 +1,7 @@
 """Statements. Each function is compared with CPython, with replay forbidden."""
 
 import dataclasses
+import decimal
 import math
 import operator
 
@@ -8,7 +9,7 @@ import numpy as np
 import pytest
 from staging.compare import FLOATS, INTS, assert_matches_python, matches_python
 
-from autograph import autograph
+from autograph import FallbackError, autograph
 
 
 @matches_python(np.arange(2, 50))
@@ -259,3 +260,54 @@ def test_a_format_is_not_refused_for_its_types_alone(k):
         return "%s!" % (None if k % 2 else k)
     except TypeError:
         return "refused"
+
+
+@pytest.mark.parametrize("name", ["add", "mul", "truediv", "mod", "pow", "and_", "lt", "eq"])
+@pytest.mark.parametrize("other", [None, 2.5, 3, "x"])
+def test_a_handler_catches_an_operator_that_refuses_a_decimal(name, other, engine):
+    apply = getattr(operator, name)
+
+    def f(price):
+        try:
+            return str(apply(price, other))
+        except TypeError:
+            return "refused"
+
+    prices = np.array([decimal.Decimal(k) / 4 for k in range(1, 25)])
+    assert_matches_python(f, prices, engine=engine)
+
+
+def test_a_trapped_comparison_of_a_decimal_with_a_float_keeps_its_class():
+    def f(price):
+        try:
+            return int(price < 2.5)
+        except decimal.FloatOperation:
+            return -1
+        except TypeError:
+            return -2
+
+    prices = np.array([decimal.Decimal(k) for k in range(24)])
+    with decimal.localcontext(traps=[decimal.FloatOperation]):
+        assert autograph(f, fallback="allow")(prices).tolist() == [-1] * 24
+
+
+def test_a_call_that_always_fails_is_refused_with_its_error():
+    def f(k):
+        try:
+            return len((1,) + k)
+        except TypeError:
+            return 0
+
+    with pytest.raises(FallbackError, match="TypeError: can only concatenate tuple"):
+        autograph(f, fallback="error")(np.arange(5))
+
+
+def test_the_message_of_an_operations_exception_is_named_as_the_cause():
+    def f(k):
+        try:
+            return str(6 // k)
+        except ZeroDivisionError as error:
+            return str(error)
+
+    with pytest.raises(FallbackError, match="the message of a ZeroDivisionError"):
+        autograph(f, fallback="error")(np.arange(5))

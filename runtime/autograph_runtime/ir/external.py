@@ -24,7 +24,8 @@ class Surprise(Exception):
     """
 
     def __init__(self, what: str, raises: bool = False) -> None:
-        self.what, self.raises = what, raises
+        super().__init__(what)
+        self.raises = raises
 
 
 def call_lane(op: Operation, *operands: Any) -> list[Any]:
@@ -191,7 +192,7 @@ def unpack(op: Operation, returned: Any) -> list[Any]:
 
 def _cause(op: Operation, error: Exception) -> Cause:
     if type(error) is Surprise:
-        return Cause(f"{_label(op)} {error.what}", op.source, Exception if error.raises else None)
+        return Cause(f"{_label(op)} {error}", op.source, Exception if error.raises else None)
     return Cause(f"{_label(op)} raised {type(error).__name__}", op.source, type(error))
 
 

@@ -256,20 +256,21 @@ def _samples(item: Any) -> tuple[Any, ...]:
 
 def _probe(per_lane: Function, symbols: list[Any], name: str) -> Any:
     """A result that the call can have."""
-    samples, empty = [*map(_samples, symbols)], None
+    samples, empty, failure = [*map(_samples, symbols)], None, ""
     mixed = itertools.islice(itertools.product(*samples), 64)
     for items in itertools.chain(zip(*samples, strict=False), mixed):
         try:
             with _on_trial():
                 result = per_lane(*items)
-        except Exception:
+        except Exception as error:
+            failure = failure or f"{type(error).__name__}: {error}"
             continue
         if type(result) is not list or result:  # an empty list does not show what its items are
             return result
         empty = result
     if empty is not None:
         return empty
-    raise forced(f"{name} fails on values of these types", *symbols)
+    raise forced(f"{name} fails on sample values, with {failure}", *symbols)
 
 
 def _leaves(example: Any) -> list[Any]:
@@ -302,7 +303,7 @@ def _splitter(example: Any) -> Callable[[Any], Sequence[Any]]:
 def _unlike(result: Any, example: Any) -> Surprise:
     found, wanted = type(result).__name__, type(example).__name__
     if found == wanted:
-        return Surprise(f"returned {an_instance(type(result))} of another form than was traced")
+        return Surprise(f"returned {an_instance(type(result))} that does not fit the trace")
     return Surprise(f"returned {found} where the trace expected {wanted}")
 
 

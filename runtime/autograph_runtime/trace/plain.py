@@ -206,7 +206,10 @@ def read_only(array: np.ndarray) -> np.ndarray:
 
 
 def _not_plain(value: Any) -> Unstageable:
-    return Unstageable(f"{an_instance(type_of(value))} is passed to a function that is not traced")
+    what = an_instance(type_of(value))
+    if type(value) is Struct and issubclass(value.type, BaseException):
+        return Unstageable(f"the message of {what} that an operation raised is not known")
+    return Unstageable(f"{what} is passed to a function that is not traced")
 
 
 def is_static(value: Any) -> bool:
