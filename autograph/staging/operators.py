@@ -152,7 +152,7 @@ def _on_scalars(symbol: str, *operands: Any) -> Any:
     if symbolic_numbers(*operands):
         result = (arithmetic.binary if len(operands) == 2 else arithmetic.unary)(symbol, *operands)
     if result is NotImplemented:
-        if _is_undefined(symbol, [*map(type_of, operands)]) and not is_static(operands):
+        if not is_static(operands) and _is_undefined(symbol, [*map(type_of, operands)]):
             exceptions.throw(exceptions.opaque(TypeError))
         result = pure_call(function_of(symbol, len(operands)), operands)
     return slopes.of_operator(result, symbol, *operands)
